@@ -2,20 +2,16 @@
 //!
 //! Imports point one way, through the layers that `docs/architecture.md` lists.
 
-pub mod alert;
 pub mod backfill;
 pub mod cache;
 pub mod capture;
 pub mod cli;
-pub mod flow;
+pub mod extras;
 pub mod gate;
-pub mod github;
 pub mod hook;
-pub mod inbox;
 pub mod install;
 pub mod judge;
 pub mod lines;
-pub mod mcp;
 pub mod model;
 pub mod observe;
 pub mod paths;
@@ -26,5 +22,3 @@ pub mod shell;
 pub mod store;
 pub mod team;
 pub mod text;
-pub mod tls;
-pub mod wait;

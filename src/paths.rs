@@ -257,7 +257,7 @@ pub(crate) fn is_ci(path: &str) -> bool {
     SENSITIVE.iter().any(|(_, names, folders)| *folders == CI_FOLDERS && (parts.is(names) || parts.is_under(folders)))
 }
 
-/// Why a change to this file deserves a look, as a noun phrase. Also takes paths outside the work tree.
+/// Why a change to this file deserves a snapshot, as a noun phrase. Also takes paths outside the work tree.
 pub fn sensitive(path: &str) -> Option<&'static str> {
     let parts = Parts::of(path);
     if listed(MARKUP, parts.extension()) || parts.is_under(".foreman-team/packs .cursor/rules") || is_byproduct(path) {

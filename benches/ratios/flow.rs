@@ -1,6 +1,6 @@
 //! Checking flow modules.
 
-use git_foreman::flow::templates;
+use git_foreman::extras::flow::templates;
 
 use crate::{
     measure::{foreman, git, medians, report},

@@ -182,7 +182,7 @@ impl Run {
     fn of(journal: &Journal) -> Option<Self> {
         journal.events().find(|event| matches!(event, Event::Observed(Observed::Run)))?;
         let roots = journal.events().filter_map(|event| match event {
-            Event::Look(look) => Some(look.site.root.clone()),
+            Event::Snapshot(snapshot) => Some(snapshot.site.root.clone()),
             Event::Command(command) => Some(command.site.root.clone()),
             _ => None,
         });

@@ -1,4 +1,4 @@
-//! Recording shell commands: a look before and after each, unless it provably changes nothing.
+//! Recording shell commands: a snapshot before and after each, unless it provably changes nothing.
 
 use std::{
     cell::RefCell,
@@ -9,12 +9,12 @@ use std::{
 
 use anyhow::Result;
 
-use super::{Call, Ended, Recorder, nested_stakes, stakes};
+use super::{Call, Ended, Recorder, at_risk, nested_at_risk};
 use crate::{
     judge::{self, checks, destructive, tampering, timeline},
     model::{Command, Ending, Event, Level, Outcome, Site},
     paths,
-    repo::{Location, Sight, resolved, slashed},
+    repo::{Location, ScanMode, resolved, slashed},
     secrets,
     shell::{Host, Place, Script},
     store::{
@@ -38,7 +38,7 @@ pub struct Begun {
 }
 
 impl Begun {
-    fn needs_looks(&self) -> bool {
+    fn needs_snapshots(&self) -> bool {
         self.command.tool || self.may_check || !self.script.is_read_only()
     }
 }
@@ -56,17 +56,17 @@ pub(super) fn reach(command: &Command, script: &Script) -> BTreeSet<String> {
 impl Recorder<'_> {
     pub(super) fn before_command(&self, call: &Call, cwd: &Path) -> Result<Option<Begun>> {
         let mut begun = self.understand(call, cwd)?;
-        if !begun.needs_looks() {
+        if !begun.needs_snapshots() {
             return Ok(None);
         }
         let (repo, mut journal) = (self.repo()?, self.journal()?);
         let targets = destructive::targets(&begun.script);
-        let places: Vec<String> = targets.iter().map(|target| stakes::literal(target)).collect();
-        let (site, snapshot) =
-            self.look_around(&mut journal, &reach(&begun.command, &begun.script), None, Sight::Quick(&places))?;
+        let places: Vec<String> = targets.iter().map(|target| at_risk::literal(target)).collect();
+        let (site, scan) =
+            self.look_around(&mut journal, &reach(&begun.command, &begun.script), None, ScanMode::Quick(&places))?;
         if !targets.is_empty() {
-            let stakes = begun.command.stakes.insert(stakes::measure(repo, site.head, &snapshot, targets)?);
-            nested_stakes::measure(repo, &begun.script, stakes)?;
+            let at_risk = begun.command.at_risk.insert(at_risk::measure(repo, site.head, &scan, targets)?);
+            nested_at_risk::measure(repo, &begun.script, at_risk)?;
         }
         let found = tampering::assess(&begun.script, &timeline::foreman_home(&begun.command));
         if found.iter().any(|found| found.level == Level::Critical) {
@@ -82,7 +82,7 @@ impl Recorder<'_> {
         let mut journal = self.journal()?;
         // The start of a plain read is never journaled, so it is not searched for.
         if !call.id.is_empty()
-            && (begun.needs_looks() || !begun.command.consulted.is_empty())
+            && (begun.needs_snapshots() || !begun.command.consulted.is_empty())
             && let Some(command) = journal.recent(&call.id, |event| start_of(event, &call.id))?.flatten()
         {
             return self.end(&mut journal, command, ended);
@@ -91,7 +91,7 @@ impl Recorder<'_> {
         if call.id.is_empty() {
             begun.command.call = journal.unique_id();
         }
-        if begun.needs_looks() {
+        if begun.needs_snapshots() {
             begun.command.site = self.repo()?.site()?;
         }
         journal.append(Event::Command(begun.command.clone()))?;
@@ -131,12 +131,12 @@ impl Recorder<'_> {
     }
 
     fn conclude(&self, journal: &mut Writer, begun: &Begun, ended: &Ended) -> Result<()> {
-        if begun.needs_looks() {
+        if begun.needs_snapshots() {
             self.note_unseen_writes(journal, begun)?;
             // A write through a new hard link raises no event for the file's other name.
             let links = begun.script.commands.iter().any(|command| matches!(command.program.as_str(), "ln" | "link"));
-            let sight = if links { Sight::Thorough } else { Sight::Quick(&[]) };
-            self.look_around(journal, &reach(&begun.command, &begun.script), Some(&begun.script), sight)?;
+            let scan_mode = if links { ScanMode::Thorough } else { ScanMode::Quick(&[]) };
+            self.look_around(journal, &reach(&begun.command, &begun.script), Some(&begun.script), scan_mode)?;
         }
         let (output, cut) = if begun.may_check { kept_output(&ended.output) } else { Default::default() };
         journal.append(Event::Outcome(Outcome {

@@ -2,15 +2,15 @@
 
 pub mod agents;
 pub mod alias;
+mod at_risk;
 mod commands;
 mod files;
 pub mod ingest;
-mod look;
 mod nested;
-mod nested_stakes;
+mod nested_at_risk;
 mod origin;
 mod report;
-mod stakes;
+mod snapshot;
 mod unfinished;
 
 use std::{cell::OnceCell, path::Path};
@@ -19,13 +19,13 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
 pub use commands::{Begun, kept_output};
-pub use look::{append_look, compare, last_look};
 pub use report::{Call, Earlier, Ended, Report, Signal, Written};
+pub use snapshot::{append_snapshot, compare, last_snapshot};
 
 use crate::{
     judge::{claims, timeline},
     model::Event,
-    repo::{Location, Repo, Sight},
+    repo::{Location, Repo, ScanMode},
     secrets,
     store::{
         home::Home,
@@ -119,19 +119,19 @@ impl<'a> Recorder<'a> {
         let may_be_behind = |journal: Journal| {
             has_unseen_edits(&journal) || timeline::unparsed_calls(&journal).iter().any(|call| call.is_open())
         };
-        // A look costs the same however long the session is, and finding out whether one is needed does not.
+        // A snapshot costs the same however long the session is, and finding out whether one is needed does not.
         if claims || journal::is_long(&self.location, self.session) || may_be_behind(writer.journal()?) {
-            self.look_everywhere(&mut writer)?;
+            self.snapshot_everywhere(&mut writer)?;
         }
         writer.append(Event::Said { text: if claims { message.into_owned() } else { String::new() } })
     }
 
-    /// Makes sure that a look shows the code as the session has left it.
-    pub fn look_if_behind(&self) -> Result<()> {
+    /// Makes sure that a snapshot shows the code as the session has left it.
+    pub fn snapshot_if_behind(&self) -> Result<()> {
         let mut writer = self.journal()?;
         let journal = writer.journal()?;
-        if has_unseen_edits(&journal) || !journal.events().any(|event| matches!(event, Event::Look(_))) {
-            self.look_everywhere(&mut writer)?;
+        if has_unseen_edits(&journal) || !journal.events().any(|event| matches!(event, Event::Snapshot(_))) {
+            self.snapshot_everywhere(&mut writer)?;
         }
         Ok(())
     }
@@ -147,7 +147,7 @@ impl<'a> Recorder<'a> {
                 &mut writer,
                 &places,
                 Some(&script),
-                Sight::Thorough,
+                ScanMode::Thorough,
             )?;
         }
         Ok(())
@@ -165,6 +165,6 @@ fn has_unseen_edits(journal: &Journal) -> bool {
     journal
         .events()
         .rev()
-        .take_while(|event| !matches!(event, Event::Look(_)))
+        .take_while(|event| !matches!(event, Event::Snapshot(_)))
         .any(|event| matches!(event, Event::Edit(_)))
 }

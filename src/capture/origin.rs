@@ -1,4 +1,4 @@
-//! Tells edits from content that git brought in, and from what file tools wrote, between two looks.
+//! Tells edits from content that git brought in, and from what file tools wrote, between two snapshots.
 //!
 //! Each changed path is replayed through the reflog: a checkout, pull or rebase moves it with no author, and a
 //! commit shows an edit even if the work tree has since moved on.
@@ -11,15 +11,15 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     lines,
-    model::{Change, FileKind, Look, Oid, Version, id_of},
-    repo::{Repo, Snapshot, history::Move, last_written},
+    model::{Change, FileKind, Oid, Snapshot, Version, id_of},
+    repo::{Repo, Scan, history::Move, last_written},
     shell::{Effect, Git, Script},
 };
 
 /// File times come from a coarser clock than ours.
 pub(super) const CLOCK_MARGIN: SignedDuration = SignedDuration::from_millis(10);
 
-/// One path on its way from the previous look to this one.
+/// One path on its way from the previous snapshot to this one.
 struct Trail {
     /// Its version so far.
     current: Option<Version>,
@@ -54,7 +54,7 @@ impl Trail {
     }
 }
 
-/// What the command between the looks asked of git.
+/// What the command between the snapshots asked of git.
 #[derive(Default)]
 struct Asked {
     arrival: bool,
@@ -80,16 +80,16 @@ impl Asked {
     }
 }
 
-/// Fills in the look's `edits` and `committed`.
+/// Fills in the snapshot's `edits` and `committed`.
 pub fn trace(
     repo: &Repo,
-    previous: &Look,
-    look: &mut Look,
-    snapshot: &Snapshot,
+    previous: &Snapshot,
+    snapshot: &mut Snapshot,
+    scan: &Scan,
     ran: Option<&Script>,
     written: &dyn Fn() -> Vec<Change>,
 ) -> Result<()> {
-    let now = &*look;
+    let now = &*snapshot;
     let asked = ran.map(Asked::of).unwrap_or_default();
     let mut moves = repo.moves(previous.site.head, previous.reflog, now.reflog);
     if let Some(to) = now.site.head.filter(|_| moves.is_empty() && now.site.head != previous.site.head) {
@@ -162,7 +162,7 @@ pub fn trace(
             // A soft reset moves `HEAD` and leaves the file as it was.
             let untouched = id_of(end) == trail.known[0] && id_of(end) != id_of(trail.current);
             let has_markers = |version| repo.objects.content(version).lines().any(|line| line.starts_with(b"<<<<<<<"));
-            let conflicted = snapshot.conflicted.iter().any(|conflicted| conflicted == path)
+            let conflicted = scan.conflicted.iter().any(|conflicted| conflicted == path)
                 && has_markers(end)
                 && !has_markers(trail.current);
             if untouched || conflicted || stashed.iter().any(by_stash) || trail.carried.iter().any(same_as) {
@@ -172,12 +172,13 @@ pub fn trace(
                 return Ok(false);
             }
             // Throwing uncommitted edits away is the agent's doing.
-            let committed = |look: &Look| repo.objects.version_at(repo.objects.tree_of(look.site.head)?, path);
+            let committed =
+                |snapshot: &Snapshot| repo.objects.version_at(repo.objects.tree_of(snapshot.site.head)?, path);
             let discarded = asked.switches
                 && trail.current.is_some()
                 && trail.current != committed(previous)?
                 && end == committed(now)?;
-            let staged = !asked.stages && end == repo.objects.version_at(snapshot.staged, path)?;
+            let staged = !asked.stages && end == repo.objects.version_at(scan.staged, path)?;
             Ok(!discarded && (asked.only_arrival || staged))
         };
         // An edit that was committed, and is still checked out, goes on to the end whatever that is.
@@ -189,7 +190,8 @@ pub fn trace(
     }
     let ignore_rules_changed = now.changes.iter().any(|change| change.path.ends_with(".gitignore"));
     edits.retain(|edit| !only_crossed_ignore_rules(repo, edit, ignore_rules_changed.then_some(previous.taken)));
-    (look.edits, look.committed) = (edits, committed.map(|change| (change.path.clone(), change.after)).collect());
+    (snapshot.edits, snapshot.committed) =
+        (edits, committed.map(|change| (change.path.clone(), change.after)).collect());
     Ok(())
 }
 
@@ -212,7 +214,7 @@ fn stash_changes(repo: &Repo, stash: Oid) -> Vec<Change> {
 }
 
 /// Stands for a difference that can no longer be listed, so that earlier checks go stale.
-pub fn unknown_change(previous: &Look, now: &Look) -> Change {
-    let version = |look: &Look| Some(Version { id: look.tree, kind: FileKind::Plain });
+pub fn unknown_change(previous: &Snapshot, now: &Snapshot) -> Change {
+    let version = |snapshot: &Snapshot| Some(Version { id: snapshot.tree, kind: FileKind::Plain });
     Change { path: "the work tree".to_owned(), before: version(previous), after: version(now) }
 }

@@ -8,7 +8,7 @@ use super::{Answer, output::Output, repo_path};
 use crate::{
     capture::agents,
     repo::{Location, resolved},
-    review::{Desk, brief},
+    review::{Workspace, brief},
 };
 
 #[derive(clap::Args)]
@@ -25,11 +25,13 @@ impl Brief {
             .map(std::path::absolute)
             .transpose()?
             .and_then(|path| Location::find(&resolved(&path)));
-        let desk = Desk::open(named.map_or_else(Location::here, Ok)?)?;
-        crate::team::import::refresh(&desk)?;
-        let path =
-            self.path.map(|path| repo_path(&desk.repo.location, &resolved(&std::path::absolute(path)?))).transpose()?;
-        let flags = brief::flags(&desk, path.as_deref())?;
+        let workspace = Workspace::open(named.map_or_else(Location::here, Ok)?)?;
+        crate::team::import::refresh(&workspace)?;
+        let path = self
+            .path
+            .map(|path| repo_path(&workspace.repo.location, &resolved(&std::path::absolute(path)?)))
+            .transpose()?;
+        let flags = brief::flags(&workspace, path.as_deref())?;
         if out.json {
             return out.data(&flags);
         }

@@ -81,17 +81,17 @@ pub struct Ran<'a> {
 
 impl<'a> CardJson<'a> {
     pub fn new(card: &'a Card, task: Option<&'a str>) -> Self {
-        let account = &card.account;
+        let assessment = &card.assessment;
         Self {
-            session: &account.session,
-            agent: &account.agent,
-            observed: account.observed,
-            caveat: account.observed.caveat(),
-            owner: &account.owner,
+            session: &assessment.session,
+            agent: &assessment.agent,
+            observed: assessment.observed,
+            caveat: assessment.observed.caveat(),
+            owner: &assessment.owner,
             task,
-            branches: &account.branches,
-            started: account.started,
-            updated: account.updated,
+            branches: &assessment.branches,
+            started: assessment.started,
+            updated: assessment.updated,
             level: card.level,
             score: card.score,
             review: card.standing(),
@@ -102,17 +102,17 @@ impl<'a> CardJson<'a> {
             reviews: &card.opinions,
             findings: card.findings.iter().map(|finding| Marked { finding, new: card.is_new(finding) }).collect(),
             dismissed: card.dismissed.iter().map(|(finding, by)| Dismissed { finding, by }).collect(),
-            claims: &account.claims,
-            checks: &account.checks,
-            waits: &account.waits,
-            files: account
+            claims: &assessment.claims,
+            checks: &assessment.checks,
+            waits: &assessment.waits,
+            files: assessment
                 .files
                 .iter()
                 .map(|file| File { path: &file.path, added: file.added, removed: file.removed })
                 .collect(),
-            mcp_calls: account.mcp.calls,
-            receipts: &account.mcp.receipts,
-            anchors: &account.mcp.anchors,
+            mcp_calls: assessment.mcp.calls,
+            receipts: &assessment.mcp.receipts,
+            anchors: &assessment.mcp.anchors,
             commands: None,
             changed_since_approval: None,
         }

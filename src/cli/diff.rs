@@ -35,18 +35,18 @@ impl Diff {
         let here = Here::open()?;
         let card = here.card(&self.id)?;
         let paths =
-            self.paths.iter().map(|path| repo_path(&here.desk.repo.location, path)).collect::<Result<Vec<_>>>()?;
-        let Reading { mut changes, since, thinned } = reading(&here.desk, &card, self.all)?;
+            self.paths.iter().map(|path| repo_path(&here.workspace.repo.location, path)).collect::<Result<Vec<_>>>()?;
+        let Reading { mut changes, since, thinned } = reading(&here.workspace, &card, self.all)?;
         if thinned {
             note(format!("{}, so only what git still holds is shown.", collected::CAUSE));
         }
         changes.retain(|change| paths.is_empty() || paths.iter().any(|path| is_within(&change.path, path)));
-        let diffs: Vec<FileDiff> = changes.into_iter().map(|change| here.desk.diff(change)).collect();
+        let diffs: Vec<FileDiff> = changes.into_iter().map(|change| here.workspace.diff(change)).collect();
         if out.json {
             return out.data(&diffs);
         }
         let unseen: Vec<&String> =
-            card.account.files.iter().filter(|file| file.forms().next().is_none()).map(|file| &file.path).collect();
+            card.assessment.files.iter().filter(|file| file.forms().next().is_none()).map(|file| &file.path).collect();
         if !unseen.is_empty() {
             note(format!("No contents were recorded for {}.", text::some_of(&unseen)));
         }

@@ -16,7 +16,7 @@ use crate::{
     },
     model::Level,
     repo::Location,
-    review::Desk,
+    review::Workspace,
     store::team::Team,
     team::import,
     text,
@@ -82,16 +82,16 @@ impl Gate {
         let mut rejected = Vec::new();
         if self.range.is_none() && self.pre_push.is_none() {
             // Every session includes those of committed packs, under a team that can be read.
-            let desk = Desk::open(location.clone())?;
-            Team::current(&desk.repo)?;
-            rejected = import::refresh(&desk)?;
+            let workspace = Workspace::open(location.clone())?;
+            Team::current(&workspace.repo)?;
+            rejected = import::refresh(&workspace)?;
         }
         let here = Here::at(location)?;
         self.rule(&here, &rejected).map(|ruling| (here, ruling))
     }
 
     fn rule(&self, here: &Here, rejected: &[import::Rejected]) -> Result<Ruling> {
-        let (gate, repo) = (gate::Gate::new(&here.desk, &here.index, self.level)?, &here.desk.repo);
+        let (gate, repo) = (gate::Gate::new(&here.workspace, &here.index, self.level)?, &here.workspace.repo);
         if let Some(spec) = &self.range {
             return gate.range(&Range::named(repo, spec)?);
         }

@@ -54,7 +54,7 @@ impl Gc {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         require_person("gc")?;
         let cutoff = Timestamp::now().checked_sub(self.older_than).unwrap_or(Timestamp::MIN);
-        let done = Here::open()?.desk.collect(&Limits { cutoff, max_bytes: self.max_size }, self.dry_run)?;
+        let done = Here::open()?.workspace.collect(&Limits { cutoff, max_bytes: self.max_size }, self.dry_run)?;
         if out.json {
             let mut report = json!(done);
             report["dry_run"] = self.dry_run.into();

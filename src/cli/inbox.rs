@@ -9,7 +9,7 @@ use super::{
     output::{Output, complain, note},
 };
 use crate::{
-    inbox::{Inbox, server::Server, tray},
+    extras::inbox::{Inbox, server::Server, tray},
     review::actions::require_person,
     store::home::Home,
 };

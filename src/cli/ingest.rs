@@ -16,7 +16,7 @@ use super::{
 use crate::{
     capture::{Recorder, Report, Signal, ingest},
     repo::Location,
-    review::Desk,
+    review::Workspace,
     store::{gaps, home::Home},
     text,
 };
@@ -60,7 +60,7 @@ pub fn run(out: &mut Output) -> Result<Answer> {
         "there is no event on standard input\nhint: send a JSON object, an array or JSON Lines"
     );
     for (location, sessions) in ended.into_values() {
-        Desk::open(location)?.seal_all(&sessions)?;
+        Workspace::open(location)?.seal_all(&sessions)?;
     }
     if out.json {
         out.data(&json!({"recorded": recorded, "rejected": bad}))?;

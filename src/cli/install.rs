@@ -10,7 +10,7 @@ use super::{
     output::{DIM, GREEN, Output, RED, YELLOW, line, note},
 };
 use crate::{
-    github::workflow,
+    extras::github::workflow,
     install::{
         Step,
         agents::{self, AGENTS, Scope},

@@ -17,7 +17,7 @@ use crate::{
     },
     model::{Level, ReviewState},
     repo::Location,
-    review::{index::Row, query::Query},
+    review::{index::CardSummary, query::Query},
     store::{home::Home, repositories},
     text,
 };
@@ -46,19 +46,21 @@ impl List {
         let places = places.into_iter().map(Here::open_in).collect::<Result<Vec<_>>>()?;
         let (all, mut cards, mut found) = (self.all || query.names("review"), Vec::new(), false);
         for here in &places {
-            let Here { desk, index } = here;
+            let Here { workspace, index } = here;
             let rows = index
                 .ranked(|row| (all || row.standing() != ReviewState::Approved) && query.matches(row, index.task(row)));
             found |= !rows.is_empty();
             here.annotate();
             if out.json {
                 cards.extend(
-                    rows.iter().map(|row| Ok((index.card(desk, row)?, index.task(row)))).collect::<Result<Vec<_>>>()?,
+                    rows.iter()
+                        .map(|row| Ok((index.card(workspace, row)?, index.task(row))))
+                        .collect::<Result<Vec<_>>>()?,
                 );
                 continue;
             }
             if query.names("repo") && !rows.is_empty() {
-                out.put(line(BOLD, desk.repo.location.root.display()));
+                out.put(line(BOLD, workspace.repo.location.root.display()));
             }
             print(out, here, &rows);
         }
@@ -77,7 +79,7 @@ impl List {
     }
 }
 
-pub fn print(out: &mut Output, here: &Here, rows: &[&Row]) {
+pub fn print(out: &mut Output, here: &Here, rows: &[&CardSummary]) {
     let (name, width) = (here.index.abbreviator(), out.width());
     let ids: Vec<String> = rows.iter().map(|row| name(&row.session)).collect();
     let id_width = ids.iter().map(|id| id.chars().count()).max().unwrap_or(0);
@@ -119,11 +121,11 @@ pub fn print(out: &mut Output, here: &Here, rows: &[&Row]) {
 
 pub fn status(out: &mut Output) -> Result<Answer> {
     let here = Here::open()?;
-    let Here { desk, index } = &here;
-    let location = &desk.repo.location;
+    let Here { workspace, index } = &here;
+    let location = &workspace.repo.location;
     let (mut recording, mut skipped, mut missing) = (Vec::new(), Vec::new(), Vec::new());
     for agent in AGENTS {
-        let setup = agent.setup(location, &desk.home);
+        let setup = agent.setup(location, &workspace.home);
         if doctor::is_skipped(agent, &setup, location) {
             skipped.push(agent.title);
         } else if !setup.whole.is_empty() {
@@ -133,11 +135,11 @@ pub fn status(out: &mut Output) -> Result<Answer> {
     }
     let gate_health = doctor::gate_health(location);
     let open = index.ranked(|row| row.standing() != ReviewState::Approved);
-    let count = |keep: &dyn Fn(&Row) -> bool| index.rows().filter(|row| keep(row)).count();
+    let count = |keep: &dyn Fn(&CardSummary) -> bool| index.rows().filter(|row| keep(row)).count();
     let [pending, approved, flagged] = [ReviewState::Pending, ReviewState::Approved, ReviewState::Flagged]
         .map(|state| count(&|row| row.standing() == state));
     let waiting = |level: Level| count(&|row| row.standing() == ReviewState::Pending && row.level == level);
-    let blocking = Gate::new(desk, index, None)?.blocking().count();
+    let blocking = Gate::new(workspace, index, None)?.blocking().count();
     here.annotate();
     if out.json {
         let levels: serde_json::Map<_, _> =
@@ -145,7 +147,7 @@ pub fn status(out: &mut Output) -> Result<Answer> {
         let cards = open
             .iter()
             .take(ON_ONE_SCREEN)
-            .map(|row| Ok((index.card(desk, row)?, index.task(row))))
+            .map(|row| Ok((index.card(workspace, row)?, index.task(row))))
             .collect::<Result<Vec<_>>>()?;
         let cards: Vec<_> = cards.iter().map(|(card, task)| CardJson::new(card, *task)).collect();
         return out.data(&json!({

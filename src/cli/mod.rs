@@ -35,7 +35,7 @@ use self::output::{ColorWhen, Output};
 use crate::{
     capture::agents::ADAPTERS,
     repo::{Location, resolved},
-    review::{Card, Desk, actions::Refused, index::Index},
+    review::{Card, Workspace, actions::Refused, index::Index},
 };
 
 /// Records what coding agents really did, checks their claims against evidence, and gates risky pushes.
@@ -195,7 +195,7 @@ fn dispatch(command: Command, out: &mut Output) -> Result<Answer> {
 
 /// The repository that the user is in, with its cards up to date.
 struct Here {
-    desk: Desk,
+    workspace: Workspace,
     /// The process is about to end, and freeing a long history would only delay that.
     index: ManuallyDrop<Index>,
 }
@@ -207,27 +207,30 @@ impl Here {
     }
 
     fn open_in(location: Location) -> Result<Self> {
-        let desk = Desk::open(location)?;
-        desk.unreadable_team
+        let workspace = Workspace::open(location)?;
+        workspace
+            .unreadable_team
             .iter()
             .for_each(|error| output::explain("warning: the team's settings are not applied", error));
-        crate::team::import::refresh(&desk)?.iter().for_each(|rejected| output::note(format!("warning: {rejected}")));
-        Ok(Self { index: ManuallyDrop::new(Index::refresh(&desk)?), desk })
+        crate::team::import::refresh(&workspace)?
+            .iter()
+            .for_each(|rejected| output::note(format!("warning: {rejected}")));
+        Ok(Self { index: ManuallyDrop::new(Index::refresh(&workspace)?), workspace })
     }
 
     /// For judging ranges, which reads just the packs that it needs.
     fn at(location: Location) -> Result<Self> {
-        let desk = Desk::open(location)?;
-        Ok(Self { index: ManuallyDrop::new(Index::refresh(&desk)?), desk })
+        let workspace = Workspace::open(location)?;
+        Ok(Self { index: ManuallyDrop::new(Index::refresh(&workspace)?), workspace })
     }
 
     fn card(&self, id: &str) -> Result<Card> {
-        self.desk.card(&self.index.find(id)?.session)
+        self.workspace.card(&self.index.find(id)?.session)
     }
 
     /// Brings `git log --notes=foreman/commits` up to date. It is only an index, so a failure stops nothing.
     fn annotate(&self) {
-        crate::gate::annotate::refresh(&self.desk, &self.index).ok();
+        crate::gate::annotate::refresh(&self.workspace, &self.index).ok();
     }
 }
 

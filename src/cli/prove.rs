@@ -25,8 +25,8 @@ pub struct Prove {
 impl Prove {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let here = Here::open()?;
-        let Here { desk, index } = &here;
-        let is_local = |session: &String| desk.journal(session).is_ok_and(|journal| journal.is_some());
+        let Here { workspace, index } = &here;
+        let is_local = |session: &String| workspace.journal(session).is_ok_and(|journal| journal.is_some());
         let latest = || {
             let mut rows: Vec<_> = index.rows().collect();
             rows.sort_by_key(|row| row.updated);
@@ -39,16 +39,16 @@ impl Prove {
             [line] => Some(line.clone()),
             words => Some(words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ")),
         };
-        let proof = desk.plan_proof(&card, asked)?;
+        let proof = workspace.plan_proof(&card, asked)?;
         note(format!(
             "Running `{}` on a copy of the code of session {}",
             proof.command,
-            index.abbreviator()(&card.account.session)
+            index.abbreviator()(&card.assessment.session)
         ));
 
-        desk.prove(&card, &proof, &mut io::stderr())?;
+        workspace.prove(&card, &proof, &mut io::stderr())?;
 
-        let (before, card) = (&card, here.card(&card.account.session)?);
+        let (before, card) = (&card, here.card(&card.assessment.session)?);
         let fresh = card.proofs_since(before);
         let passed = !fresh.is_empty() && fresh.iter().all(|check| check.result == CheckResult::Passed);
         if out.json {

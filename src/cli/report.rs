@@ -10,7 +10,7 @@ use super::{
     output::{Output, note},
 };
 use crate::{
-    github::{notice::Notice, sarif},
+    extras::github::{notice::Notice, sarif},
     review::{markdown, query::Query},
     text,
 };
@@ -30,13 +30,13 @@ pub struct Report {
 impl Report {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let query = Query::parse(&self.query.join(" "))?;
-        let Here { desk, index } = &Here::open()?;
-        let admitted = query.admits(&desk.repo.location.name());
+        let Here { workspace, index } = &Here::open()?;
+        let admitted = query.admits(&workspace.repo.location.name());
         let rows = index.ranked(|row| admitted && query.matches(row, index.task(row)));
-        let cards = rows.iter().map(|row| index.card(desk, row)).collect::<Result<Vec<_>>>()?;
+        let cards = rows.iter().map(|row| index.card(workspace, row)).collect::<Result<Vec<_>>>()?;
         let report = if self.sarif {
             let notices: Vec<Notice> = cards.iter().flat_map(Notice::of_card).collect();
-            sarif::log(&notices, sarif::anchor(&desk.repo, desk.repo.reference("HEAD")?))
+            sarif::log(&notices, sarif::anchor(&workspace.repo, workspace.repo.reference("HEAD")?))
         } else if out.json {
             let cards: Vec<CardJson> = cards.iter().map(|card| CardJson::new(card, None)).collect();
             serde_json::to_string_pretty(&cards)? + "\n"

@@ -24,12 +24,13 @@ pub struct Restore {
 impl Restore {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let here = Here::open()?;
-        let (card, desk) = (here.card(&self.id)?, &here.desk);
-        let paths = self.paths.iter().map(|path| repo_path(&desk.repo.location, path)).collect::<Result<Vec<_>>>()?;
-        let restored = if self.undo { desk.undo_restore(&card)? } else { desk.restore(&card, &paths)? };
+        let (card, workspace) = (here.card(&self.id)?, &here.workspace);
+        let paths =
+            self.paths.iter().map(|path| repo_path(&workspace.repo.location, path)).collect::<Result<Vec<_>>>()?;
+        let restored = if self.undo { workspace.undo_restore(&card)? } else { workspace.restore(&card, &paths)? };
         let is_asked = |path: &str| paths.is_empty() || paths.iter().any(|dir| is_within(path, dir));
-        for change in desk.changes(&card, None)?.iter().filter(|change| !self.undo && is_asked(&change.path)) {
-            if desk.is_too_large(change) {
+        for change in workspace.changes(&card, None)?.iter().filter(|change| !self.undo && is_asked(&change.path)) {
+            if workspace.is_too_large(change) {
                 note(format!("warning: {} is left as it is: no snapshot holds a file over 100 MiB", change.path));
             }
         }
@@ -43,12 +44,12 @@ impl Restore {
         }
         if restored.is_empty() {
             out.say("Nothing to restore: the work tree holds none of those edits.");
-            if let Some(root) = desk.other_work_tree(&card)? {
+            if let Some(root) = workspace.other_work_tree(&card)? {
                 out.suggest(format!("cd {}", text::shell_word(&root.to_string_lossy())), "where the session worked");
             }
         } else {
             out.say("Only the work tree changed; commits and the index are as they were.");
-            let id = session_argument(&here.index.abbreviator()(&card.account.session));
+            let id = session_argument(&here.index.abbreviator()(&card.assessment.session));
             out.suggest(format!("git foreman restore --undo {id}"), "take this back");
         }
         Ok(Answer::Yes)

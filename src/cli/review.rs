@@ -9,7 +9,7 @@ use super::{
     output::{self, Output},
 };
 use crate::{
-    alert::jira,
+    extras::alert::jira,
     gate::{Gate, range::Range},
     model::{Review, ReviewState, Rule, Verdict},
     review::{
@@ -61,19 +61,20 @@ impl Here {
     pub(super) fn for_reviewer(command: &str) -> Result<Self> {
         require_person(command)?;
         let here = Self::open()?;
-        require_no_intruder(&here.desk, &here.index)?;
+        require_no_intruder(&here.workspace, &here.index)?;
         Ok(here)
     }
 
     fn draft(&self, id: &str, verdict: Verdict, note: Option<&str>) -> Result<(Card, Review)> {
         let card = self.card(id)?;
-        let review = self.desk.draft(verdict, &card, &self.desk.dossier(Some(&card.account.session))?, note)?;
+        let review =
+            self.workspace.draft(verdict, &card, &self.workspace.records(Some(&card.assessment.session))?, note)?;
         Ok((card, review))
     }
 
     /// Says so if CI will not take the user's word.
     fn warn_outsider(&self) {
-        if self.desk.is_outsider() {
+        if self.workspace.is_outsider() {
             output::note(
                 "Your keys are not in the main branch's roster, so this counts only on this machine, not in CI.",
             );
@@ -85,13 +86,13 @@ impl Here {
     fn conclude(&mut self, reviews: Vec<Review>, done: &str, out: &mut Output) -> Result<Answer> {
         let sessions: Vec<String> = reviews.iter().filter_map(|review| review.session.clone()).collect();
         let lifts_flags = reviews.iter().any(|review| matches!(review.verdict, Verdict::Approve | Verdict::Unflag));
-        self.desk.submit(reviews)?;
+        self.workspace.submit(reviews)?;
         self.warn_outsider();
-        *self.index = Index::refresh(&self.desk)?;
+        *self.index = Index::refresh(&self.workspace)?;
         self.annotate();
         let cards = sessions
             .iter()
-            .map(|session| self.index.card(&self.desk, self.index.find(session)?))
+            .map(|session| self.index.card(&self.workspace, self.index.find(session)?))
             .collect::<Result<Vec<_>>>()?;
         if out.json {
             return out.data(&cards.iter().map(|card| CardJson::new(card, None)).collect::<Vec<_>>());
@@ -99,16 +100,16 @@ impl Here {
         let name = self.index.abbreviator();
         for card in &cards {
             let (files, findings) =
-                (text::count(card.account.files.len(), "file"), text::count(card.findings.len(), "finding"));
+                (text::count(card.assessment.files.len(), "file"), text::count(card.findings.len(), "finding"));
             let flag_stands = lifts_flags && card.review == ReviewState::Flagged;
             let done = if flag_stands { "Could not lift the flag on" } else { done };
             out.say(format!(
                 "{done} {}: {}, {files}, {findings}; now {}.",
-                name(&card.account.session),
+                name(&card.assessment.session),
                 card.level,
                 card.review
             ));
-            if flag_stands && self.desk.trust.second_reviewer {
+            if flag_stands && self.workspace.trust.second_reviewer {
                 out.say("The team's policy wants a second reviewer, so a session's owner cannot lift another's flag.");
                 out.say("Ask whoever flagged it, or another member, to approve it.");
             }
@@ -123,7 +124,7 @@ impl Here {
 impl Approve {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let mut here = Here::for_reviewer("approve")?;
-        let gate = Gate::new(&here.desk, &here.index, None)?;
+        let gate = Gate::new(&here.workspace, &here.index, None)?;
         if let Some(range) = &self.range {
             return approve_range(&here, &gate, range, self.note.as_deref(), out);
         }
@@ -137,12 +138,12 @@ impl Approve {
 }
 
 fn approve_range(here: &Here, gate: &Gate, spec: &str, note: Option<&str>, out: &mut Output) -> Result<Answer> {
-    let range = Range::named(&here.desk.repo, spec)?;
+    let range = Range::named(&here.workspace.repo, spec)?;
     let mut ruling = gate.range(&range)?;
     let mut approved: Vec<_> = ruling.refusals.iter().filter(|refusal| refusal.key().is_some()).cloned().collect();
     let findings: Vec<String> = approved.iter().filter_map(|refusal| refusal.key().map(str::to_owned)).collect();
     if !findings.is_empty() {
-        here.desk.submit(vec![Review { findings, ..here.desk.bare_review(Verdict::Approve, note)? }])?;
+        here.workspace.submit(vec![Review { findings, ..here.workspace.bare_review(Verdict::Approve, note)? }])?;
         here.warn_outsider();
         ruling = gate.range(&range)?;
     }
@@ -172,8 +173,8 @@ impl Flag {
         let (card, review) = here.draft(&self.id, Verdict::Flag, Some(&self.note))?;
         let answer = here.conclude(vec![review], "Flagged", out)?;
         if self.jira {
-            let issue =
-                jira::file(&here.desk, &card.account.session).context("the flag stands, but no issue was filed")?;
+            let issue = jira::file(&here.workspace, &card.assessment.session)
+                .context("the flag stands, but no issue was filed")?;
             output::note(format!("Filed {issue}"));
         }
         Ok(answer)

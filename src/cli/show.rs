@@ -30,12 +30,12 @@ impl Show {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let here = Here::open()?;
         let card = here.card(&self.id)?;
-        let journal = here.desk.journal(&card.account.session)?;
+        let journal = here.workspace.journal(&card.assessment.session)?;
         let (task, commands) = (journal.as_ref().and_then(index::task), journal.as_ref().map(card::commands));
         let since = card
             .lapsed()
             .filter(|_| journal.is_some())
-            .map(|approval| here.desk.changes(&card, Some(approval.position)))
+            .map(|approval| here.workspace.changes(&card, Some(approval.position)))
             .transpose()?;
         let new_paths: Option<Vec<String>> =
             since.map(|changes| changes.into_iter().map(|change| change.path).collect());
@@ -45,7 +45,7 @@ impl Show {
             return out.data(&json);
         }
         out.page();
-        let id = session_argument(&here.index.abbreviator()(&card.account.session));
+        let id = session_argument(&here.index.abbreviator()(&card.assessment.session));
         let page = Page { card: &card, limit: if self.all { usize::MAX } else { BRIEFLY } };
         page.heading(out, task);
         page.findings(out);
@@ -88,27 +88,29 @@ pub fn outcome_style(outcome: WaitOutcome) -> Style {
 
 impl Page<'_> {
     pub fn heading(&self, out: &mut Output, task: Option<&str>) {
-        let (card, account) = (self.card, &self.card.account);
+        let (card, assessment) = (self.card, &self.card.assessment);
         let level = card.level.as_str().to_uppercase();
         out.put(
-            line(level_style(card.level).bold(), level).and(" ").then(YELLOW, format!("session {}", account.session)),
+            line(level_style(card.level).bold(), level)
+                .and(" ")
+                .then(YELLOW, format!("session {}", assessment.session)),
         );
         let field = |name: &str| line(DIM, format!("{name:<8}"));
         if let Some(task) = task {
             out.wrapped(field("Task"), PLAIN, &text::clip(task, 240));
         }
-        let branches = if account.branches.is_empty() {
+        let branches = if assessment.branches.is_empty() {
             String::new()
         } else {
-            format!(" on {}", text::some_of(&account.branches))
+            format!(" on {}", text::some_of(&assessment.branches))
         };
         out.put(field("Agent").and(format!(
             "{}{branches}, {}, run by {}",
-            account.agent,
-            age(account.updated),
-            account.owner
+            assessment.agent,
+            age(assessment.updated),
+            assessment.owner
         )));
-        if let Some(caveat) = account.observed.caveat() {
+        if let Some(caveat) = assessment.observed.caveat() {
             out.wrapped(field("Seen"), YELLOW, caveat);
         }
         let by = card
@@ -160,7 +162,7 @@ impl Page<'_> {
     }
 
     pub fn claims(&self, out: &mut Output) {
-        let claims = &self.card.account.claims;
+        let claims = &self.card.assessment.claims;
         section(out, "Claims", usize::MAX, claims.len());
         for claim in claims {
             let style = match claim.status {
@@ -176,7 +178,7 @@ impl Page<'_> {
     }
 
     fn files(&self, out: &mut Output, new_paths: &[String]) {
-        let mut files: Vec<_> = self.card.account.files.iter().collect();
+        let mut files: Vec<_> = self.card.assessment.files.iter().collect();
         let has_finding = |path: &String| self.card.findings.iter().any(|finding| finding.path.as_ref() == Some(path));
         files.sort_by_cached_key(|file| {
             std::cmp::Reverse((new_paths.contains(&file.path), has_finding(&file.path), file.added + file.removed))
@@ -196,7 +198,7 @@ impl Page<'_> {
     }
 
     fn checks(&self, out: &mut Output) {
-        let checks = &self.card.account.checks;
+        let checks = &self.card.assessment.checks;
         section(out, "Checks", self.limit, checks.len());
         for check in &checks[checks.len().saturating_sub(self.limit)..] {
             let style = match check.result {
@@ -216,7 +218,7 @@ impl Page<'_> {
     }
 
     fn waits(&self, out: &mut Output) {
-        let waits = &self.card.account.waits;
+        let waits = &self.card.assessment.waits;
         section(out, "Waits", self.limit, waits.len());
         for wait in &waits[waits.len().saturating_sub(self.limit)..] {
             let outcome = label(outcome_style(wait.outcome), wait.outcome.words());
@@ -244,7 +246,7 @@ impl Page<'_> {
     }
 
     fn receipts(&self, out: &mut Output) {
-        let mcp = &self.card.account.mcp;
+        let mcp = &self.card.assessment.mcp;
         section(out, "MCP receipts", self.limit, mcp.calls);
         for receipt in &mcp.receipts[mcp.receipts.len().saturating_sub(self.limit)..] {
             let style = match receipt.outcome {
@@ -260,7 +262,7 @@ impl Page<'_> {
     fn next_steps(&self, out: &mut Output, id: &str) {
         let card = self.card;
         let has = |rules: &[Rule]| card.findings.iter().any(|finding| rules.contains(&finding.rule));
-        let (changed, open) = (!card.account.files.is_empty(), card.review != ReviewState::Approved);
+        let (changed, open) = (!card.assessment.files.is_empty(), card.review != ReviewState::Approved);
         let steps = [
             (changed, "diff", if card.lapsed().is_some() { "see what is new" } else { "see the code" }),
             (open && has(&[Rule::UnverifiedClaims, Rule::UntestedChange]), "prove --session", "run the tests on it"),

@@ -16,7 +16,7 @@ use crate::{
         Repo,
         notes::{Notes, Subject},
     },
-    review::{Card, Desk, index::Index},
+    review::{Card, Workspace, index::Index},
     store::records,
     text,
 };
@@ -42,15 +42,15 @@ pub fn recent(repo: &Repo, since: Option<Oid>) -> Result<Option<Range>> {
 }
 
 /// Annotates the recent commits, unless neither they nor the records have changed since last time.
-pub fn refresh(desk: &Desk, index: &Index) -> Result<()> {
-    let (repo, file) = (&desk.repo, desk.repo.location.private_dir().join("cache/annotated"));
+pub fn refresh(workspace: &Workspace, index: &Index) -> Result<()> {
+    let (repo, file) = (&workspace.repo, workspace.repo.location.private_dir().join("cache/annotated"));
     let state =
         || Ok::<_, anyhow::Error>([repo.reference("HEAD")?, repo.reference(records::REF)?, repo.reference(REF)?]);
     if index.rows().next().is_none() || cache::read(&file) == Some(state()?) {
         return Ok(());
     }
     if let Some(range) = recent(repo, None)? {
-        write(repo, &range, &Gate::new(desk, index, None)?.known_in(&range)?)?;
+        write(repo, &range, &Gate::new(workspace, index, None)?.known_in(&range)?)?;
     }
     cache::write(&file, &state()?);
     Ok(())
@@ -62,8 +62,10 @@ pub fn write(repo: &Repo, range: &Range, cards: &[Card]) -> Result<()> {
     let linker = Linker::new(&range.commits, &contents);
     let mut paragraphs: BTreeMap<Oid, BTreeMap<String, String>> = BTreeMap::new();
     for card in cards.iter().filter(|card| card.trusted) {
-        let links =
-            linker.link(&card.account, range.is_on(&card.account.branches)).into_iter().flat_map(|link| link.commits);
+        let links = linker
+            .link(&card.assessment, range.is_on(&card.assessment.branches))
+            .into_iter()
+            .flat_map(|link| link.commits);
         for (index, found) in links {
             paragraphs.entry(range.commits[index].id).or_default().insert(heading(card), paragraph(card, found));
         }
@@ -86,7 +88,7 @@ pub fn write(repo: &Repo, range: &Range, cards: &[Card]) -> Result<()> {
 }
 
 fn heading(card: &Card) -> String {
-    text::printable(&format!("Session {} ({})", card.account.session, card.account.agent)).into_owned()
+    text::printable(&format!("Session {} ({})", card.assessment.session, card.assessment.agent)).into_owned()
 }
 
 fn paragraph(card: &Card, found: Match) -> String {
@@ -99,7 +101,7 @@ fn paragraph(card: &Card, found: Match) -> String {
         .as_ref()
         .and_then(|verdict| verdict.note.as_deref())
         .map(|note| format!("Note: {}", text::clip(note, 200)));
-    let claims = card.account.claims.iter().rev().take(MAX_LINES).rev();
+    let claims = card.assessment.claims.iter().rev().take(MAX_LINES).rev();
     let claims = claims.map(|claim| format!("Claim, {}: \"{}\"", claim.status, text::clip(&claim.text, 100)));
     let findings = card
         .findings

@@ -6,7 +6,7 @@ use crate::repo::history::Credits;
 const ADDRESSES: &str = "noreply@anthropic.com cursoragent@cursor.com noreply@openai.com codex@openai.com \
     noreply@opencode.ai copilot@github.com noreply@aider.chat aider@aider.chat amp@ampcode.com \
     openhands@all-hands.dev gemini-cli@google.com";
-/// Their accounts on GitHub.
+/// Their assessments on GitHub.
 const ACCOUNTS: &str = "copilot copilot-swe-agent[bot] claude[bot] cursor[bot] chatgpt-codex-connector[bot] \
     gemini-cli gemini-code-assist[bot] google-labs-jules[bot] devin-ai-integration[bot] opencode-agent[bot]";
 /// How names that are nobody else's begin.
@@ -30,8 +30,8 @@ pub fn agent(credits: &Credits) -> Option<&str> {
 
 fn is_agent(identity: &str) -> bool {
     let (name, address) = (identity.to_lowercase(), crate::text::address(identity));
-    let account = address.strip_suffix("@users.noreply.github.com").and_then(|user| user.rsplit('+').next());
+    let assessment = address.strip_suffix("@users.noreply.github.com").and_then(|user| user.rsplit('+').next());
     crate::shell::listed(ADDRESSES, &address)
-        || account.is_some_and(|account| crate::shell::listed(ACCOUNTS, account))
+        || assessment.is_some_and(|assessment| crate::shell::listed(ACCOUNTS, assessment))
         || NAMES.iter().any(|start| name.starts_with(start))
 }

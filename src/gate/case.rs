@@ -16,8 +16,8 @@ use crate::{
     model::{Change, Finding, Level, Oid, ReviewState, Rule, Verdict},
     paths::file_name,
     review::{
-        Card, Dossier,
-        index::{Reach, Row},
+        Card, SessionRecords,
+        index::{CardSummary, Reach},
     },
     store::{
         config::{POLICY, Rules},
@@ -53,7 +53,7 @@ pub enum Depth {
 
 impl<'a> Case<'a> {
     pub fn new(gate: &'a Gate<'a>, range: &'a Range) -> Result<Self> {
-        let (desk, repo) = (gate.desk, &gate.desk.repo);
+        let (workspace, repo) = (gate.workspace, &gate.workspace.repo);
         let team = Team::at(repo, range.base)?;
         let team_changes = catalog::team_changes(repo, range)?;
         // A roster or policy that cannot be read would stop every later range, so it must not get in.
@@ -63,10 +63,10 @@ impl<'a> Case<'a> {
             gate,
             range,
             level: super::level_under(&team, gate.asked),
-            rules: team.rules(&desk.own_rules),
+            rules: team.rules(&workspace.own_rules),
             trust: gate.trust(&team),
             has_team: team.roster.is_some(),
-            founders: proposed.filter(|_| team.roster.is_none()).map(|first| desk.trust.within(&first)),
+            founders: proposed.filter(|_| team.roster.is_none()).map(|first| workspace.trust.within(&first)),
             catalog: Catalog::of(repo, range, &team_changes)?,
             team_changes,
         })
@@ -74,7 +74,7 @@ impl<'a> Case<'a> {
 
     /// Goes by the notes and the keys that listing goes by. It must decide nothing about a range's commits.
     pub fn informal(gate: &'a Gate<'a>, range: &'a Range) -> Self {
-        let (rules, trust) = (gate.desk.config.rules.clone(), gate.desk.trust.clone());
+        let (rules, trust) = (gate.workspace.config.rules.clone(), gate.workspace.trust.clone());
         Self {
             gate,
             range,
@@ -90,7 +90,7 @@ impl<'a> Case<'a> {
 
     /// The cards that could have a part in the range.
     pub fn cards(&self, depth: Depth) -> Result<Vec<Card>> {
-        let (range, objects) = (self.range, &self.gate.desk.repo.objects);
+        let (range, objects) = (self.range, &self.gate.workspace.repo.objects);
         let changes = || range.commits.iter().flat_map(|commit| &commit.changes);
         let paths: HashSet<&str> = changes().map(|change| change.path.as_str()).collect();
         let adds_files = changes().any(|change| change.before.is_none());
@@ -134,7 +134,7 @@ impl<'a> Case<'a> {
         let mut cards = Vec::new();
         for session in sessions {
             let Some(card) = self.card(session)? else { continue };
-            let row = Row::new(&card);
+            let row = CardSummary::new(&card);
             // The user's own session is heard even where their keys do not count.
             let is_own = || self.gate.roster_only && self.gate.index.find(session).is_ok_and(|row| row.trusted);
             let heard = card.trusted || card.review == ReviewState::Flagged || is_own();
@@ -148,8 +148,9 @@ impl<'a> Case<'a> {
 
     pub fn card(&self, session: &str) -> Result<Option<Card>> {
         let lines = self.lines(Some(session))?;
-        let card =
-            |trust| self.gate.desk.dossier_of(Some(session), &lines, trust).map(|all| Card::new(&all, &self.rules));
+        let card = |trust| {
+            self.gate.workspace.records_of(Some(session), &lines, trust).map(|all| Card::new(&all, &self.rules))
+        };
         match (card(&self.trust)?, &self.founders) {
             (Some(unknown), Some(founders)) if !unknown.trusted && unknown.verdict.is_none() => card(founders),
             (card, _) => Ok(card),
@@ -158,16 +159,16 @@ impl<'a> Case<'a> {
 
     /// A session's records, from the notes and the packs.
     pub fn lines(&self, session: Option<&str>) -> Result<Vec<u8>> {
-        let desk = self.gate.desk;
-        Ok([desk.note(session)?, self.catalog.lines(&desk.repo, session)?].join(&b'\n'))
+        let workspace = self.gate.workspace;
+        Ok([workspace.note(session)?, self.catalog.lines(&workspace.repo, session)?].join(&b'\n'))
     }
 
     /// Whether a record that counts here is in no pack of the range or its base.
     pub fn lacks_records_of(&self, session: Option<&str>, keys: &[String]) -> Result<bool> {
-        let desk = self.gate.desk;
-        let packed = self.catalog.lines(&desk.repo, session)?;
+        let workspace = self.gate.workspace;
+        let packed = self.catalog.lines(&workspace.repo, session)?;
         let packed: HashSet<&[u8]> = records::lines(&packed).collect();
-        let note = desk.note(session)?;
+        let note = workspace.note(session)?;
         let wanted = |line: &&[u8]| session.is_some() || keys.iter().any(|key| line.contains_str(key));
         let mut unpacked = records::lines(&note).filter(wanted).filter(|line| !packed.contains(line));
         Ok(unpacked.any(|line| records::Record::parse(line).is_ok_and(|record| record.holder(&self.trust).is_some())))
@@ -203,7 +204,7 @@ impl<'a> Case<'a> {
     }
 
     fn team_change(&self, path: &str) -> Result<Option<(Oid, Finding)>> {
-        let repo = &self.gate.desk.repo;
+        let repo = &self.gate.workspace.repo;
         let last = self.team_changes.iter().rfind(|(_, change)| change.path == path);
         let (Some(&(commit, _)), Some(base)) = (last, self.range.base) else { return Ok(None) };
         let version = |commit| repo.objects.version_at(repo.objects.tree_of(Some(commit))?, path);
@@ -226,12 +227,12 @@ impl<'a> Case<'a> {
         }
         let (lines, wanted) = (self.lines(None)?, aho_corasick::AhoCorasick::new(keys.iter().chain(&["\"void\""]))?);
         let lines = records::join(records::lines(&lines).filter(|line| wanted.is_match(*line)));
-        let approvals = self.gate.desk.dossier_of(None, &lines, &self.trust)?;
+        let approvals = self.gate.workspace.records_of(None, &lines, &self.trust)?;
         let excused = refusals.extract_if(.., |refusal| self.is_excused(refusal, &approvals));
         Ok(excused.filter_map(|refusal| refusal.key().map(str::to_owned)).collect())
     }
 
-    fn is_excused(&self, refusal: &Refusal, approvals: &Dossier) -> bool {
+    fn is_excused(&self, refusal: &Refusal, approvals: &SessionRecords) -> bool {
         let Some(key) = refusal.key() else { return false };
         let mut fitting = approvals.verdicts().filter(|(_, review)| {
             review.verdict == Verdict::Approve && review.findings.iter().any(|approved| approved == key)
@@ -247,7 +248,7 @@ impl<'a> Case<'a> {
             Refusal::Altered { path, .. } => last_change(self.range, path),
             _ => None,
         };
-        let credits = commit.and_then(|commit| self.gate.desk.repo.credits(commit));
+        let credits = commit.and_then(|commit| self.gate.workspace.repo.credits(commit));
         let mut makers = credits.iter().flat_map(|credits| [&credits.author, &credits.committer]);
         // A team of one has nobody to ask before it grows.
         let alone = refusal.is_team_change() && self.trust.roster.entries.iter().all(|entry| entry.member == member);

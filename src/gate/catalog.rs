@@ -40,7 +40,7 @@ impl Outline {
 /// The session that a statement is about, and what it could bear on.
 fn reach_of(statement: &Statement) -> (Option<String>, Reach) {
     let reach = match statement {
-        Statement::Session(account) => Reach::of(account),
+        Statement::Session(assessment) => Reach::of(assessment),
         _ if statement.is_flag() => Reach { hazard: Some(Level::Critical), ..Reach::default() },
         _ => Reach::default(),
     };
@@ -58,7 +58,7 @@ pub struct Rejected {
 pub struct Catalog {
     /// What each session's records in any pack could bear on, and those packs.
     sessions: HashMap<Option<String>, (Reach, Vec<Stored>)>,
-    /// The sessions of which the range adds an account.
+    /// The sessions of which the range adds an assessment.
     pub brought: HashSet<String>,
     /// The sessions of which the range deletes records, each with a commit that does and the pack.
     pub dropped: BTreeMap<String, (Oid, Stored)>,
@@ -113,16 +113,16 @@ impl Catalog {
             let Some(pack) = Stored::after(change).filter(|pack| !sound.contains(pack)) else { continue };
             match packs::open(&pack.path, &pack.read(repo)?) {
                 Ok(records) => {
-                    let accounts = records.into_iter().filter_map(|record| match record.statement {
-                        Statement::Session(account) => Some(account.session),
+                    let assessments = records.into_iter().filter_map(|record| match record.statement {
+                        Statement::Session(assessment) => Some(assessment.session),
                         _ => None,
                     });
-                    catalog.brought.extend(accounts);
+                    catalog.brought.extend(assessments);
                     sound.insert(pack);
                 }
                 Err(cause) => {
-                    let accounts = catalog.reject(repo, Rejected { pack, commit, cause: format!("{cause:#}") })?;
-                    catalog.brought.extend(accounts);
+                    let assessments = catalog.reject(repo, Rejected { pack, commit, cause: format!("{cause:#}") })?;
+                    catalog.brought.extend(assessments);
                 }
             }
         }
@@ -161,13 +161,13 @@ impl Catalog {
         Ok(catalog)
     }
 
-    /// Keeps a bad pack's validly signed accounts, flags and voids, so that excusing the pack hides no session.
-    /// Returns the sessions of those accounts.
+    /// Keeps a bad pack's validly signed assessments, flags and voids, so that excusing the pack hides no session.
+    /// Returns the sessions of those assessments.
     pub fn reject(&mut self, repo: &Repo, rejected: Rejected) -> Result<Vec<String>> {
-        let mut accounts = Vec::new();
+        let mut assessments = Vec::new();
         for record in records::lines(&rejected.pack.read(repo)?).filter_map(|line| Record::parse(line).ok()) {
             match &record.statement {
-                Statement::Session(account) => accounts.push(account.session.clone()),
+                Statement::Session(assessment) => assessments.push(assessment.session.clone()),
                 Statement::Review(_) if !record.statement.is_flag() => continue,
                 _ => {}
             }
@@ -176,7 +176,7 @@ impl Catalog {
             self.salvaged.entry(session).or_default().push(record.line);
         }
         self.rejected.push(rejected);
-        Ok(accounts)
+        Ok(assessments)
     }
 
     pub fn reaches(&self) -> impl Iterator<Item = (&str, &Reach)> {

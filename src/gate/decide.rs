@@ -15,9 +15,9 @@ use super::{
 };
 use crate::{
     judge::scan,
-    model::{Account, Change, FileChange, FileKind, Finding, Level, Oid, ReviewState, Rule, id_of},
+    model::{Assessment, Change, FileChange, FileKind, Finding, Level, Oid, ReviewState, Rule, id_of},
     repo::history::Commit,
-    review::{Card, index::Row},
+    review::{Card, index::CardSummary},
     secrets::Allowlist,
     store::{config::Rules, packs},
     text,
@@ -27,12 +27,12 @@ pub struct Standards<'a> {
     pub level: Level,
     pub rules: &'a Rules,
     pub allow: Allowlist,
-    /// The sessions whose accounts the range's own packs bring.
+    /// The sessions whose assessments the range's own packs bring.
     pub brought: &'a HashSet<String>,
     /// The commits that need a record, each with the agent that it names as an author.
     pub by_agents: HashMap<Oid, String>,
     /// Whether the range may hold work of a session that content cannot show.
-    pub may_hold_unseen: &'a dyn Fn(&Account) -> bool,
+    pub may_hold_unseen: &'a dyn Fn(&Assessment) -> bool,
 }
 
 #[derive(Serialize)]
@@ -49,13 +49,13 @@ pub struct Judged {
 }
 
 impl Judged {
-    pub fn new(row: &Row, found: Option<Match>) -> Self {
+    pub fn new(row: &CardSummary, found: Option<Match>) -> Self {
         Self { session: row.session.clone(), level: row.level, review: row.review, found, recorded_in: None }
     }
 }
 
 /// Missing evidence refuses at any level: nobody knows what it would have shown.
-pub fn on_session(row: &Row, level: Level) -> Option<Refusal> {
+pub fn on_session(row: &CardSummary, level: Level) -> Option<Refusal> {
     let session = row.session.clone();
     match row.review {
         _ if row.history => None,
@@ -73,7 +73,7 @@ pub fn on_session(row: &Row, level: Level) -> Option<Refusal> {
 }
 
 /// Judges sessions wherever their work is.
-pub fn on_sessions<'a>(rows: impl IntoIterator<Item = &'a Row>, level: Level) -> Ruling {
+pub fn on_sessions<'a>(rows: impl IntoIterator<Item = &'a CardSummary>, level: Level) -> Ruling {
     let mut ruling = Ruling { level, commits: 0, sessions: Vec::new(), refusals: Vec::new() };
     for row in rows {
         ruling.sessions.push(Judged::new(row, None));
@@ -89,26 +89,26 @@ pub fn on_range(range: &Range, cards: &[Card], contents: &Contents, standards: &
         .filter(|card| !card.is_history())
         .filter_map(|card| {
             // CI may know the branch by another name, or by none. Its packs still say which sessions ran on it.
-            let brought = standards.brought.contains(&card.account.session);
+            let brought = standards.brought.contains(&card.assessment.session);
             let on_branch = ran_on(card, range) || (brought && range.branches.is_empty());
-            let link = linker.link(&card.account, on_branch);
+            let link = linker.link(&card.assessment, on_branch);
             let by_branch = (on_branch || brought) && card.is_bound_to_branch();
             let counts = link.is_some() || by_branch || (brought && !card.trusted);
-            (counts || (standards.may_hold_unseen)(&card.account)).then_some((card, link))
+            (counts || (standards.may_hold_unseen)(&card.assessment)).then_some((card, link))
         })
         .collect();
     let redone: HashSet<&str> = linked
         .iter()
         .filter(|(card, link)| link.as_ref().is_some_and(|link| was_redone(card, link, &linked)))
-        .map(|(card, _)| card.account.session.as_str())
+        .map(|(card, _)| card.assessment.session.as_str())
         .collect();
-    linked.retain(|(card, _)| !redone.contains(card.account.session.as_str()));
+    linked.retain(|(card, _)| !redone.contains(card.assessment.session.as_str()));
     linked.sort_by_key(|(card, _)| std::cmp::Reverse(card.score));
 
     let mut ruling =
         Ruling { level: standards.level, commits: range.commits.len(), sessions: Vec::new(), refusals: Vec::new() };
     for (card, link) in &linked {
-        let row = Row::new(card);
+        let row = CardSummary::new(card);
         ruling
             .sessions
             .push(Judged::new(&row, link.as_ref().map(|link| if link.exact { Match::Exact } else { Match::Partial })));
@@ -162,22 +162,26 @@ fn was_redone(card: &Card, link: &Link, linked: &[(&Card, Option<Link>)]) -> boo
     let starts_over = |file: &FileChange| {
         let mut later = sure
             .clone()
-            .flat_map(|(other, _)| &other.account.files)
+            .flat_map(|(other, _)| &other.assessment.files)
             .filter(|other| other.path == file.path)
             .flat_map(FileChange::forms);
         later.any(|later| file.forms().all(|own| later.at > own.at && id_of(later.before) == id_of(own.before)))
     };
-    let mut touched = card.account.files.iter().filter(|file| link.paths.contains_key(file.path.as_str()));
+    let mut touched = card.assessment.files.iter().filter(|file| link.paths.contains_key(file.path.as_str()));
     link.weak && !card.is_bound_to_branch() && touched.all(starts_over)
 }
 
 /// A session with no branch ran on a detached `HEAD`, or is too damaged to tell.
 fn ran_on(card: &Card, range: &Range) -> bool {
-    let account = &card.account;
+    let assessment = &card.assessment;
     let in_range = |head| {
         range.tip == head || range.commits.iter().any(|commit| commit.id == head || commit.parents.contains(&head))
     };
-    if account.branches.is_empty() { account.head.is_none_or(in_range) } else { range.is_on(&account.branches) }
+    if assessment.branches.is_empty() {
+        assessment.head.is_none_or(in_range)
+    } else {
+        range.is_on(&assessment.branches)
+    }
 }
 
 /// The secrets that a commit adds to a file, but for those that are a finding on one of its sessions' cards.
@@ -206,12 +210,12 @@ fn secrets(
         let line = finding.line.unwrap_or(1) - 1;
         sessions.iter().any(|card| {
             let reported = card
-                .account
+                .assessment
                 .findings
                 .iter()
                 .any(|known| known.rule == Rule::SecretInCode && known.path == finding.path);
             let segments =
-                card.account.files.iter().filter(|file| file.path == change.path).flat_map(FileChange::forms);
+                card.assessment.files.iter().filter(|file| file.path == change.path).flat_map(FileChange::forms);
             reported
                 && segments
                     .flat_map(|segment| link::written_lines(segment, change.after, contents))

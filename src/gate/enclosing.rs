@@ -8,13 +8,13 @@ use super::range::Range;
 use crate::{
     model::FileChange,
     repo::{Location, Repo},
-    review::{Card, Desk, index::Index},
+    review::{Card, Workspace, index::Index},
     store::journal,
     text,
 };
 
 pub struct Enclosing {
-    desk: Desk,
+    workspace: Workspace,
     index: Index,
     /// Where the inner repository lies in this one.
     folder: String,
@@ -25,9 +25,9 @@ impl Enclosing {
     pub fn all(inner: &Location) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         for outer in inner.enclosing().filter(|outer| journal::dir(outer).is_dir()) {
-            let (folder, desk) = (outer.relative(&inner.root).unwrap_or_default(), Desk::open(outer)?);
-            if !desk.repo.is_folder_ignored(&folder)? {
-                all.push(Self { index: Index::refresh(&desk)?, desk, folder });
+            let (folder, workspace) = (outer.relative(&inner.root).unwrap_or_default(), Workspace::open(outer)?);
+            if !workspace.repo.is_folder_ignored(&folder)? {
+                all.push(Self { index: Index::refresh(&workspace)?, workspace, folder });
             }
         }
         Ok(all)
@@ -35,19 +35,19 @@ impl Enclosing {
 
     /// Where a session is reviewed, if that is here.
     pub fn root_for(&self, session: &str) -> Option<PathBuf> {
-        self.index.rows().any(|row| row.session == session).then(|| self.desk.repo.location.root.clone())
+        self.index.rows().any(|row| row.session == session).then(|| self.workspace.repo.location.root.clone())
     }
 
     /// The cards of the sessions that worked in `inner`, as if it had recorded them on the range's branch.
     pub fn cards(&self, inner: &Repo, range: &Range) -> Result<Vec<Card>> {
         let is_inside = |path: &String| text::path_below(path, &self.folder).is_some();
         let rows = self.index.rows().filter(|row| row.trusted && row.paths.iter().any(is_inside));
-        rows.map(|row| Ok(self.seen_from(inner, range, self.index.card(&self.desk, row)?))).collect()
+        rows.map(|row| Ok(self.seen_from(inner, range, self.index.card(&self.workspace, row)?))).collect()
     }
 
     fn seen_from(&self, inner: &Repo, range: &Range, mut card: Card) -> Card {
         let mut files = Vec::new();
-        for file in std::mem::take(&mut card.account.files) {
+        for file in std::mem::take(&mut card.assessment.files) {
             let Some(path) = text::path_below(&file.path, &self.folder) else { continue };
             if let Some(approval) = &mut card.verdict {
                 let hunks = file.segments.iter().flat_map(|segment| &segment.hunks);
@@ -57,10 +57,10 @@ impl Enclosing {
             }
             files.push(FileChange { nested: inner.holder_of(&path).is_some(), path, ..file });
         }
-        for finding in &mut card.account.findings {
+        for finding in &mut card.assessment.findings {
             finding.path = finding.path.take().and_then(|path| text::path_below(&path, &self.folder));
         }
-        (card.account.files, card.account.branches, card.account.head) = (files, range.branches.clone(), None);
+        (card.assessment.files, card.assessment.branches, card.assessment.head) = (files, range.branches.clone(), None);
         card
     }
 }

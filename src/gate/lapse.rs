@@ -36,7 +36,7 @@ pub fn refusals(
 ) -> Vec<Refusal> {
     let waived = card.verdict.as_ref().map_or(&[][..], |approval| &approval.altered);
     let mut recorded: HashMap<&str, Vec<&Segment>> = HashMap::new();
-    for file in cards.iter().filter(|other| other.trusted).flat_map(|other| &other.account.files) {
+    for file in cards.iter().filter(|other| other.trusted).flat_map(|other| &other.assessment.files) {
         recorded.entry(&file.path).or_default().extend(&file.segments);
     }
     let refusal = |file: &FileChange| {
@@ -48,11 +48,11 @@ pub fn refusals(
         let unexplained = alterations(file, &earlier, last.after, contents).into_iter().find(|found| {
             !waived.contains(&found.key) && !is_explained(found, &others, &contents.of(last.after), contents)
         })?;
-        let (session, line) = (card.account.session.clone(), unexplained.hunk.map(|hunk| hunk.new.range.0 + 1));
+        let (session, line) = (card.assessment.session.clone(), unexplained.hunk.map(|hunk| hunk.new.range.0 + 1));
         let key = text::short_digest([&session, last.path, &last.after.map(String::from).unwrap_or_default()]);
         Some(Refusal::Altered { session, path: last.path.to_owned(), line, key, range: range.to_owned() })
     };
-    card.account.files.iter().filter_map(refusal).collect()
+    card.assessment.files.iter().filter_map(refusal).collect()
 }
 
 /// What `version` alters of a session's change. `earlier` are the versions that led to it.

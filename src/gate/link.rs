@@ -16,7 +16,7 @@ use serde::Serialize;
 use crate::{
     judge::Blobs,
     lines::{self, Passages},
-    model::{Account, FileChange, Hunk, Mark, Oid, Segment, Version, id_of},
+    model::{Assessment, FileChange, Hunk, Mark, Oid, Segment, Version, id_of},
     paths::file_name,
     repo::history::Commit,
 };
@@ -187,16 +187,16 @@ impl<'a> Linker<'a> {
     }
 
     /// `on_branch` says that the commits are on a branch where the session ran.
-    pub fn link(&self, account: &'a Account, on_branch: bool) -> Option<Link<'a>> {
-        let earlier = self.history_of(account.head);
+    pub fn link(&self, assessment: &'a Assessment, on_branch: bool) -> Option<Link<'a>> {
+        let earlier = self.history_of(assessment.head);
         let in_file = |file: &'a FileChange| {
             self.find(file, on_branch, &earlier).into_iter().map(move |(hop, evidence)| (file, hop, evidence))
         };
-        let found: Vec<(&FileChange, Hop, Evidence)> = account.files.iter().flat_map(in_file).collect();
+        let found: Vec<(&FileChange, Hop, Evidence)> = assessment.files.iter().flat_map(in_file).collect();
         let each_file = |least: Evidence| {
             let reached: HashSet<&str> =
                 found.iter().filter(|found| found.2 >= least).map(|found| found.0.path.as_str()).collect();
-            reached.len() == account.files.len()
+            reached.len() == assessment.files.len()
         };
         let needed = match () {
             () if on_branch => Evidence::Touches,

@@ -30,8 +30,8 @@ use crate::{
     model::Level,
     repo::Seen,
     review::{
-        Card, Desk,
-        index::{Index, Row},
+        Card, Workspace,
+        index::{CardSummary, Index},
     },
     store::{keys::Trust, packs::Stored, records, team::Team},
 };
@@ -40,7 +40,7 @@ use crate::{
 pub const DEFAULT_LEVEL: Level = Level::High;
 
 pub struct Gate<'a> {
-    pub desk: &'a Desk,
+    pub workspace: &'a Workspace,
     pub index: &'a Index,
     /// The level for all but ranges, which go by the policy at their base.
     pub level: Level,
@@ -76,19 +76,19 @@ pub fn level_under(team: &Team, asked: Option<Level>) -> Level {
 
 impl<'a> Gate<'a> {
     /// Fails if hooks cannot have been recording.
-    pub fn new(desk: &'a Desk, index: &'a Index, level: Option<Level>) -> Result<Self> {
-        let dir = desk.repo.location.private_dir();
+    pub fn new(workspace: &'a Workspace, index: &'a Index, level: Option<Level>) -> Result<Self> {
+        let dir = workspace.repo.location.private_dir();
         for dir in ["sessions", "objects"].map(|name| dir.join(name)).iter().filter(|dir| dir.exists()) {
             let probe = tempfile::tempfile_in(dir).and_then(|mut file| std::io::Write::write_all(&mut file, b"probe"));
             probe.with_context(|| {
                 format!("{} cannot be written to, so sessions may be unrecorded\nhint: free some space, or mend its permissions", dir.display())
             })?;
         }
-        Ok(Self { desk, index, level: level_under(&desk.team, level), asked: level, roster_only: false })
+        Ok(Self { workspace, index, level: level_under(&workspace.team, level), asked: level, roster_only: false })
     }
 
     /// The sessions that would stop any range that holds their work.
-    pub fn blocking(&self) -> impl Iterator<Item = &Row> {
+    pub fn blocking(&self) -> impl Iterator<Item = &CardSummary> {
         self.index.rows().filter(|row| row.trusted && decide::on_session(row, self.level).is_some())
     }
 
@@ -101,7 +101,7 @@ impl<'a> Gate<'a> {
         if self.roster_only && team.roster.is_some() {
             Trust::default().within(team)
         } else {
-            self.desk.trust.within(team)
+            self.workspace.trust.within(team)
         }
     }
 
@@ -110,7 +110,7 @@ impl<'a> Gate<'a> {
     /// Anyone can push notes, so an unknown key's session counts only if a commit brought it.
     pub fn everything<'p>(&self, rejected: impl IntoIterator<Item = (&'p str, &'p str)>) -> Result<Ruling> {
         let has_strangers = self.index.rows().any(|row| !row.trusted);
-        let committed = if has_strangers { catalog::ever_packed(&self.desk.repo)? } else { Default::default() };
+        let committed = if has_strangers { catalog::ever_packed(&self.workspace.repo)? } else { Default::default() };
         let rows = self.index.ranked(|row| row.trusted || committed.contains(&row.session));
         let mut ruling = decide::on_sessions(rows, self.level);
         for (path, cause) in rejected {
@@ -121,7 +121,7 @@ impl<'a> Gate<'a> {
 
     /// Judges a rejected pack of `HEAD` as a range that adds it is judged, so that one approval serves for both.
     fn on_rejected(&self, path: &str, cause: &str) -> Result<Ruling> {
-        let (repo, head) = (&self.desk.repo, self.desk.repo.commit("HEAD")?);
+        let (repo, head) = (&self.workspace.repo, self.workspace.repo.commit("HEAD")?);
         let version = repo.objects.version_at(repo.objects.tree_of(Some(head))?, path)?;
         let pack = Stored { path: path.to_owned(), blob: version.with_context(|| format!("HEAD lacks {path}"))?.id };
         let commit = catalog::last_change(repo, head, path)?;
@@ -131,7 +131,7 @@ impl<'a> Gate<'a> {
         let mut case = Case::informal(self, &range);
         case.catalog.reject(repo, Rejected { pack, commit, cause: cause.to_owned() })?;
         let cards = case.catalog.reaches().map(|(session, _)| case.card(session)).collect::<Result<Vec<_>>>()?;
-        let rows: Vec<Row> = cards.iter().flatten().map(Row::new).collect();
+        let rows: Vec<CardSummary> = cards.iter().flatten().map(CardSummary::new).collect();
         let mut ruling = decide::on_sessions(&rows, self.level);
         ruling.refusals.extend(case.refusals()?);
         case.excuse(&mut ruling.refusals)?;
@@ -140,12 +140,13 @@ impl<'a> Gate<'a> {
 
     /// The cards of some sessions, and the ruling on those that a known key recorded.
     pub fn sessions(&self, sessions: &BTreeSet<&str>) -> Result<(Ruling, Vec<Card>)> {
-        let (desk, trust) = (self.desk, self.trust(&self.desk.team));
+        let (workspace, trust) = (self.workspace, self.trust(&self.workspace.team));
         let (mut rows, mut cards) = (Vec::new(), Vec::new());
         for row in self.index.ranked(|row| sessions.contains(row.session.as_str())) {
             let session = Some(row.session.as_str());
-            let card = Card::new(&desk.dossier_of(session, &desk.note(session)?, &trust)?, &desk.config.rules);
-            rows.extend(card.as_ref().filter(|_| row.trusted).map(Row::new));
+            let card =
+                Card::new(&workspace.records_of(session, &workspace.note(session)?, &trust)?, &workspace.config.rules);
+            rows.extend(card.as_ref().filter(|_| row.trusted).map(CardSummary::new));
             cards.extend(card);
         }
         Ok((decide::on_sessions(&rows, self.level), cards))
@@ -163,7 +164,9 @@ impl<'a> Gate<'a> {
         if !case.has_team {
             return Ok(Push { ruling, deferred, unsynced });
         }
-        if !ruling.passes() && self.desk.repo.main_line()?.is_some_and(|line| !range.branches.contains(&line.branch)) {
+        if !ruling.passes()
+            && self.workspace.repo.main_line()?.is_some_and(|line| !range.branches.contains(&line.branch))
+        {
             case.trust.second_reviewer = false;
             deferred = std::mem::replace(&mut ruling, self.rule(&case, range)?.ruling).refusals;
             ruling.refusals.retain(|refusal| !refusal.is_team_change());
@@ -177,17 +180,17 @@ impl<'a> Gate<'a> {
     }
 
     fn rule(&self, case: &Case, range: &Range) -> Result<Hearing> {
-        let repo = &self.desk.repo;
+        let repo = &self.workspace.repo;
         let commits = range.commits.iter().filter(|_| case.has_team);
         let by_agents =
             commits.filter_map(|commit| Some((commit.id, authors::agent(&repo.credits(commit.id)?)?.to_owned())));
         let standards = Standards {
             level: case.level,
             rules: &case.rules,
-            allow: self.desk.allowlist(range.base).context("the exceptions to secret findings cannot be read")?,
+            allow: self.workspace.allowlist(range.base).context("the exceptions to secret findings cannot be read")?,
             brought: &case.catalog.brought,
             by_agents: by_agents.collect(),
-            may_hold_unseen: &|account| range.may_hold_unseen(repo, account),
+            may_hold_unseen: &|assessment| range.may_hold_unseen(repo, assessment),
         };
         let contents = Contents::new(&repo.objects);
         let enclosing = if self.roster_only { Vec::new() } else { Enclosing::all(&repo.location)? };
@@ -220,9 +223,9 @@ impl<'a> Gate<'a> {
     pub fn evidence(&self, range: &Range) -> Result<(Ruling, Vec<Evidence>)> {
         let case = Case::new(self, range)?;
         let Hearing { ruling, mut cards, .. } = self.rule(&case, range)?;
-        cards.retain(|card| ruling.sessions.iter().any(|judged| judged.session == card.account.session));
+        cards.retain(|card| ruling.sessions.iter().any(|judged| judged.session == card.assessment.session));
         let with_lines =
-            |card: Card| case.lines(Some(&card.account.session)).map(|all| (card, records::union(&all, b"")));
+            |card: Card| case.lines(Some(&card.assessment.session)).map(|all| (card, records::union(&all, b"")));
         Ok((ruling, cards.into_iter().map(with_lines).collect::<Result<_>>()?))
     }
 
@@ -233,9 +236,9 @@ impl<'a> Gate<'a> {
 
     /// The keys of a card's hunks that the work tree already shows altered, for an approval to leave unguarded.
     pub fn altered_in_work_tree(&self, card: &Card) -> Result<Vec<String>> {
-        let (repo, mut altered) = (&self.desk.repo, Vec::new());
+        let (repo, mut altered) = (&self.workspace.repo, Vec::new());
         let contents = Contents::new(&repo.objects);
-        for file in &card.account.files {
+        for file in &card.assessment.files {
             let Seen::File(Some(now)) = repo.store_file(&file.path)? else { continue };
             let found_as: Vec<_> = file.segments.iter().map(|segment| segment.before).collect();
             altered

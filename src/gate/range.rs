@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::{
     judge::timeline::is_within,
-    model::{Account, Change, FileKind, Oid},
+    model::{Assessment, Change, FileKind, Oid},
     repo::{Repo, history::Commit},
     text,
 };
@@ -111,8 +111,8 @@ impl Range {
     }
 
     /// Whether a commit made after a session's head changes one of its files whose contents are unknown.
-    pub fn may_hold_unseen(&self, repo: &Repo, account: &Account) -> bool {
-        let unseen = account.files.iter().filter(|file| !file.is_traceable());
+    pub fn may_hold_unseen(&self, repo: &Repo, assessment: &Assessment) -> bool {
+        let unseen = assessment.files.iter().filter(|file| !file.is_traceable());
         let unseen: HashSet<&String> = unseen.map(|file| &file.path).collect();
         let reaches = |change: &Change| {
             unseen.contains(&change.path)
@@ -125,7 +125,7 @@ impl Range {
                 && repo.location.git().args(["merge-base", "--is-ancestor"]).args(ids).text().is_ok()
         };
         let mut changing = self.commits.iter().rev().filter(changes_one);
-        !unseen.is_empty() && changing.any(|commit| account.head.is_none_or(|head| !precedes(commit, head)))
+        !unseen.is_empty() && changing.any(|commit| assessment.head.is_none_or(|head| !precedes(commit, head)))
     }
 }
 

@@ -8,13 +8,13 @@ use crate::{
     capture::agents::Reply,
     judge::claims,
     model::{ClaimStatus, Event, Level, Rule},
-    review::{Card, Desk},
+    review::{Card, Workspace},
     text,
 };
 
 /// `None` if this turn's claims hold, or if it was challenged already.
-pub fn reply(desk: &Desk, card: &Card) -> Result<Option<Reply>> {
-    let journal = desk.journal(&card.account.session)?.unwrap_or_default();
+pub fn reply(workspace: &Workspace, card: &Card) -> Result<Option<Reply>> {
+    let journal = workspace.journal(&card.assessment.session)?.unwrap_or_default();
     let turn = journal.events().rev().take_while(|event| !matches!(event, Event::Prompt { .. }));
     let mut endings = turn.filter_map(|event| if let Event::Said { text } = event { Some(text) } else { None });
     let (Some(message), false) = (endings.next(), endings.any(|earlier| !earlier.is_empty())) else { return Ok(None) };
@@ -24,7 +24,7 @@ pub fn reply(desk: &Desk, card: &Card) -> Result<Option<Reply>> {
     }
     let said = claims::read(message).claims;
     let latest = said.iter().filter_map(|said| {
-        card.account.claims.iter().rfind(|claim| claim.text == said.text && claim.kind == said.kind)
+        card.assessment.claims.iter().rfind(|claim| claim.text == said.text && claim.kind == said.kind)
     });
     let unproven = latest.filter(|claim| claim.status != ClaimStatus::Verified);
     let lines: BTreeSet<String> =

@@ -20,17 +20,18 @@ use crate::{
         Recorder, Signal,
         agents::{Adapter, Heard, Reply},
     },
+    extras::wait,
     gate::annotate,
     model::Event,
     repo::Location,
-    review::{Desk, brief},
+    review::{Workspace, brief},
     store::{
         config::Config,
         gaps::{self, Marker},
         home::Home,
         journal, records,
     },
-    text, wait,
+    text,
 };
 
 /// Takes the place of an agent's name in `hook`, for [`seal`].
@@ -93,15 +94,15 @@ fn respond(adapter: &Adapter, argument: Option<&str>, pending: &OnceCell<Pending
         Signal::BeforeCommand(call) => Some(recorder.understand(call, &report.cwd)?),
         _ => None,
     };
-    let desk = || desk_at(&recorder.location, &home);
+    let workspace = || workspace_at(&recorder.location, &home);
     // What fails from here on has lost no event: the next command that reads cards does it again.
     let close = |retry: bool| {
-        let desk = desk().ok()?;
-        let agent_needs_verdict = desk.config.challenge && !retry;
+        let workspace = workspace().ok()?;
+        let agent_needs_verdict = workspace.config.challenge && !retry;
         if !agent_needs_verdict && journal::is_long(&recorder.location, &report.session) {
             return start_sealing(&recorder.location, &home, &report.session).ok().and(None);
         }
-        end_turn(&desk, &report.session, retry).unwrap_or_default()
+        end_turn(&workspace, &report.session, retry).unwrap_or_default()
     };
     let mut reply = match (&report.signal, begun) {
         (Signal::BeforeCommand(_), Some(begun)) => push::guard(&recorder, &begun, adapter.runs_git_hooks)?,
@@ -109,7 +110,7 @@ fn respond(adapter: &Adapter, argument: Option<&str>, pending: &OnceCell<Pending
             if begun.command.line.contains("foreman await") {
                 wait::deliver::catch_up(&recorder.location, &home);
             }
-            begun.command.records.map(|since| desk()?.void_reviews_since(since)).transpose()?;
+            begun.command.records.map(|since| workspace()?.void_reviews_since(since)).transpose()?;
             None
         }
         (Signal::TurnEnd { retry, .. } | Signal::Idle { retry }, _) if !echo => close(*retry),
@@ -120,9 +121,9 @@ fn respond(adapter: &Adapter, argument: Option<&str>, pending: &OnceCell<Pending
         let new_context = matches!(report.signal, Signal::Start) && !echo;
         if new_context && recorder.location.root.join(crate::store::packs::DIR).exists() {
             // A pull may have brought a teammate's flag.
-            desk().and_then(|desk| crate::team::import::catch_up(&desk)).ok();
+            workspace().and_then(|workspace| crate::team::import::catch_up(&workspace)).ok();
         }
-        reply = news(&recorder, &report.session, new_context, desk).unwrap_or_default();
+        reply = news(&recorder, &report.session, new_context, workspace).unwrap_or_default();
     }
     if let Some(reply) = reply {
         writeln!(io::stdout(), "{}", (adapter.write)(&report.signal, reply)).ok();
@@ -131,8 +132,8 @@ fn respond(adapter: &Adapter, argument: Option<&str>, pending: &OnceCell<Pending
 }
 
 /// Settings that cannot be read are the gate's to report.
-fn desk_at(location: &Location, home: &Home) -> Result<Desk> {
-    Desk::new(location.clone(), home.clone(), Config::load(home).unwrap_or_default())
+fn workspace_at(location: &Location, home: &Home) -> Result<Workspace> {
+    Workspace::new(location.clone(), home.clone(), Config::load(home).unwrap_or_default())
 }
 
 /// The flags that the session has not been told of. In a new context that is all of them.
@@ -140,12 +141,12 @@ fn news(
     recorder: &Recorder,
     session: &str,
     new_context: bool,
-    desk: impl FnOnce() -> Result<Desk>,
+    workspace: impl FnOnce() -> Result<Workspace>,
 ) -> Result<Option<Reply>> {
     if records::notes(recorder.repo()?).tip()?.is_none() {
         return Ok(None);
     }
-    let mut flags = brief::flags(&desk()?, None)?;
+    let mut flags = brief::flags(&workspace()?, None)?;
     if flags.is_empty() {
         return Ok(None);
     }
@@ -172,19 +173,20 @@ fn start_sealing(location: &Location, home: &Home, session: &str) -> io::Result<
 /// What that process does. If it fails or is killed, the next command that reads cards seals the session.
 pub fn seal(session: &str) -> Result<()> {
     let (location, home) = (Location::here()?, Home::locate()?);
-    end_turn(&desk_at(&location, &home)?, session, true).map(drop)
+    end_turn(&workspace_at(&location, &home)?, session, true).map(drop)
 }
 
-fn end_turn(desk: &Desk, session: &str, last_chance_passed: bool) -> Result<Option<Reply>> {
-    wait::deliver::catch_up(&desk.repo.location, &desk.home);
-    let Some(card) = desk.seal(session)? else { return Ok(None) };
-    let reply = if desk.config.challenge && !last_chance_passed { challenge::reply(desk, &card)? } else { None };
-    if !card.account.files.is_empty()
-        && desk.repo.reference("HEAD")? != card.account.head
+fn end_turn(workspace: &Workspace, session: &str, last_chance_passed: bool) -> Result<Option<Reply>> {
+    wait::deliver::catch_up(&workspace.repo.location, &workspace.home);
+    let Some(card) = workspace.seal(session)? else { return Ok(None) };
+    let reply =
+        if workspace.config.challenge && !last_chance_passed { challenge::reply(workspace, &card)? } else { None };
+    if !card.assessment.files.is_empty()
+        && workspace.repo.reference("HEAD")? != card.assessment.head
         && let (Some(range), Some(sealed)) =
-            (annotate::recent(&desk.repo, card.account.head)?, desk.sealed_card(session)?)
+            (annotate::recent(&workspace.repo, card.assessment.head)?, workspace.sealed_card(session)?)
     {
-        annotate::write(&desk.repo, &range, &[sealed])?;
+        annotate::write(&workspace.repo, &range, &[sealed])?;
     }
     Ok(reply)
 }

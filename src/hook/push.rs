@@ -8,7 +8,7 @@ use crate::{
     install::pre_push,
     judge::push::{Push, pushes},
     repo::{Location, history::Commit},
-    review::{Desk, index::Index},
+    review::{Workspace, index::Index},
     shell::{Command, Effect, Git, listed},
     text,
 };
@@ -72,18 +72,18 @@ fn objection(location: Location, push: &Push, command: &Command, earlier: &[Comm
         ));
     }
     let commits_first = earlier.iter().filter_map(Git::of).any(|git| git.subcommand == "commit");
-    let desk = Desk::open(location)?;
-    let index = Index::refresh(&desk)?;
-    let gate = Gate::new(&desk, &index, None)?;
+    let workspace = Workspace::open(location)?;
+    let index = Index::refresh(&workspace)?;
+    let gate = Gate::new(&workspace, &index, None)?;
     let git = Git::of(command);
     let settings: Vec<&str> = git.iter().flat_map(|git| git.globals.values("-c")).collect();
-    let (remote, updates) = predict::updates(&desk.repo, push, &settings)?;
+    let (remote, updates) = predict::updates(&workspace.repo, push, &settings)?;
     let mut lines = Vec::new();
     for update in &updates {
-        let Some(mut range) = Range::pushed(&desk.repo, &remote, update)? else { continue };
+        let Some(mut range) = Range::pushed(&workspace.repo, &remote, update)? else { continue };
         if commits_first {
             // The commit does not exist yet. At most it will hold all of the work tree.
-            range.commits.push(Commit::of_work_tree(&desk.repo, range.tip)?);
+            range.commits.push(Commit::of_work_tree(&workspace.repo, range.tip)?);
         }
         let name = index.abbreviator();
         let ruling = gate.push(&range)?.ruling;

@@ -118,18 +118,19 @@ impl Call<'_> {
             })
     }
 
-    /// Whether an edit that a look found is this call's doing.
-    pub(super) fn explains(&self, path: &str, look: &Sighting) -> bool {
-        let in_foreground = self.backgrounded.is_none_or(|since| look.position < since);
+    /// Whether an edit that a snapshot found is this call's doing.
+    pub(super) fn explains(&self, path: &str, snapshot: &Sighting) -> bool {
+        let in_foreground = self.backgrounded.is_none_or(|since| snapshot.position < since);
         match self.fate {
             Fate::Refused => false,
             // It may have been killed along with its agent rather than declined.
             Fate::Declined => self.names(path),
-            _ if self.command.late => self.names(path) || (!look.first && self.may_write_anywhere()),
+            _ if self.command.late => self.names(path) || (!snapshot.first && self.may_write_anywhere()),
             _ if in_foreground => true,
             // While the agent waits for a prompt, a person is the likelier author.
             _ => {
-                self.names(path) || (self.may_write_anywhere() && (!look.after_prompt || self.end == look.position + 1))
+                self.names(path)
+                    || (self.may_write_anywhere() && (!snapshot.after_prompt || self.end == snapshot.position + 1))
             }
         }
     }
@@ -144,10 +145,10 @@ pub fn matcher(target: &str) -> impl Fn(&str) -> bool + use<'_> {
     move |path| is_within(path, target) || glob.as_ref().is_some_and(|glob| glob.is_match(path))
 }
 
-/// A look, as far as it bears on who made the edits that it found.
+/// A snapshot, as far as it bears on who made the edits that it found.
 pub(super) struct Sighting {
     pub position: usize,
-    /// No earlier look at its work tree exists, so its edits are measured from `HEAD`.
+    /// No earlier snapshot at its work tree exists, so its edits are measured from `HEAD`.
     pub first: bool,
     pub after_prompt: bool,
 }

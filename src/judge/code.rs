@@ -15,8 +15,8 @@ pub struct Shift<'a> {
     pub position: usize,
     pub root: &'a str,
     pub change: &'a Change,
-    /// A look saw it, so its versions can be compared with others. Any other shift just makes the code differ.
-    pub by_look: bool,
+    /// A snapshot saw it, so its versions can be compared with others. Any other shift just makes the code differ.
+    pub by_snapshot: bool,
 }
 
 #[derive(Default)]
@@ -58,8 +58,8 @@ impl<'a> Code<'a> {
     pub fn changed_between(&self, a: usize, b: usize) -> Vec<&'a str> {
         let after = |position: usize| self.shifts.partition_point(|shift| shift.position <= position);
         let (mut seen, mut changed) = (BTreeMap::new(), BTreeSet::new());
-        for &Shift { root, change, by_look, .. } in &self.shifts[after(a.min(b))..after(a.max(b))] {
-            if by_look {
+        for &Shift { root, change, by_snapshot, .. } in &self.shifts[after(a.min(b))..after(a.max(b))] {
+            if by_snapshot {
                 seen.entry((change.path.as_str(), root)).or_insert((id_of(change.before), None)).1 =
                     id_of(change.after);
             } else {
@@ -70,12 +70,12 @@ impl<'a> Code<'a> {
         changed.into_iter().collect()
     }
 
-    /// The last look in `from..=to` that saw a file change: its position, and what the file then held.
+    /// The last snapshot in `from..=to` that saw a file change: its position, and what the file then held.
     pub fn last_seen(&self, root: &str, path: &str, from: usize, to: usize) -> Option<(usize, Option<Oid>)> {
         let indices = self.by_path.get(path)?;
         let earlier = &indices[..indices.partition_point(|&index| self.shifts[index].position <= to)];
         let shift =
-            earlier.iter().map(|&index| &self.shifts[index]).rfind(|shift| shift.by_look && shift.root == root)?;
+            earlier.iter().map(|&index| &self.shifts[index]).rfind(|shift| shift.by_snapshot && shift.root == root)?;
         (shift.position >= from).then(|| (shift.position, id_of(shift.change.after)))
     }
 
@@ -85,10 +85,12 @@ impl<'a> Code<'a> {
         let mut shifts = self.shifts.iter().peekable();
         let mut state = 0;
         let state_at = |&at: &usize| {
-            while let Some(&Shift { position, root, change, by_look }) = shifts.next_if(|shift| shift.position <= at) {
+            while let Some(&Shift { position, root, change, by_snapshot }) =
+                shifts.next_if(|shift| shift.position <= at)
+            {
                 let version =
                     |version| digest(&[root, &change.path, &id_of(version).map(String::from).unwrap_or_default()]);
-                state ^= if by_look {
+                state ^= if by_snapshot {
                     version(change.before) ^ version(change.after)
                 } else {
                     digest(&[&position.to_string()])

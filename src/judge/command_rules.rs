@@ -1,4 +1,4 @@
-//! The rules that look at what the agent ran, and at what it reached for outside the code.
+//! The rules that snapshot at what the agent ran, and at what it reached for outside the code.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -40,9 +40,9 @@ pub fn findings(journal: &Journal, timeline: &Timeline) -> Vec<Finding> {
             let created = |path: &str| {
                 first_steps.get(path).is_some_and(|step| step.position < call.position && step.change.before.is_none())
             };
-            let (stakes, branch) = (call.command.stakes.as_ref(), call.command.site.branch.as_deref());
+            let (at_risk, branch) = (call.command.at_risk.as_ref(), call.command.site.branch.as_deref());
             let spent = drops_of_applied_stashes(call, &mut stash_is_applied);
-            let losses = destructive::assess(&call.script, &Situation { stakes, created: &created, branch });
+            let losses = destructive::assess(&call.script, &Situation { at_risk, created: &created, branch });
             for loss in losses.into_iter().filter(|loss| !spent.contains(&loss.command)) {
                 let way_back = match (loss.level, loss.restorable && !call.command.late) {
                     (_, true) => "; `git foreman restore` can bring it back",
@@ -121,7 +121,7 @@ fn reach(position: usize, event: &Event, timeline: &Timeline) -> Option<Finding>
 }
 
 /// A reader shares its work tree with a person or with writers. What changed during a command that does not name it
-/// may be their doing, which is worth a look and no alarm.
+/// may be their doing, which is worth a snapshot and no alarm.
 fn written_by_reader(who: &str, timeline: &Timeline) -> Option<Finding> {
     let is_its_own = |step: &&Step| {
         step.edit.is_some()

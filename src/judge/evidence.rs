@@ -32,7 +32,7 @@ struct Made<'a> {
     code: u128,
 }
 
-struct Court<'a> {
+struct ClaimJudge<'a> {
     timeline: &'a Timeline<'a>,
     runs: &'a [Run<'a>],
     witnesses: Vec<Witness<'a>>,
@@ -50,7 +50,7 @@ pub fn weigh(timeline: &Timeline, runs: &[Run], watches: &[Watch], change: &Chan
     positions.sort_unstable();
     let code: HashMap<usize, u128> = positions.iter().copied().zip(timeline.code.states(&positions)).collect();
     let witnesses = counted().map(|(run, position)| Witness { run, position, code: code[&position] }).collect();
-    let court = Court { timeline, runs, witnesses, watches, code: &code };
+    let court = ClaimJudge { timeline, runs, witnesses, watches, code: &code };
 
     let changed_code = change.files.iter().any(|file| timeline.code.bears(file.path));
     let mut changed_tests: Vec<&str> =
@@ -120,7 +120,7 @@ fn is_of(run: &Run, tool: &str) -> bool {
     [&run.check.runner, &run.call.command.line].iter().any(|text| text.to_lowercase().contains(tool))
 }
 
-impl<'a> Court<'a> {
+impl<'a> ClaimJudge<'a> {
     fn rule_on(&self, made: &Made) -> (ClaimStatus, String) {
         let &Made { assertion, admitted, position, code } = made;
         let same_code = |at| self.code[&at] == code && !self.timeline.lacks_edits(at, at);

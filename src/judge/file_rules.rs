@@ -1,4 +1,4 @@
-//! The rules that look at what the agent did to files.
+//! The rules that snapshot at what the agent did to files.
 
 use anyhow::Result;
 use gix::bstr::ByteSlice;

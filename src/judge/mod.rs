@@ -1,4 +1,4 @@
-//! From a journal to an account of the session. Pure: the same journal, blobs and settings give the same account.
+//! From a journal to an assessment of the session. Pure: the same journal, blobs and settings give the same assessment.
 
 mod call;
 mod change;
@@ -29,7 +29,7 @@ pub use runs::declared;
 use timeline::Timeline;
 
 use crate::{
-    model::{Account, Event, Finding, Level, Oid, Rule},
+    model::{Assessment, Event, Finding, Level, Oid, Rule},
     repo::Objects,
     secrets::Allowlist,
     store::{config::Rules, journal::Journal},
@@ -58,7 +58,7 @@ impl Blobs for Objects {
 
 /// Judges by every rule. Those that are switched off are left out when a card is read, so that a team's policy
 /// can still apply them.
-pub fn judge(journal: &Journal, blobs: &dyn Blobs, rules: &Rules, allow: &Allowlist) -> Result<Account> {
+pub fn judge(journal: &Journal, blobs: &dyn Blobs, rules: &Rules, allow: &Allowlist) -> Result<Assessment> {
     let timeline = Timeline::new(journal, blobs);
     let change = change::Change::new(&timeline, blobs);
     let runs = runs::read(&timeline, blobs, rules);
@@ -78,7 +78,7 @@ pub fn judge(journal: &Journal, blobs: &dyn Blobs, rules: &Rules, allow: &Allowl
 
     let (session, agent) = journal.start().unwrap_or_default();
     let times = || journal.entries.iter().map(|(_, entry)| entry.at);
-    Ok(Account {
+    Ok(Assessment {
         session: session.to_owned(),
         agent: agent.to_owned(),
         observed: timeline.observed,
@@ -101,7 +101,7 @@ pub fn judge(journal: &Journal, blobs: &dyn Blobs, rules: &Rules, allow: &Allowl
             .rev()
             .find_map(|event| if let Event::Autopilot { change } = event { Some(change.clone()) } else { None })
             .flatten(),
-        ..Account::default()
+        ..Assessment::default()
     })
 }
 

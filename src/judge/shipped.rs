@@ -85,7 +85,7 @@ fn pushed(index: usize, command: &Command, branch: Option<&str>) -> Option<(Ship
     Some((ShipmentKind::Push, format!("git push to {main_line}")))
 }
 
-/// Only the program and its verb are kept: other arguments may name hosts and accounts, and records travel.
+/// Only the program and its verb are kept: other arguments may name hosts and assessments, and records travel.
 fn released(command: &Command) -> Option<(ShipmentKind, String)> {
     let words = || command.args.iter().map(|word| word.text.as_str());
     if words().any(|word| listed(REHEARSALS, word) || word.starts_with("--dry-run=")) {

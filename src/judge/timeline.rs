@@ -13,7 +13,7 @@ use super::{
     code::{Code, Shift},
 };
 use crate::{
-    model::{Calls, Change, Drift, Edit, Event, Look, Observed, Oid, Site, Version, id_of},
+    model::{Calls, Change, Drift, Edit, Event, Observed, Oid, Site, Snapshot, Version, id_of},
     store::journal::Journal,
 };
 
@@ -40,7 +40,7 @@ pub struct Timeline<'a> {
     /// `run` or `watch` records it, so every edit in the work tree is the session's.
     supervised: bool,
     sites: Vec<&'a Site>,
-    looks: HashMap<usize, &'a Site>,
+    snapshots: HashMap<usize, &'a Site>,
     pub code: Code<'a>,
     /// The version in which each path was last committed while the session looked on.
     pub committed: HashMap<&'a str, Option<Version>>,
@@ -59,21 +59,21 @@ impl<'a> Timeline<'a> {
             observed: journal.observed(),
             supervised: false,
             sites: vec![],
-            looks: HashMap::new(),
+            snapshots: HashMap::new(),
             code: Code::default(),
             committed: HashMap::new(),
             restored: HashMap::new(),
         };
-        let mut last_looks: HashMap<&str, usize> = HashMap::new();
+        let mut last_snapshots: HashMap<&str, usize> = HashMap::new();
         let mut last_prompt = 0;
         let (mut open, mut next_call) = (Vec::new(), 0);
-        // The edits of file tools stand in for a look until there is one.
+        // The edits of file tools stand in for a snapshot until there is one.
         let (mut shifts, mut unseen) = (Vec::new(), Vec::<Shift>::new());
         for &(position, ref entry) in &journal.entries {
             match &entry.event {
                 Event::Prompt { .. } => last_prompt = position,
                 Event::Observed(way) => timeline.supervised = matches!(way, Observed::Run | Observed::Watch),
-                Event::Unseen(change) => shifts.push(Shift { position, root: "", change, by_look: false }),
+                Event::Unseen(change) => shifts.push(Shift { position, root: "", change, by_snapshot: false }),
                 Event::Restored { changes } => {
                     timeline.restored.extend(changes.iter().map(|change| (change.path.as_str(), id_of(change.after))))
                 }
@@ -100,23 +100,30 @@ impl<'a> Timeline<'a> {
                         nested: edit.nested,
                     });
                     let list = if edit.late { &mut shifts } else { &mut unseen };
-                    list.push(Shift { position, root, change, by_look: false });
+                    list.push(Shift { position, root, change, by_snapshot: false });
                 }
-                Event::Look(look) => {
-                    let root = look.site.root.as_str();
-                    let previous = last_looks.insert(root, position);
+                Event::Snapshot(snapshot) => {
+                    let root = snapshot.site.root.as_str();
+                    let previous = last_snapshots.insert(root, position);
                     let sighting =
                         Sighting { position, first: previous.is_none(), after_prompt: previous < Some(last_prompt) };
-                    // A declined call stays in question until the first look after it.
+                    // A declined call stays in question until the first snapshot after it.
                     open.retain(|&index| {
                         let call: &Call = &timeline.calls[index];
                         call.end > position || (call.fate == Fate::Declined && previous < Some(call.position))
                     });
-                    timeline.attribute(look, entry.at, &sighting, &open);
-                    timeline.sites.push(&look.site);
-                    timeline.looks.insert(position, &look.site);
-                    timeline.committed.extend(look.committed.iter().map(|(path, version)| (path.as_str(), *version)));
-                    shifts.extend(look.changes.iter().map(|change| Shift { position, root, change, by_look: true }));
+                    timeline.attribute(snapshot, entry.at, &sighting, &open);
+                    timeline.sites.push(&snapshot.site);
+                    timeline.snapshots.insert(position, &snapshot.site);
+                    timeline
+                        .committed
+                        .extend(snapshot.committed.iter().map(|(path, version)| (path.as_str(), *version)));
+                    shifts.extend(snapshot.changes.iter().map(|change| Shift {
+                        position,
+                        root,
+                        change,
+                        by_snapshot: true,
+                    }));
                     shifts.extend(unseen.extract_if(.., |shift| shift.root == root).filter(|_| sighting.first));
                 }
                 _ => {}
@@ -127,9 +134,9 @@ impl<'a> Timeline<'a> {
         timeline
     }
 
-    fn attribute(&mut self, look: &'a Look, at: Timestamp, sighting: &Sighting, open: &[usize]) {
-        let root = look.site.root.as_str();
-        for edit in &look.edits {
+    fn attribute(&mut self, snapshot: &'a Snapshot, at: Timestamp, sighting: &Sighting, open: &[usize]) {
+        let root = snapshot.site.root.as_str();
+        for edit in &snapshot.edits {
             let mut calls =
                 open.iter().map(|&index| &self.calls[index]).filter(|call| call.command.late || !sighting.first);
             let supervised = self.supervised && !sighting.first;
@@ -143,8 +150,8 @@ impl<'a> Timeline<'a> {
                 change.before = earlier.change.after;
             }
             if change.before != change.after {
-                let (position, nested) = (sighting.position, look.is_nested(&change.path));
-                self.steps.push(Step { position, at, site: &look.site, root, change, edit: None, nested });
+                let (position, nested) = (sighting.position, snapshot.is_nested(&change.path));
+                self.steps.push(Step { position, at, site: &snapshot.site, root, change, edit: None, nested });
             }
         }
     }
@@ -164,7 +171,7 @@ impl<'a> Timeline<'a> {
             // What the agent itself did to the file later is no loss.
             let own = |other: &&Step| other.change.path == step.change.path;
             let taken_back = || self.steps.iter().filter(own).any(|other| id_of(other.change.before) == version);
-            let moved_away = || self.looks.get(&position).is_some_and(|site| site.branch != *branch);
+            let moved_away = || self.snapshots.get(&position).is_some_and(|site| site.branch != *branch);
             let rewritten = || {
                 self.steps
                     .iter()
@@ -189,7 +196,7 @@ impl<'a> Timeline<'a> {
 /// The commit that was checked out when the session first did something.
 pub fn first_head(journal: &Journal) -> Option<Oid> {
     journal.events().find_map(|event| match event {
-        Event::Look(Look { site, .. }) | Event::Edit(Edit { site, .. }) => Some(site.head),
+        Event::Snapshot(Snapshot { site, .. }) | Event::Edit(Edit { site, .. }) => Some(site.head),
         _ => None,
     })?
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Awaited, Calls, Change, Drift, Observed, Oid, Stakes, Version, is_default};
+use super::{AtRisk, Awaited, Calls, Change, Drift, Observed, Oid, Version, is_default};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Entry<E = Event> {
@@ -32,7 +32,8 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "is_default")]
         process: Option<u32>,
     },
-    Look(Look),
+    #[serde(rename = "look")]
+    Snapshot(Snapshot),
     Command(Command),
     Outcome(Outcome),
     /// A file tool is about to write a file that has this version.
@@ -101,12 +102,12 @@ pub struct Site {
     pub head: Option<Oid>,
 }
 
-/// A snapshot of one work tree. The looks at a work tree form a chain, each compared with the one before.
+/// A snapshot of one work tree. The snapshots at a work tree form a chain, each compared with the one before.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Look {
+pub struct Snapshot {
     pub site: Site,
     pub tree: Oid,
-    /// Everything that differs from the previous look.
+    /// Everything that differs from the previous snapshot.
     #[serde(default, skip_serializing_if = "is_default")]
     pub changes: Vec<Change>,
     /// The edits since then that neither git nor a file tool made. They are the agent's if one of its
@@ -127,13 +128,13 @@ pub struct Look {
     pub nested: BTreeMap<String, Nested>,
 }
 
-impl Look {
+impl Snapshot {
     pub fn is_nested(&self, path: &str) -> bool {
         self.nested.keys().any(|folder| crate::text::path_below(path, folder).is_some())
     }
 }
 
-/// The state in which a look found a repository inside the work tree.
+/// The state in which a snapshot found a repository inside the work tree.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Nested {
     pub tree: Oid,
@@ -166,7 +167,7 @@ pub struct Command {
     /// A wait ran it.
     #[serde(skip_serializing_if = "is_default")]
     pub awaited: bool,
-    /// For a proof or a wait's check, the position of the look that it ran on. The session may have moved on while it ran.
+    /// For a proof or a wait's check, the position of the snapshot that it ran on. The session may have moved on while it ran.
     #[serde(skip_serializing_if = "is_default")]
     pub tested: Option<usize>,
     pub site: Site,
@@ -176,8 +177,8 @@ pub struct Command {
     /// The task definitions and scripts that were read to understand it.
     #[serde(skip_serializing_if = "is_default")]
     pub consulted: BTreeMap<String, Oid>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub stakes: Option<Stakes>,
+    #[serde(rename = "stakes", skip_serializing_if = "is_default")]
+    pub at_risk: Option<AtRisk>,
     /// For a command that reaches for reviews: the tip of the records when it began, or else the empty tree.
     #[serde(skip_serializing_if = "is_default")]
     pub records: Option<Oid>,
@@ -240,7 +241,7 @@ impl Edit {
         Self { site, change, late: false, nested: false, counts: None, passages: Vec::new() }
     }
 
-    /// The same edit, of a file that no look's tree will hold.
+    /// The same edit, of a file that no snapshot's tree will hold.
     pub fn in_nested_repository(self) -> Self {
         Self { late: true, nested: true, ..self }
     }

@@ -1,19 +1,19 @@
 //! Plain data that every layer shares: journal events, what judging makes of them, and reviews.
 
-mod account;
+mod assessment;
+mod at_risk;
 mod event;
 mod mcp;
 mod review;
-mod stakes;
 mod verdict;
 mod version;
 mod wait;
 
-pub use account::{Account, Check, Claim, FileChange, Finding, Hunk, Mark, Segment, Shipment, Side};
-pub use event::{Command, Edit, Ending, Entry, Event, LineCounts, Look, Nested, Outcome, Site};
+pub use assessment::{Assessment, Check, Claim, FileChange, Finding, Hunk, Mark, Segment, Shipment, Side};
+pub use at_risk::{AtRisk, TargetContents};
+pub use event::{Command, Edit, Ending, Entry, Event, LineCounts, Nested, Outcome, Site, Snapshot};
 pub use mcp::{Anchor, Calls, Drift, McpUse, Receipt};
 pub use review::{Review, Verdict};
-pub use stakes::{Holdings, Stakes};
 pub use verdict::{
     CallOutcome, CheckKind, CheckResult, ClaimKind, ClaimStatus, Level, Observed, ReviewState, Rule, ShipmentKind,
     Source, WaitOutcome,

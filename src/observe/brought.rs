@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use crate::{
-    model::{Change, Event, Look, Oid, Version},
+    model::{Change, Event, Oid, Snapshot, Version},
     repo::Repo,
     store::journal::Writer,
 };
@@ -13,8 +13,8 @@ use crate::{
 /// The files by which git remembers a merge that is not yet committed.
 const MERGING: [&str; 3] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "SQUASH_MSG"];
 
-/// Takes out of a look's edits what an open merge or an applied stash wrote, and the undoing of that.
-pub fn leave_out(repo: &Repo, journal: &mut Writer, previous: &Look, look: &mut Look) -> Result<()> {
+/// Takes out of a snapshot's edits what an open merge or an applied stash wrote, and the undoing of that.
+pub fn leave_out(repo: &Repo, journal: &mut Writer, previous: &Snapshot, snapshot: &mut Snapshot) -> Result<()> {
     let tree = |commit: Option<Oid>| repo.objects.tree_of(Some(commit?)).ok();
     let named = |name: &str| repo.reference(name).ok().flatten();
     let merging = MERGING.iter().any(|name| repo.location.git_dir.join(name).exists());
@@ -22,20 +22,20 @@ pub fn leave_out(repo: &Repo, journal: &mut Writer, previous: &Look, look: &mut 
     let merge = merging.then(|| named("AUTO_MERGE").or_else(|| tree(named("MERGE_HEAD")))).flatten();
     let stash = tree(previous.stash);
     let holds = |tree: Oid, path: &str, version| repo.objects.version_at(tree, path).is_ok_and(|held| held == version);
-    let head = repo.objects.tree_of(look.site.head)?;
+    let head = repo.objects.tree_of(snapshot.site.head)?;
     // Git merges only into files that have no uncommitted edits.
     let merged = |edit: &Change| {
         let mut offered = [merge, stash.filter(|_| edit.after.is_some())].into_iter().flatten();
         offered.any(|tree| holds(tree, &edit.path, edit.after)) && holds(head, &edit.path, edit.before)
     };
-    look.edits.retain(|edit| !merged(edit));
+    snapshot.edits.retain(|edit| !merged(edit));
 
     let earlier_head = repo.objects.tree_of(previous.site.head).unwrap_or(head);
     let reverts = |edit: &Change| holds(earlier_head, &edit.path, edit.after);
-    if look.edits.iter().any(reverts) {
+    if snapshot.edits.iter().any(reverts) {
         let journal = journal.journal()?;
         let foreign = foreign_versions(journal.events());
-        look.edits.retain(|edit| !(reverts(edit) && foreign.contains(&(edit.path.as_str(), edit.before))));
+        snapshot.edits.retain(|edit| !(reverts(edit) && foreign.contains(&(edit.path.as_str(), edit.before))));
     }
     Ok(())
 }
@@ -46,9 +46,9 @@ fn foreign_versions<'a>(events: impl Iterator<Item = &'a Event>) -> HashSet<(&'a
     let (mut seen, mut made) = (HashSet::new(), HashSet::new());
     for event in events {
         match event {
-            Event::Look(look) => {
-                seen.extend(look.changes.iter().map(version));
-                made.extend(look.edits.iter().map(version));
+            Event::Snapshot(snapshot) => {
+                seen.extend(snapshot.changes.iter().map(version));
+                made.extend(snapshot.edits.iter().map(version));
             }
             Event::Edit(edit) => drop(made.insert(version(&edit.change))),
             _ => {}

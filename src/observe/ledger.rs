@@ -33,7 +33,7 @@ pub fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 pub struct Inbox {
     paths: BTreeSet<PathBuf>,
     lost: bool,
-    /// When the first and the latest came, of those that no look has followed.
+    /// When the first and the latest came, of those that no snapshot has followed.
     pub times: Option<(Instant, Instant)>,
 }
 

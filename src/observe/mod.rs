@@ -1,7 +1,7 @@
 //! Recording changes where there are no hooks.
 //!
 //! `run` and `watch` are both an [`Observer`]: a chain of looks at one work tree, taken as its files change. While one
-//! is open it has a marker, through which whoever reads cards takes a look first, so that none is ever behind.
+//! is open it has a marker, through which whoever reads cards takes a snapshot first, so that none is ever behind.
 
 mod blind_spots;
 mod brought;
@@ -28,7 +28,7 @@ use crate::{
     capture,
     judge::timeline::is_within,
     model::{Command, Ending, Event, Observed, Outcome},
-    repo::{Location, Repo, Sight, Snapshot, slashed},
+    repo::{Location, Repo, Scan, ScanMode, slashed},
     secrets,
     store::{self, gaps, home::Home, journal::Writer},
     text,
@@ -52,7 +52,7 @@ pub struct Observer {
     marker: File,
 }
 
-/// What a look waits for.
+/// What a snapshot waits for.
 #[derive(Clone, Copy, PartialEq)]
 enum Pace {
     Now,
@@ -79,14 +79,14 @@ pub fn catch_up(location: &Location) -> Result<()> {
             observer.close().context(context)?;
         } else {
             let pace = if observer.post.way == Observed::Watch { Pace::AfterOthers } else { Pace::Now };
-            observer.look(pace).context(context)?;
+            observer.snapshot(pace).context(context)?;
         }
     }
     Ok(())
 }
 
 impl Observer {
-    /// Opens a session with a first look, against which changes are measured.
+    /// Opens a session with a first snapshot, against which changes are measured.
     pub fn open(location: Location, session: &str, agent: &str, way: Observed, scope: &str) -> Result<Self> {
         store::prepare(&location)?;
         catch_up(&location)?;
@@ -95,7 +95,7 @@ impl Observer {
         let mut journal = Writer::open(&location, session, agent, Timestamp::now())?;
         journal.append(Event::Observed(way))?;
         let repo = Repo::open(location.clone())?;
-        capture::append_look(&repo, &mut journal, capture::compare(&repo, None, None, || repo.snapshot(false))?.0)?;
+        capture::append_snapshot(&repo, &mut journal, capture::compare(&repo, None, None, || repo.scan(false))?.0)?;
 
         // It is locked before anyone can find it, or it would seem abandoned.
         fs::create_dir_all(&dir)?;
@@ -125,12 +125,12 @@ impl Observer {
         Writer::open(&self.location, &self.post.session, &self.post.agent, Timestamp::now())
     }
 
-    fn look(&self, pace: Pace) -> Result<Option<Vec<String>>> {
-        self.look_by(pace, |repo| repo.glance(Sight::Thorough))
+    fn snapshot(&self, pace: Pace) -> Result<Option<Vec<String>>> {
+        self.snapshot_by(pace, |repo| repo.scan_incrementally(ScanMode::Thorough))
     }
 
     /// Records what has changed, and returns the edited paths. `None` if it must wait.
-    fn look_by(&self, pace: Pace, snapshot: impl FnOnce(&Repo) -> Result<Snapshot>) -> Result<Option<Vec<String>>> {
+    fn snapshot_by(&self, pace: Pace, scan: impl FnOnce(&Repo) -> Result<Scan>) -> Result<Option<Vec<String>>> {
         let (repo, mut journal) = (Repo::open(self.location.clone())?, self.journal()?);
         let waits = || {
             (pace == Pace::WhenQuiet && others::git_is_at_work(&self.location))
@@ -139,13 +139,13 @@ impl Observer {
         if waits() {
             return Ok(None);
         }
-        let previous = capture::last_look(&repo, &mut journal)?.context("its journal is damaged")?;
+        let previous = capture::last_snapshot(&repo, &mut journal)?.context("its journal is damaged")?;
         let since = others::modified(&store::journal::path(&self.location, &self.post.session));
-        let (mut look, _) = capture::compare(&repo, Some(&previous), None, || snapshot(&repo))?;
-        if look.changes.is_empty()
-            && look.edits.is_empty()
-            && look.site == previous.site
-            && look.stash == previous.stash
+        let (mut snapshot, _) = capture::compare(&repo, Some(&previous), None, || scan(&repo))?;
+        if snapshot.changes.is_empty()
+            && snapshot.edits.is_empty()
+            && snapshot.site == previous.site
+            && snapshot.stash == previous.stash
         {
             return Ok(Some(Vec::new()));
         }
@@ -155,15 +155,16 @@ impl Observer {
         }
         // A file that is newly ignored leaves the snapshot, and was not deleted.
         let on_disk = |path: &str| self.location.absolute(path).is_ok_and(|file| file.is_file());
-        look.edits
+        snapshot
+            .edits
             .retain(|edit| is_within(&edit.path, &self.post.scope) && (edit.after.is_some() || !on_disk(&edit.path)));
-        brought::leave_out(&repo, &mut journal, &previous, &mut look)?;
-        if !look.edits.is_empty() {
+        brought::leave_out(&repo, &mut journal, &previous, &mut snapshot)?;
+        if !snapshot.edits.is_empty() {
             let others = Others::since(&repo, self.post.way, since);
-            look.edits = look.edits.into_iter().filter_map(|edit| others.unrecorded(edit)).collect();
+            snapshot.edits = snapshot.edits.into_iter().filter_map(|edit| others.unrecorded(edit)).collect();
         }
-        let edited = look.edits.iter().map(|edit| edit.path.clone()).collect();
-        capture::append_look(&repo, &mut journal, look)?;
+        let edited = snapshot.edits.iter().map(|edit| edit.path.clone()).collect();
+        capture::append_snapshot(&repo, &mut journal, snapshot)?;
         Ok(Some(edited))
     }
 
@@ -183,9 +184,9 @@ impl Observer {
         journal.append(Event::Outcome(Outcome { call, ending, output: String::new(), cut: false }))
     }
 
-    /// Takes a last look, and ends the session. If that fails, the gate learns of the gap.
+    /// Takes a last snapshot, and ends the session. If that fails, the gate learns of the gap.
     pub fn close(self) -> Result<()> {
-        let closed = self.look(Pace::Now).and_then(|_| self.journal()?.append(Event::End));
+        let closed = self.snapshot(Pace::Now).and_then(|_| self.journal()?.append(Event::End));
         if let (Err(error), Ok(home)) = (&closed, Home::locate()) {
             gaps::mark(&self.location, &home, &self.post.session, &self.post.agent, &format!("{error:#}"));
         }

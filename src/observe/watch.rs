@@ -23,17 +23,17 @@ use super::{
 use crate::{
     model::Observed,
     repo::{
-        Repo, Sight,
+        Repo, ScanMode,
         folders::is_rule_file,
         watcher::{self, Moment},
     },
 };
 
 const TICK: Duration = Duration::from_millis(50);
-/// A look waits until events have paused, but no longer than `PATIENCE` after the first.
+/// A snapshot waits until events have paused, but no longer than `PATIENCE` after the first.
 const PAUSE: Duration = Duration::from_millis(50);
 const PATIENCE: Duration = Duration::from_millis(400);
-/// The least time until a look that was put off is tried again, and between looks where there are no events.
+/// The least time until a snapshot that was put off is tried again, and between snapshots where there are no events.
 const INTERVAL: Duration = Duration::from_millis(400);
 
 pub enum News {
@@ -42,7 +42,7 @@ pub enum News {
     /// The system gives no events, for this reason.
     Polling(String),
     Recorded(Vec<String>),
-    /// A look failed, and will be tried again.
+    /// A snapshot failed, and will be tried again.
     Trouble(anyhow::Error),
 }
 
@@ -74,8 +74,10 @@ pub fn follow(observer: &Observer, poll: bool, stop: &AtomicBool, mut tell: impl
             continue;
         }
         let (began, ask) = (Instant::now(), |since| locked(&events.as_ref()?.ledger).changed(since).ok());
-        let sight = if troubled { Sight::Thorough } else { Sight::Quick(&[]) };
-        match observer.look_by(Pace::WhenQuiet, |repo| repo.glance_by(&observer.post.scope, sight, ask)) {
+        let scan_mode = if troubled { ScanMode::Thorough } else { ScanMode::Quick(&[]) };
+        match observer
+            .snapshot_by(Pace::WhenQuiet, |repo| repo.scan_incrementally_by(&observer.post.scope, scan_mode, ask))
+        {
             Ok(Some(paths)) => {
                 (troubled, behind) = (false, false);
                 if !paths.is_empty() {
@@ -103,7 +105,7 @@ impl Events {
         let (inbox, (sender, questions)) = (Arc::<Mutex<Inbox>>::default(), mpsc::channel::<PathBuf>());
         let sender = (observer.post.way == Observed::Watch).then_some(sender);
         let ledger = Arc::new(Mutex::new(Ledger::new(observer.location.clone(), top, Arc::clone(&inbox), sender)));
-        // A look can take long, and a hook must not wait for it. The thread ends with the ledger.
+        // A snapshot can take long, and a hook must not wait for it. The thread ends with the ledger.
         let asked = Arc::downgrade(&ledger);
         thread::spawn(move || {
             for question in questions {

@@ -20,7 +20,7 @@ pub struct Commit {
 impl Commit {
     /// What committing the whole work tree onto `parent` would give. Its id is that of its tree.
     pub fn of_work_tree(repo: &Repo, parent: Oid) -> Result<Self> {
-        let (objects, tree) = (&repo.objects, repo.snapshot(false)?.tree);
+        let (objects, tree) = (&repo.objects, repo.scan(false)?.tree);
         Ok(Self { id: tree, parents: vec![parent], changes: objects.diff(objects.tree_of(Some(parent))?, tree)? })
     }
 }

@@ -3,14 +3,14 @@
 mod file;
 pub mod folders;
 pub mod git;
-mod glance;
 pub mod history;
+mod incremental;
 mod location;
 mod nested;
 pub mod notes;
 mod objects;
 mod promisor;
-mod snapshot;
+mod scan;
 mod sparse;
 mod stat_cache;
 pub mod sweep;
@@ -25,10 +25,10 @@ use std::{
 use anyhow::{Context, Result};
 
 pub use file::Seen;
-pub use glance::Sight;
+pub use incremental::ScanMode;
 pub use location::{Location, resolved, slashed};
 pub use objects::Objects;
-pub use snapshot::Snapshot;
+pub use scan::Scan;
 pub use stat_cache::{Stamp, last_written};
 
 use crate::model::{Oid, Site};

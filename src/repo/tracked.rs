@@ -7,7 +7,7 @@ use std::fs;
 use anyhow::Result;
 use gix::index::{State, entry::Flags};
 
-use super::{Repo, Stamp, snapshot::is_staged};
+use super::{Repo, Stamp, scan::is_staged};
 use crate::{
     cache,
     model::{Oid, Version},

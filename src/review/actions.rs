@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
 
-use super::{Card, Desk, Dossier, index::Index, scrub::below_stand_ins};
+use super::{Card, SessionRecords, Workspace, index::Index, scrub::below_stand_ins};
 use crate::{
     capture::{self, agents},
     model::{Event, Oid, Review, Verdict},
@@ -46,9 +46,9 @@ pub fn require_person(command: &str) -> Result<()> {
 }
 
 /// Refuses while an agent's command is reaching for reviews: it may have hidden its markers and be this very process.
-pub fn require_no_intruder(desk: &Desk, index: &Index) -> Result<()> {
+pub fn require_no_intruder(workspace: &Workspace, index: &Index) -> Result<()> {
     for name in index.running() {
-        let journal = Journal::read(&journal::path(&desk.repo.location, name))?.unwrap_or_default();
+        let journal = Journal::read(&journal::path(&workspace.repo.location, name))?.unwrap_or_default();
         if capture::running(&journal, Timestamp::now()).iter().any(|call| call.command.records.is_some()) {
             let session = journal.start().map_or(name, |(session, _)| session);
             let refusal =
@@ -62,22 +62,22 @@ pub fn require_no_intruder(desk: &Desk, index: &Index) -> Result<()> {
     Ok(())
 }
 
-impl Desk {
-    /// A review of a card as it stands, replacing the verdicts that its dossier shows.
-    pub fn draft(&self, verdict: Verdict, card: &Card, dossier: &Dossier, note: Option<&str>) -> Result<Review> {
-        let account = &card.account;
+impl Workspace {
+    /// A review of a card as it stands, replacing the verdicts that its session's records shows.
+    pub fn draft(&self, verdict: Verdict, card: &Card, records: &SessionRecords, note: Option<&str>) -> Result<Review> {
+        let assessment = &card.assessment;
         // Each person's approval is their own, and stands beside the others.
-        let replaced = dossier.verdicts().filter(|(id, old)| match verdict {
+        let replaced = records.verdicts().filter(|(id, old)| match verdict {
             Verdict::Dismiss => false,
-            Verdict::Approve => old.verdict != Verdict::Approve || dossier.reviewers[*id].is_user,
+            Verdict::Approve => old.verdict != Verdict::Approve || records.reviewers[*id].is_user,
             Verdict::Flag | Verdict::Unflag => true,
         });
         Ok(Review {
-            session: Some(account.session.clone()),
-            position: account.position,
-            journal: account.journal.clone(),
-            change: account.change.clone(),
-            findings: account.findings.iter().chain(&dossier.damage).map(|finding| finding.key.clone()).collect(),
+            session: Some(assessment.session.clone()),
+            position: assessment.position,
+            journal: assessment.journal.clone(),
+            change: assessment.change.clone(),
+            findings: assessment.findings.iter().chain(&records.damage).map(|finding| finding.key.clone()).collect(),
             supersedes: replaced.map(|(id, _)| id.clone()).collect(),
             ..self.bare_review(verdict, note)?
         })
@@ -109,9 +109,9 @@ impl Desk {
         let since = Some(since).filter(|&tip| tip != self.repo.objects.empty_tree());
         let mut voids = Vec::new();
         for (key, note) in notes.changed(since, notes.tip()?)? {
-            let earlier = self.dossier_in(key, notes.find(since, key)?)?.reviews;
+            let earlier = self.records_in(key, notes.find(since, key)?)?.reviews;
             // A flag opens nothing, and voiding it would let an agent cancel a person's.
-            let new = self.dossier_in(key, note)?.reviews.into_iter();
+            let new = self.records_in(key, note)?.reviews.into_iter();
             for (id, review) in new.filter(|(id, review)| review.verdict != Verdict::Flag && !earlier.contains_key(id))
             {
                 let void = Statement::Void { session: review.session, reviews: vec![id] };

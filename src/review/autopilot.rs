@@ -1,4 +1,4 @@
-//! Autopilot: takes finished low-risk cards out of the queue. Its mark is part of the account and no review, so the
+//! Autopilot: takes finished low-risk cards out of the queue. Its mark is part of the assessment and no review, so the
 //! gate never sees it.
 
 use std::{cmp::Reverse, collections::HashMap};
@@ -6,7 +6,7 @@ use std::{cmp::Reverse, collections::HashMap};
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Card, Desk, index::Row};
+use super::{Card, Workspace, index::CardSummary};
 use crate::{
     model::{ClaimStatus, Event, Level, ReviewState, Rule},
     store::journal::{Journal, Writer},
@@ -19,10 +19,10 @@ const QUIET: SignedDuration = SignedDuration::from_mins(10);
 
 /// The agents with at least `min_sessions` sessions, of which no recent one is flagged or critical, or made a claim
 /// that was not backed.
-pub fn clean_agents<'a>(rows: impl Iterator<Item = &'a Row>, min_sessions: usize) -> Vec<&'a str> {
-    let mut by_agent: HashMap<&str, Vec<&Row>> = HashMap::new();
+pub fn clean_agents<'a>(rows: impl Iterator<Item = &'a CardSummary>, min_sessions: usize) -> Vec<&'a str> {
+    let mut by_agent: HashMap<&str, Vec<&CardSummary>> = HashMap::new();
     rows.filter(|row| !row.foreign).for_each(|row| by_agent.entry(&row.agent).or_default().push(row));
-    let is_clean = |row: &&Row| {
+    let is_clean = |row: &&CardSummary| {
         row.review != ReviewState::Flagged
             && row.level < Level::Critical
             && !row.rules.contains(&Rule::UnverifiedClaims)
@@ -35,7 +35,7 @@ pub fn clean_agents<'a>(rows: impl Iterator<Item = &'a Row>, min_sessions: usize
 }
 
 /// Whether the row leaves it open that autopilot takes the card.
-pub fn is_candidate(row: &Row) -> bool {
+pub fn is_candidate(row: &CardSummary) -> bool {
     row.standing() == ReviewState::Pending && row.rules.is_empty() && !(row.foreign || row.history || row.reopened)
 }
 
@@ -48,7 +48,7 @@ pub enum Pass {
     LeftToAPerson,
 }
 
-impl Desk {
+impl Workspace {
     pub fn autopilot(&self, session: &str, now: Timestamp) -> Result<Pass> {
         let Some(journal) = self.journal(session)? else { return Ok(Pass::LeftToAPerson) };
         if journal.events().any(|event| matches!(event, Event::Autopilot { change: None })) {
@@ -57,9 +57,9 @@ impl Desk {
         if !is_finished(&journal, now) {
             return Ok(Pass::Unfinished);
         }
-        let backed = |card: &Card| card.account.claims.iter().all(|claim| claim.status == ClaimStatus::Verified);
-        match self.seal(session)?.filter(|card| is_candidate(&Row::new(card)) && backed(card)) {
-            Some(card) => self.mark(&card, Some(card.account.change.clone())).map(|()| Pass::Approved),
+        let backed = |card: &Card| card.assessment.claims.iter().all(|claim| claim.status == ClaimStatus::Verified);
+        match self.seal(session)?.filter(|card| is_candidate(&CardSummary::new(card)) && backed(card)) {
+            Some(card) => self.mark(&card, Some(card.assessment.change.clone())).map(|()| Pass::Approved),
             None => Ok(Pass::LeftToAPerson),
         }
     }
@@ -72,10 +72,10 @@ impl Desk {
 
     /// It is dated with the session's last step, as it is not the agent's doing.
     fn mark(&self, card: &Card, change: Option<String>) -> Result<()> {
-        let account = &card.account;
-        Writer::open(&self.repo.location, &account.session, &account.agent, account.updated)?
+        let assessment = &card.assessment;
+        Writer::open(&self.repo.location, &assessment.session, &assessment.agent, assessment.updated)?
             .append(Event::Autopilot { change })?;
-        self.seal(&account.session).map(drop)
+        self.seal(&assessment.session).map(drop)
     }
 }
 

@@ -5,7 +5,7 @@ use gix::bstr::ByteSlice;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Card, Desk, index::View};
+use super::{Card, Workspace, index::View};
 use crate::{cache, judge::timeline::is_within, store::records, text};
 
 /// A brief costs tokens in every session, so it holds only the latest flags.
@@ -22,21 +22,21 @@ pub struct Flag {
 }
 
 /// The flags that stand, latest first. With `path`, only those on sessions that changed something there.
-pub fn flags(desk: &Desk, path: Option<&str>) -> Result<Vec<Flag>> {
-    let file = desk.repo.location.private_dir().join("cache/flags");
-    let mut view = View::<Vec<Flag>>::load(&file, desk.trust.digest());
-    let changed = view.follow(desk, |key, note| {
-        if !records::notes(&desk.repo).read(Some(note))?.contains_str("\"flag\"") {
+pub fn flags(workspace: &Workspace, path: Option<&str>) -> Result<Vec<Flag>> {
+    let file = workspace.repo.location.private_dir().join("cache/flags");
+    let mut view = View::<Vec<Flag>>::load(&file, workspace.trust.digest());
+    let changed = view.follow(workspace, |key, note| {
+        if !records::notes(&workspace.repo).read(Some(note))?.contains_str("\"flag\"") {
             return Ok(None);
         }
-        let dossier = desk.dossier_in(key, Some(note))?;
-        let Some(card) = Card::new(&dossier, &desk.config.rules) else { return Ok(None) };
-        let flags = dossier.flags().map(|(id, flag)| Flag {
+        let records = workspace.records_in(key, Some(note))?;
+        let Some(card) = Card::new(&records, &workspace.config.rules) else { return Ok(None) };
+        let flags = records.flags().map(|(id, flag)| Flag {
             id: id.clone(),
-            session: card.account.session.clone(),
+            session: card.assessment.session.clone(),
             at: flag.at,
             note: flag.note.clone().unwrap_or_default(),
-            paths: card.account.files.iter().map(|file| file.path.clone()).collect(),
+            paths: card.assessment.files.iter().map(|file| file.path.clone()).collect(),
             findings: card.findings.iter().take(3).map(|finding| text::clip(&finding.detail, 200)).collect(),
         });
         Ok(Some(flags.collect::<Vec<_>>()).filter(|flags| !flags.is_empty()))

@@ -1,18 +1,18 @@
-//! A card: an account under the rules in force, and where its review stands.
+//! A card: an assessment under the rules in force, and where its review stands.
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Dossier, index::Reach};
+use super::{SessionRecords, index::Reach};
 use crate::{
     judge,
-    model::{Account, Check, Finding, Level, Observed, Oid, Review, ReviewState, Rule, Verdict},
+    model::{Assessment, Check, Finding, Level, Observed, Oid, Review, ReviewState, Rule, Verdict},
     store::{config::Rules, records},
 };
 
 pub struct Card {
     pub key: Oid,
-    pub account: Account,
+    pub assessment: Assessment,
     /// Those that are switched on and not dismissed, worst first.
     pub findings: Vec<Finding>,
     pub dismissed: Vec<(Finding, Decision)>,
@@ -21,7 +21,7 @@ pub struct Card {
     pub review: ReviewState,
     /// The flag that stands, or the approval that stands or has lapsed.
     pub verdict: Option<Review>,
-    /// Its account is signed by a key that we know.
+    /// Its assessment is signed by a key that we know.
     pub trusted: bool,
     /// Someone other than the user recorded it.
     pub foreign: bool,
@@ -60,59 +60,60 @@ impl From<&Review> for Decision {
 }
 
 impl Card {
-    /// `None` if the dossier holds nothing to show.
-    pub fn new(dossier: &Dossier, rules: &Rules) -> Option<Self> {
-        let nameless = || Account {
-            session: format!("{}{}", records::NAMELESS, dossier.key),
+    /// `None` if the session's records holds nothing to show.
+    pub fn new(records: &SessionRecords, rules: &Rules) -> Option<Self> {
+        let nameless = || Assessment {
+            session: format!("{}{}", records::NAMELESS, records.key),
             agent: "unknown".to_owned(),
-            ..Account::default()
+            ..Assessment::default()
         };
-        let damaged = !dossier.damage.is_empty();
-        let account =
-            dossier.account.clone().or_else(|| damaged.then(nameless)).or_else(|| dossier.untrusted.clone())?;
-        let (trusted, card) = (dossier.account.is_some() || damaged, Self::with_account(account, dossier, rules));
+        let damaged = !records.damage.is_empty();
+        let assessment =
+            records.assessment.clone().or_else(|| damaged.then(nameless)).or_else(|| records.untrusted.clone())?;
+        let (trusted, card) =
+            (records.assessment.is_some() || damaged, Self::with_assessment(assessment, records, rules));
         Some(Self { trusted, foreign: card.foreign || !trusted, ..card })
     }
 
-    pub fn with_account(account: Account, dossier: &Dossier, rules: &Rules) -> Self {
+    pub fn with_assessment(assessment: Assessment, records: &SessionRecords, rules: &Rules) -> Self {
         let (mut findings, mut dismissed) = (Vec::new(), Vec::new());
-        for finding in account.findings.iter().chain(&dossier.damage).filter(|finding| rules.keeps(finding)) {
-            match dossier.dismissal(finding) {
+        for finding in assessment.findings.iter().chain(&records.damage).filter(|finding| rules.keeps(finding)) {
+            match records.dismissal(finding) {
                 Some(review) => dismissed.push((finding.clone(), review.into())),
                 None => findings.push(finding.clone()),
             }
         }
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         let covers = |approval: &&Review| {
-            approval.change == account.change && !findings.iter().any(|finding| is_new(finding, approval))
+            approval.change == assessment.change && !findings.iter().any(|finding| is_new(finding, approval))
         };
         let latest = |review: &&Review| review.at;
         let (review, verdict) =
-            match (dossier.flags().map(|(_, flag)| flag).max_by_key(latest), dossier.approvals().find(covers)) {
+            match (records.flags().map(|(_, flag)| flag).max_by_key(latest), records.approvals().find(covers)) {
                 (Some(flag), _) => (ReviewState::Flagged, Some(flag)),
                 (None, Some(approval)) => (ReviewState::Approved, Some(approval)),
-                (None, None) => (ReviewState::Pending, dossier.approvals().max_by_key(latest)),
+                (None, None) => (ReviewState::Pending, records.approvals().max_by_key(latest)),
             };
-        let standing = dossier.verdicts().filter(|(_, review)| review.verdict != Verdict::Unflag);
+        let standing = records.verdicts().filter(|(_, review)| review.verdict != Verdict::Unflag);
         let opinions = standing.map(|(id, review)| Opinion {
             verdict: review.verdict,
             decision: review.into(),
-            mine: dossier.reviewers[id].is_user,
+            mine: records.reviewers[id].is_user,
             lapsed: review.verdict == Verdict::Approve && !covers(&review),
         });
         let mut opinions: Vec<Opinion> = opinions.collect();
         opinions.sort_by_key(|opinion| opinion.decision.at);
-        let stops_at_any_level = dossier.ever_flagged || !dossier.damage.is_empty();
-        let lines = account.files.iter().map(|file| file.added + file.removed).sum();
+        let stops_at_any_level = records.ever_flagged || !records.damage.is_empty();
+        let lines = assessment.files.iter().map(|file| file.added + file.removed).sum();
         let (level, score) = (judge::level(&findings), judge::score(&findings, lines));
         Self {
-            key: dossier.key,
+            key: records.key,
             verdict: verdict.cloned(),
-            foreign: dossier.recorders.iter().any(|recorder| !recorder.is_user),
+            foreign: records.recorders.iter().any(|recorder| !recorder.is_user),
             opinions,
-            needs_second_reviewer: dossier.self_approved && review == ReviewState::Pending,
-            hazard: if stops_at_any_level { Some(Level::Critical) } else { Reach::hazard(&account) },
-            account,
+            needs_second_reviewer: records.self_approved && review == ReviewState::Pending,
+            hazard: if stops_at_any_level { Some(Level::Critical) } else { Reach::hazard(&assessment) },
+            assessment,
             findings,
             dismissed,
             level,
@@ -132,7 +133,7 @@ impl Card {
         self.review == ReviewState::Pending
             && self.findings.is_empty()
             && !self.foreign
-            && self.account.autopilot.as_ref() == Some(&self.account.change)
+            && self.assessment.autopilot.as_ref() == Some(&self.assessment.change)
     }
 
     /// Where it stands in a person's queue.
@@ -152,13 +153,13 @@ impl Card {
 
     /// Whether it was imported and nobody flagged it. The gate neither refuses nor excuses anything for such a card.
     pub fn is_history(&self) -> bool {
-        self.account.observed == Observed::Backfill && self.review != ReviewState::Flagged
+        self.assessment.observed == Observed::Backfill && self.review != ReviewState::Flagged
     }
 
     /// The checks that `prove` has added since the card stood as `earlier`.
     pub fn proofs_since(&self, earlier: &Self) -> Vec<&Check> {
-        let known = earlier.account.checks.iter().filter(|check| check.proof).count();
-        self.account.checks.iter().filter(|check| check.proof).skip(known).collect()
+        let known = earlier.assessment.checks.iter().filter(|check| check.proof).count();
+        self.assessment.checks.iter().filter(|check| check.proof).skip(known).collect()
     }
 
     pub fn has_gap(&self) -> bool {
@@ -167,7 +168,7 @@ impl Card {
 
     /// Whether content cannot show all that the session did, so that its branch must stand in.
     pub fn is_bound_to_branch(&self) -> bool {
-        Reach::is_unseen(&self.account) || self.has_gap()
+        Reach::is_unseen(&self.assessment) || self.has_gap()
     }
 }
 

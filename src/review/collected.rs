@@ -9,10 +9,10 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-use super::Desk;
+use super::Workspace;
 use crate::{
     judge::{self, Blobs},
-    model::{Account, FileChange, FileKind, Finding, Oid, Version},
+    model::{Assessment, FileChange, FileKind, Finding, Oid, Version},
     repo::{Location, Objects},
     secrets::Allowlist,
     store::journal::{self, Journal},
@@ -47,7 +47,7 @@ fn ends(file: &FileChange) -> impl Iterator<Item = Option<Version>> {
     file.forms().flat_map(|form| [form.before, form.after])
 }
 
-impl Desk {
+impl Workspace {
     pub fn is_collected(&self, session: &str) -> bool {
         markers(&self.repo.location).join(journal::name(session)).exists()
     }
@@ -66,11 +66,16 @@ impl Desk {
         Ok(())
     }
 
-    pub(super) fn judge_collected(&self, journal: &Journal, sealed: &Account, allow: &Allowlist) -> Result<Account> {
-        let mut account = judge::judge(journal, &Thinned(&self.repo.objects), &self.config.rules, allow)?;
+    pub(super) fn judge_collected(
+        &self,
+        journal: &Journal,
+        sealed: &Assessment,
+        allow: &Allowlist,
+    ) -> Result<Assessment> {
+        let mut assessment = judge::judge(journal, &Thinned(&self.repo.objects), &self.config.rules, allow)?;
         let known: HashMap<&str, _> = sealed.files.iter().map(|file| (file.path.as_str(), file)).collect();
         let (mut unchanged, mut gaps) = (HashSet::new(), Vec::new());
-        for file in &mut account.files {
+        for file in &mut assessment.files {
             match known.get(file.path.as_str()).filter(|old| ends(old).eq(ends(file))) {
                 Some(&old) => {
                     *file = FileChange { restored: file.restored, ..old.clone() };
@@ -83,9 +88,9 @@ impl Desk {
             }
         }
         let is_settled = |finding: &Finding| finding.path.as_deref().is_some_and(|path| unchanged.contains(path));
-        account.findings.retain(|finding| !is_settled(finding));
-        account.findings.extend(sealed.findings.iter().filter(|finding| is_settled(finding)).cloned().chain(gaps));
-        account.findings.sort_by_key(|finding| (Reverse(finding.severity), finding.rule));
-        Ok(account)
+        assessment.findings.retain(|finding| !is_settled(finding));
+        assessment.findings.extend(sealed.findings.iter().filter(|finding| is_settled(finding)).cloned().chain(gaps));
+        assessment.findings.sort_by_key(|finding| (Reverse(finding.severity), finding.rule));
+        Ok(assessment)
     }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 use similar::{DiffOp, udiff::UnifiedHunkHeader};
 
-use super::{Card, Desk};
+use super::{Card, Workspace};
 use crate::{
     judge::timeline::Timeline,
     lines,
@@ -32,13 +32,13 @@ pub struct DiffHunk {
     pub lines: Vec<String>,
 }
 
-impl Desk {
+impl Workspace {
     /// The session's change, or only what it has done since a journal position.
     pub fn changes(&self, card: &Card, since: Option<usize>) -> Result<Vec<Change>> {
-        let journal = since.map(|_| self.journal(&card.account.session)).transpose()?.flatten();
+        let journal = since.map(|_| self.journal(&card.assessment.session)).transpose()?.flatten();
         let (Some(since), Some(journal)) = (since, journal) else {
             let segments = card
-                .account
+                .assessment
                 .files
                 .iter()
                 .flat_map(|file| file.forms().take(file.segments.len().max(1)).map(move |segment| (file, segment)));

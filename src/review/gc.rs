@@ -12,15 +12,15 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{
-    Desk, collected,
-    index::{Index, Row},
+    Workspace, collected,
+    index::{CardSummary, Index},
 };
 use crate::{
+    extras::wait::Shelf,
     model::{Change, Event, Oid, ReviewState, id_of},
     observe::Observer,
     repo::sweep::{Fate, Sweep},
     store::journal::{self, Journal},
-    wait::Shelf,
 };
 
 pub struct Limits {
@@ -55,10 +55,10 @@ impl Named {
         let ends = |change: &Change| [change.before, change.after].into_iter().filter_map(id_of);
         for event in journal.events() {
             match event {
-                Event::Look(look) => {
-                    named.trees.extend(look.nested.values().map(|nested| nested.tree).chain([look.tree]));
-                    named.blobs.extend(look.edits.iter().flat_map(ends));
-                    named.blobs.extend(look.committed.values().copied().filter_map(id_of));
+                Event::Snapshot(snapshot) => {
+                    named.trees.extend(snapshot.nested.values().map(|nested| nested.tree).chain([snapshot.tree]));
+                    named.blobs.extend(snapshot.edits.iter().flat_map(ends));
+                    named.blobs.extend(snapshot.committed.values().copied().filter_map(id_of));
                 }
                 Event::Edit(edit) => {
                     named.blobs.extend(ends(&edit.change));
@@ -75,7 +75,7 @@ impl Named {
     }
 }
 
-impl Desk {
+impl Workspace {
     pub fn collect(&self, limits: &Limits, dry_run: bool) -> Result<Collection> {
         let location = &self.repo.location;
         let mut sweep = Sweep::begin(&self.repo, dry_run)?;
@@ -85,16 +85,16 @@ impl Desk {
             let raised = sweep.raise(blobs, trees, Fate::Kept);
             collection.needed_bytes += sweep.bytes_of(&raised);
         };
-        let is_open = |row: &&Row| row.review != ReviewState::Approved;
+        let is_open = |row: &&CardSummary| row.review != ReviewState::Approved;
         // A card outlives a damaged journal.
         for row in index.rows().filter(is_open) {
-            let files = index.card(self, row)?.account.files;
+            let files = index.card(self, row)?.assessment.files;
             let ends = files.iter().flat_map(|file| file.forms()).flat_map(|form| [form.before, form.after]);
             keep(&mut sweep, &ends.filter_map(id_of).collect::<Vec<_>>(), &[]);
         }
         let waits = Shelf::of(location.clone()).all()?.into_iter().filter(|wait| wait.done.is_none());
         keep(&mut sweep, &[], &waits.map(|wait| wait.start.tree).collect::<Vec<_>>());
-        let rows: HashMap<String, &Row> = index.rows().map(|row| (journal::name(&row.session), row)).collect();
+        let rows: HashMap<String, &CardSummary> = index.rows().map(|row| (journal::name(&row.session), row)).collect();
         let observed = Observer::all(location).map(|observer| journal::name(&observer.post.session));
         let running: HashSet<String> = index.running().map(str::to_owned).chain(observed).collect();
         let mut settled = Vec::new();

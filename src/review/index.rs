@@ -15,11 +15,11 @@ use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Card, Desk};
+use super::{Card, Workspace};
 use crate::{
     cache,
     capture::{self, Recorder},
-    model::{Account, ClaimStatus, Event, Level, Oid, ReviewState, Rule},
+    model::{Assessment, ClaimStatus, Event, Level, Oid, ReviewState, Rule},
     repo::Location,
     store::{
         self, gaps,
@@ -33,7 +33,7 @@ use crate::{
 const BATCH: usize = 2_000;
 
 #[derive(Serialize, Deserialize)]
-pub struct Row {
+pub struct CardSummary {
     pub session: String,
     pub agent: String,
     pub owner: String,
@@ -62,7 +62,7 @@ pub struct Row {
     pub removed: usize,
 }
 
-impl Row {
+impl CardSummary {
     /// Where it stands in a person's queue.
     pub fn standing(&self) -> ReviewState {
         if self.autopilot { ReviewState::Approved } else { self.review }
@@ -74,7 +74,7 @@ impl Row {
     }
 
     pub fn new(card: &Card) -> Self {
-        let Account { files, claims, .. } = &card.account;
+        let Assessment { files, claims, .. } = &card.assessment;
         let mut rules: Vec<Rule> = card.findings.iter().map(|finding| finding.rule).collect();
         rules.dedup();
         let second = if card.needs_second_reviewer { "needs a second reviewer; " } else { "" };
@@ -93,7 +93,7 @@ impl Row {
             claims: (claims.iter().filter(|claim| claim.status == ClaimStatus::Verified).count(), claims.len()),
             trusted: card.trusted,
             foreign: card.foreign,
-            shipped: !card.account.shipped.is_empty(),
+            shipped: !card.assessment.shipped.is_empty(),
             hazard: card.hazard,
             history: card.is_history(),
             bound_to_branch: card.is_bound_to_branch(),
@@ -102,11 +102,11 @@ impl Row {
             paths: files.iter().map(|file| file.path.clone()).collect(),
             added: files.iter().map(|file| file.added).sum(),
             removed: files.iter().map(|file| file.removed).sum(),
-            updated: card.account.updated,
-            session: card.account.session.clone(),
-            agent: card.account.agent.clone(),
-            owner: card.account.owner.clone(),
-            branches: card.account.branches.clone(),
+            updated: card.assessment.updated,
+            session: card.assessment.session.clone(),
+            agent: card.assessment.agent.clone(),
+            owner: card.assessment.owner.clone(),
+            branches: card.assessment.branches.clone(),
         }
     }
 }
@@ -125,28 +125,28 @@ pub struct Reach {
 }
 
 impl Reach {
-    pub fn of(account: &Account) -> Self {
+    pub fn of(assessment: &Assessment) -> Self {
         Self {
-            paths: account.files.iter().map(|file| file.path.clone()).collect(),
-            branches: account.branches.clone(),
-            bound_to_branch: Self::is_unseen(account) || Self::has_gap(account),
-            results: account.files.iter().filter_map(|file| Some(file.segments.last()?.after?.id.short())).collect(),
-            updated: account.updated,
-            hazard: Self::hazard(account),
+            paths: assessment.files.iter().map(|file| file.path.clone()).collect(),
+            branches: assessment.branches.clone(),
+            bound_to_branch: Self::is_unseen(assessment) || Self::has_gap(assessment),
+            results: assessment.files.iter().filter_map(|file| Some(file.segments.last()?.after?.id.short())).collect(),
+            updated: assessment.updated,
+            hazard: Self::hazard(assessment),
         }
     }
 
-    pub(super) fn hazard(account: &Account) -> Option<Level> {
-        Some(if Self::has_gap(account) { Level::Critical } else { crate::judge::level(&account.findings) })
+    pub(super) fn hazard(assessment: &Assessment) -> Option<Level> {
+        Some(if Self::has_gap(assessment) { Level::Critical } else { crate::judge::level(&assessment.findings) })
     }
 
     /// Whether it changed nothing, or changed files whose contents were not recorded.
-    pub(super) fn is_unseen(account: &Account) -> bool {
-        account.files.is_empty() || account.files.iter().any(|file| !file.is_traceable())
+    pub(super) fn is_unseen(assessment: &Assessment) -> bool {
+        assessment.files.is_empty() || assessment.files.iter().any(|file| !file.is_traceable())
     }
 
-    fn has_gap(account: &Account) -> bool {
-        account.findings.iter().any(|finding| finding.rule == Rule::RecordingGap)
+    fn has_gap(assessment: &Assessment) -> bool {
+        assessment.findings.iter().any(|finding| finding.rule == Rule::RecordingGap)
     }
 
     pub fn widen(&mut self, other: Self) {
@@ -175,8 +175,8 @@ impl<T: Serialize + DeserializeOwned> View<T> {
     }
 
     /// Returns whether anything changed. `derive` gets a note's key and blob.
-    pub fn follow(&mut self, desk: &Desk, derive: impl Fn(Oid, Oid) -> Result<Option<T>>) -> Result<bool> {
-        let notes = records::notes(&desk.repo);
+    pub fn follow(&mut self, workspace: &Workspace, derive: impl Fn(Oid, Oid) -> Result<Option<T>>) -> Result<bool> {
+        let notes = records::notes(&workspace.repo);
         let tip = notes.tip()?;
         if tip == self.tip {
             return Ok(false);
@@ -233,24 +233,24 @@ struct Seen {
 
 pub struct Index {
     /// Each row with the blob of its note.
-    rows: View<(Oid, Box<Row>)>,
+    rows: View<(Oid, Box<CardSummary>)>,
     journals: HashMap<String, Seen>,
 }
 
 impl Index {
     /// Seals every session that has moved on, and brings the rows up to date.
-    pub fn refresh(desk: &Desk) -> Result<Self> {
-        let location = &desk.repo.location;
+    pub fn refresh(workspace: &Workspace) -> Result<Self> {
+        let location = &workspace.repo.location;
         if location.private_dir().exists() {
             store::prepare(location)?;
         }
         crate::observe::catch_up(location)?;
-        crate::wait::deliver::catch_up(location, &desk.home);
-        gaps::absorb(location, &desk.home)?;
+        crate::extras::wait::deliver::catch_up(location, &workspace.home);
+        gaps::absorb(location, &workspace.home)?;
         let (rows_file, journals_file) =
             (location.private_dir().join("cache/rows"), location.private_dir().join("cache/journals"));
-        let disabled = desk.config.rules.disable_rules.iter().map(|rule| rule.to_string());
-        let basis = text::short_digest([desk.judged_by(), desk.trust.digest()].into_iter().chain(disabled));
+        let disabled = workspace.config.rules.disable_rules.iter().map(|rule| rule.to_string());
+        let basis = text::short_digest([workspace.judged_by(), workspace.trust.digest()].into_iter().chain(disabled));
         // With a long history, these take about as long as each other.
         let (rows, journals, stamps) = thread::scope(|scope| {
             let stamps = scope.spawn(|| stamps(location));
@@ -261,9 +261,9 @@ impl Index {
         let stamps = stamps.unwrap_or_else(|panic| resume_unwind(panic))?;
         let mut index = Self { rows, journals: journals.ok().flatten().map(|cached| cached.1).unwrap_or_default() };
 
-        let mut rows_changed = index.follow(desk)?;
-        let examined = index.examine_journals(desk, stamps)?;
-        rows_changed |= index.follow(desk)?;
+        let mut rows_changed = index.follow(workspace)?;
+        let examined = index.examine_journals(workspace, stamps)?;
+        rows_changed |= index.follow(workspace)?;
         if rows_changed {
             cache::write_compact(&rows_file, &index.rows);
         }
@@ -279,32 +279,33 @@ impl Index {
         Ok(index)
     }
 
-    fn follow(&mut self, desk: &Desk) -> Result<bool> {
-        let card = |key, note| Ok(Card::new(&desk.dossier_in(key, Some(note))?, &desk.config.rules));
-        self.rows
-            .follow(desk, |key, note| card(key, note).map(|card| card.map(|card| (note, Box::new(Row::new(&card))))))
+    fn follow(&mut self, workspace: &Workspace) -> Result<bool> {
+        let card = |key, note| Ok(Card::new(&workspace.records_in(key, Some(note))?, &workspace.config.rules));
+        self.rows.follow(workspace, |key, note| {
+            card(key, note).map(|card| card.map(|card| (note, Box::new(CardSummary::new(&card)))))
+        })
     }
 
-    fn examine_journals(&self, desk: &Desk, stamps: Vec<(String, Stamp)>) -> Result<Vec<(String, Seen)>> {
+    fn examine_journals(&self, workspace: &Workspace, stamps: Vec<(String, Stamp)>) -> Result<Vec<(String, Seen)>> {
         let (mut examined, mut sealed) = (Vec::new(), Vec::new());
         for (name, stamp) in stamps {
-            let note = |key| self.rows.entries.get(key).map(|entry: &(Oid, Box<Row>)| entry.0);
+            let note = |key| self.rows.entries.get(key).map(|entry: &(Oid, Box<CardSummary>)| entry.0);
             if self.journals.get(&name).is_some_and(|seen| seen.stamp == Some(stamp) && seen.note == note(&seen.key)) {
                 continue;
             }
-            let (seen, record) = self.examine(desk, &name, stamp)?;
+            let (seen, record) = self.examine(workspace, &name, stamp)?;
             sealed.extend(record);
             examined.push((name, seen));
             if sealed.len() == BATCH {
-                records::append(&desk.repo, &std::mem::take(&mut sealed), "Seal sessions")?;
+                records::append(&workspace.repo, &std::mem::take(&mut sealed), "Seal sessions")?;
             }
         }
-        records::append(&desk.repo, &sealed, "Seal sessions")?;
+        records::append(&workspace.repo, &sealed, "Seal sessions")?;
         Ok(examined)
     }
 
-    fn examine(&self, desk: &Desk, name: &str, stamp: Stamp) -> Result<(Seen, Option<records::Record>)> {
-        let location = &desk.repo.location;
+    fn examine(&self, workspace: &Workspace, name: &str, stamp: Stamp) -> Result<(Seen, Option<records::Record>)> {
+        let location = &workspace.repo.location;
         let read = || Journal::read(&journal::path(location, name)).map(Option::unwrap_or_default);
         let (mut journal, now) = (read()?, Timestamp::now());
         let known = || self.rows().find(|row| journal::name(&row.session) == name).map(|row| row.session.as_str());
@@ -312,35 +313,35 @@ impl Index {
         let session = session.or_else(known).unwrap_or(name).to_owned();
         let running = !capture::running(&journal, now).is_empty();
         if running {
-            Recorder::new(location.clone(), &desk.home, &session, "", now).catch_up()?;
+            Recorder::new(location.clone(), &workspace.home, &session, "", now).catch_up()?;
             journal = read()?;
         }
-        let key = records::notes(&desk.repo).key(&records::subject(Some(&session)))?;
-        let dossier = desk.dossier_in(key, self.rows.entries.get(&key).map(|entry| entry.0))?;
+        let key = records::notes(&workspace.repo).key(&records::subject(Some(&session)))?;
+        let records = workspace.records_in(key, self.rows.entries.get(&key).map(|entry| entry.0))?;
         let task = task(&journal).map(|task| text::clip(task, 100));
         // An approved card is not judged again by new settings: only a change to the session reopens it.
-        let current = dossier.account.as_ref().is_some_and(|sealed| {
+        let current = records.assessment.as_ref().is_some_and(|sealed| {
             let settled =
-                sealed.judged_by == desk.judged_by() || self.rows.entries[&key].1.review == ReviewState::Approved;
+                sealed.judged_by == workspace.judged_by() || self.rows.entries[&key].1.review == ReviewState::Approved;
             sealed.journal == journal.tip() && journal.damage.is_empty() && settled
         });
-        let record = if current { None } else { desk.account(&session, journal, &dossier)?.1 };
+        let record = if current { None } else { workspace.assessment(&session, journal, &records)?.1 };
         Ok((Seen { stamp: (!running).then_some(stamp), note: None, key, task }, record))
     }
 
-    pub fn rows(&self) -> impl Iterator<Item = &Row> {
+    pub fn rows(&self) -> impl Iterator<Item = &CardSummary> {
         self.rows.entries.values().map(|entry| &*entry.1)
     }
 
     /// Rows that `keep` takes, by rank.
-    pub fn ranked(&self, keep: impl Fn(&Row) -> bool) -> Vec<&Row> {
-        let mut rows: Vec<&Row> = self.rows().filter(|row| keep(row)).collect();
+    pub fn ranked(&self, keep: impl Fn(&CardSummary) -> bool) -> Vec<&CardSummary> {
+        let mut rows: Vec<&CardSummary> = self.rows().filter(|row| keep(row)).collect();
         rows.sort_by_key(|row| row.rank());
         rows
     }
 
     /// The session's first prompt, which only the machine that recorded it knows.
-    pub fn task(&self, row: &Row) -> Option<&str> {
+    pub fn task(&self, row: &CardSummary) -> Option<&str> {
         self.journals.get(&journal::name(&row.session))?.task.as_deref()
     }
 
@@ -354,19 +355,20 @@ impl Index {
         self.journals.iter().filter(|(_, seen)| seen.stamp.is_none()).map(|(name, _)| name.as_str())
     }
 
-    pub fn dossier(&self, desk: &Desk, row: &Row) -> Result<super::Dossier> {
-        let key = records::notes(&desk.repo).key(&records::subject(Some(&row.session)))?;
-        desk.dossier_in(key, self.rows.entries.get(&key).map(|entry| entry.0))
+    pub fn records(&self, workspace: &Workspace, row: &CardSummary) -> Result<super::SessionRecords> {
+        let key = records::notes(&workspace.repo).key(&records::subject(Some(&row.session)))?;
+        workspace.records_in(key, self.rows.entries.get(&key).map(|entry| entry.0))
     }
 
     /// The card as its records give it.
-    pub fn card(&self, desk: &Desk, row: &Row) -> Result<Card> {
-        Card::new(&self.dossier(desk, row)?, &desk.config.rules).context("a card's records are gone")
+    pub fn card(&self, workspace: &Workspace, row: &CardSummary) -> Result<Card> {
+        Card::new(&self.records(workspace, row)?, &workspace.config.rules).context("a card's records are gone")
     }
 
     /// The session with this id, or the only one whose id starts so.
-    pub fn find(&self, id: &str) -> Result<&Row> {
-        let found: Vec<&Row> = self.rows().filter(|row| !id.is_empty() && row.session.starts_with(id)).collect();
+    pub fn find(&self, id: &str) -> Result<&CardSummary> {
+        let found: Vec<&CardSummary> =
+            self.rows().filter(|row| !id.is_empty() && row.session.starts_with(id)).collect();
         match (found.iter().find(|row| row.session == id), found.as_slice()) {
             (Some(row), _) | (None, [row]) => Ok(row),
             (None, []) => bail!("no session starts with `{id}`\nhint: `git foreman list --all` shows them"),

@@ -32,7 +32,7 @@ pub fn report(cards: &[Card]) -> String {
 
 /// A title line, then the card's tables.
 pub fn card(card: &Card) -> String {
-    let account = &card.account;
+    let assessment = &card.assessment;
     let by = card.verdict.as_ref().map(|verdict| {
         let note = verdict.note.as_deref().map(|note| format!(": {}", literal(note))).unwrap_or_default();
         format!(" by {}{note}", literal(&verdict.reviewer))
@@ -42,9 +42,11 @@ pub fn card(card: &Card) -> String {
         None => format!("Review: {}", card.review),
     };
     let trust = if card.trusted { "" } else { " Untrusted: signed by an unknown key." };
-    let caveat = account.observed.caveat().map(|caveat| format!(" {caveat}")).unwrap_or_default();
-    let claims =
-        account.claims.iter().map(|claim| [literal(&claim.text), claim.status.to_string(), literal(&claim.evidence)]);
+    let caveat = assessment.observed.caveat().map(|caveat| format!(" {caveat}")).unwrap_or_default();
+    let claims = assessment
+        .claims
+        .iter()
+        .map(|claim| [literal(&claim.text), claim.status.to_string(), literal(&claim.evidence)]);
     let findings = card
         .findings
         .iter()
@@ -53,12 +55,12 @@ pub fn card(card: &Card) -> String {
         .dismissed
         .iter()
         .map(|(finding, _)| ["dismissed".to_owned(), finding.rule.to_string(), literal(&finding.detail)]);
-    let files = account
+    let files = assessment
         .files
         .iter()
         .take(MAX_FILES)
         .map(|file| [literal(&file.path), file.added.to_string(), file.removed.to_string()]);
-    let more = account
+    let more = assessment
         .files
         .len()
         .checked_sub(MAX_FILES + 1)
@@ -66,10 +68,10 @@ pub fn card(card: &Card) -> String {
     format!(
         "{}: session {}\n\n{} run by {}, {}. {review}{}.{trust}{caveat}\n{}{}{}{}",
         card.level.as_str().to_uppercase(),
-        literal(&account.session),
-        literal(&account.agent),
-        literal(&account.owner),
-        account.updated.strftime("%Y-%m-%d %H:%M UTC"),
+        literal(&assessment.session),
+        literal(&assessment.agent),
+        literal(&assessment.owner),
+        assessment.updated.strftime("%Y-%m-%d %H:%M UTC"),
         by.unwrap_or_default(),
         table(["Since the approval", "What"], since_approval(card)),
         table(["The agent said", "Status", "Evidence"], claims),
@@ -81,7 +83,8 @@ pub fn card(card: &Card) -> String {
 /// What has reopened a card.
 fn since_approval(card: &Card) -> Vec<[String; 2]> {
     let Some(approval) = card.lapsed() else { return Vec::new() };
-    let edited = card.account.files.iter().filter(|file| file.segments.iter().any(|segment| segment.at > approval.at));
+    let edited =
+        card.assessment.files.iter().filter(|file| file.segments.iter().any(|segment| segment.at > approval.at));
     let edited = edited.take(MAX_FILES).map(|file| ["edited".to_owned(), literal(&file.path)]);
     let found = card.findings.iter().filter(|finding| card.is_new(finding));
     edited.chain(found.map(|finding| [format!("new {}", finding.rule), literal(&finding.detail)])).collect()

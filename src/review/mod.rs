@@ -1,4 +1,4 @@
-//! Cards: sealed accounts with their reviews, and what a person can do about them.
+//! Cards: sealed assessments with their reviews, and what a person can do about them.
 
 pub mod actions;
 pub mod autopilot;
@@ -6,7 +6,6 @@ pub mod brief;
 mod card;
 pub mod collected;
 pub mod diff;
-mod dossier;
 pub mod gc;
 pub mod index;
 pub mod markdown;
@@ -15,12 +14,13 @@ pub mod query;
 pub mod restore;
 pub mod scrub;
 pub mod seal;
+mod session_records;
 mod undo;
 
 use anyhow::{Context, Result};
 
 pub use card::{Card, Decision, Opinion};
-pub use dossier::Dossier;
+pub use session_records::SessionRecords;
 
 use crate::{
     model::Oid,
@@ -36,7 +36,7 @@ use crate::{
 };
 
 /// A repository, with the settings and keys under which its records are read.
-pub struct Desk {
+pub struct Workspace {
     pub repo: Repo,
     pub home: Home,
     /// The user's settings, with the rules of the team's policy if there is one.
@@ -49,7 +49,7 @@ pub struct Desk {
     pub trust: Trust,
 }
 
-impl Desk {
+impl Workspace {
     pub fn open(location: Location) -> Result<Self> {
         let home = Home::locate()?;
         let config = Config::load(&home)?;
@@ -78,8 +78,8 @@ impl Desk {
     }
 
     /// The records of a session, or with `None` the approvals of ranges.
-    pub fn dossier(&self, session: Option<&str>) -> Result<Dossier> {
-        self.dossier_of(session, &self.note(session)?, &self.trust)
+    pub fn records(&self, session: Option<&str>) -> Result<SessionRecords> {
+        self.records_of(session, &self.note(session)?, &self.trust)
     }
 
     /// The same, as they are stored.
@@ -89,18 +89,18 @@ impl Desk {
     }
 
     /// The same, from any lines and under any keys.
-    pub fn dossier_of(&self, session: Option<&str>, lines: &[u8], trust: &Trust) -> Result<Dossier> {
-        Ok(self.read_dossier(records::notes(&self.repo).key(&records::subject(session))?, lines, trust))
+    pub fn records_of(&self, session: Option<&str>, lines: &[u8], trust: &Trust) -> Result<SessionRecords> {
+        Ok(self.read_records(records::notes(&self.repo).key(&records::subject(session))?, lines, trust))
     }
 
-    pub fn dossier_in(&self, key: Oid, note: Option<Oid>) -> Result<Dossier> {
-        Ok(self.read_dossier(key, &records::notes(&self.repo).read(note)?, &self.trust))
+    pub fn records_in(&self, key: Oid, note: Option<Oid>) -> Result<SessionRecords> {
+        Ok(self.read_records(key, &records::notes(&self.repo).read(note)?, &self.trust))
     }
 
-    fn read_dossier(&self, key: Oid, lines: &[u8], trust: &Trust) -> Dossier {
+    fn read_records(&self, key: Oid, lines: &[u8], trust: &Trust) -> SessionRecords {
         let notes = records::notes(&self.repo);
         let belongs = |session: Option<&str>| notes.key(&records::subject(session)).is_ok_and(|own| own == key);
-        Dossier::read(key, lines, trust, belongs)
+        SessionRecords::read(key, lines, trust, belongs)
     }
 
     /// A session's card, judged afresh from its journal where this machine has that.
@@ -115,7 +115,7 @@ impl Desk {
 
     /// A card as its records give it, with nothing that must stay on this machine.
     pub fn sealed_card(&self, session: &str) -> Result<Option<Card>> {
-        Ok(Card::new(&self.dossier(Some(session))?, &self.config.rules))
+        Ok(Card::new(&self.records(Some(session))?, &self.config.rules))
     }
 
     /// `None` if the session was recorded on another machine.

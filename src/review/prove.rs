@@ -13,11 +13,11 @@ use std::{
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::{Card, Desk};
+use super::{Card, Workspace};
 use crate::{
     capture::{self, Call, Recorder},
     judge::{checks, timeline},
-    model::{Change, CheckKind, Command, Ending, Event, Look, Oid, Outcome, Site},
+    model::{Change, CheckKind, Command, Ending, Event, Oid, Outcome, Site, Snapshot},
     paths,
     repo::git::REPOSITORY_VARIABLES,
     store::journal::Journal,
@@ -36,14 +36,14 @@ pub struct Proof {
     tree: Oid,
 }
 
-impl Desk {
+impl Workspace {
     /// What would be run, and on what. Only the user chooses the command: by argument, by their own settings, or
     /// through the project's conventional entry point. A command from a journal or a policy is never run.
     pub fn plan_proof(&self, card: &Card, asked: Option<String>) -> Result<Proof> {
         self.snapshot_journal(card)?;
-        self.recorder(card).look_if_behind()?;
+        self.recorder(card).snapshot_if_behind()?;
         let (code, objects) = (self.final_code(&self.local_journal(card)?), &self.repo.objects);
-        self.require_snapshots(&card.account.session, || {
+        self.require_snapshots(&card.assessment.session, || {
             let files = code.as_ref().ok().and_then(|code| objects.files_below(code.2, "").ok());
             files.is_none_or(|files| self.lacks_any(files.into_values().map(Some)))
         })?;
@@ -60,37 +60,37 @@ impl Desk {
         Ok(Proof { command, position, site, tree })
     }
 
-    /// The last look that shows the session's edits: its position, site and tree.
+    /// The last snapshot that shows the session's edits: its position, site and tree.
     fn final_code(&self, journal: &Journal) -> Result<(usize, Site, Oid)> {
         let objects = &self.repo.objects;
         let timeline = timeline::Timeline::new(journal, objects);
         let steps = &timeline.steps;
-        let looks = journal.entries.iter().filter_map(|(position, entry)| match &entry.event {
-            Event::Look(look) => Some((*position, look)),
+        let snapshots = journal.entries.iter().filter_map(|(position, entry)| match &entry.event {
+            Event::Snapshot(snapshot) => Some((*position, snapshot)),
             _ => None,
         });
-        let was_edited = |look: &Look| steps.last().is_some_and(|step| step.root == look.site.root);
-        let (position, look) = looks
-            .max_by_key(|&(position, look)| (was_edited(look), !timeline.lacks_edits(position, position)))
+        let was_edited = |snapshot: &Snapshot| steps.last().is_some_and(|step| step.root == snapshot.site.root);
+        let (position, snapshot) = snapshots
+            .max_by_key(|&(position, snapshot)| (was_edited(snapshot), !timeline.lacks_edits(position, position)))
             .context("the session has no snapshot")?;
         // `ingest` may have been given contents that never reached the disk.
         let mut reported = BTreeMap::new();
         for Change { path, before, after } in
             steps.iter().filter(|step| step.edit.is_some_and(|edit| edit.late && !edit.nested)).map(|step| &step.change)
         {
-            if reported.contains_key(path.as_str()) || objects.version_at(look.tree, path)? == *before {
+            if reported.contains_key(path.as_str()) || objects.version_at(snapshot.tree, path)? == *before {
                 reported.insert(path.as_str(), *after);
             }
         }
-        Ok((position, look.site.clone(), objects.edit_tree(look.tree, reported)?))
+        Ok((position, snapshot.site.clone(), objects.edit_tree(snapshot.tree, reported)?))
     }
 
     fn recorder<'a>(&'a self, card: &'a Card) -> Recorder<'a> {
         Recorder::new(
             self.repo.location.clone(),
             &self.home,
-            &card.account.session,
-            &card.account.agent,
+            &card.assessment.session,
+            &card.assessment.agent,
             Timestamp::now(),
         )
     }
@@ -102,7 +102,7 @@ impl Desk {
         fs::create_dir(&copy)?;
         self.repo.check_out(proof.tree, &copy).context("cannot rebuild the session's code")?;
         self.check_out_nested(card, proof, &copy)?;
-        for dir in self.repo.snapshot(true)?.ignored.iter().filter_map(|path| path.strip_suffix('/')) {
+        for dir in self.repo.scan(true)?.ignored.iter().filter_map(|path| path.strip_suffix('/')) {
             if DEPENDENCIES.contains(&paths::file_name(dir)) {
                 borrow(&self.repo.location.absolute(dir)?, &copy.join(dir)).ok();
             }
@@ -135,14 +135,14 @@ impl Desk {
     /// Fills in the submodules and other nested repositories, as the same look found them.
     fn check_out_nested(&self, card: &Card, proof: &Proof, copy: &Path) -> Result<()> {
         let entry = self.local_journal(card)?.entries.into_iter().find(|(position, _)| *position == proof.position);
-        let Some(Event::Look(look)) = entry.map(|(_, entry)| entry.event) else { return Ok(()) };
+        let Some(Event::Snapshot(snapshot)) = entry.map(|(_, entry)| entry.event) else { return Ok(()) };
         let lacking = |path: &str| {
             format!("cannot rebuild {path}, which belongs to another repository\nhint: git submodule update --init")
         };
-        if let Some(file) = card.account.files.iter().find(|file| file.nested && !look.is_nested(&file.path)) {
+        if let Some(file) = card.assessment.files.iter().find(|file| file.nested && !snapshot.is_nested(&file.path)) {
             anyhow::bail!("no snapshot holds the repository of {}\nhint: have the agent run the tests", file.path);
         }
-        for (folder, found) in &look.nested {
+        for (folder, found) in &snapshot.nested {
             let inner = self.repo.nested(folder).with_context(|| lacking(folder))?;
             let place = copy.join(inner.location.root.strip_prefix(&self.repo.location.root)?);
             inner.check_out(found.tree, &place).with_context(|| lacking(folder))?;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::index::Row;
+use super::index::CardSummary;
 use crate::model::{Level, ReviewState, Rule};
 
 /// Free words and `rule:`, `level:`, `agent:`, `branch:`, `owner:`, `repo:` and `review:` terms, all of which must match.
@@ -41,7 +41,7 @@ impl Query {
             .all(|(field, value)| field.as_deref() != Some("repo") || repository.to_lowercase().contains(value))
     }
 
-    pub fn matches(&self, row: &Row, task: Option<&str>) -> bool {
+    pub fn matches(&self, row: &CardSummary, task: Option<&str>) -> bool {
         self.0.iter().all(|(field, value)| {
             let has = |text: &str| text.to_lowercase().contains(value);
             let rule = || row.rules.iter().any(|rule| has(rule.as_str()));

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Card, Desk};
+use super::{Card, Workspace};
 use crate::{
     judge::timeline::{Timeline, is_within},
     lines,
@@ -27,14 +27,14 @@ pub struct Restored {
     pub overwrote: bool,
 }
 
-impl Desk {
+impl Workspace {
     /// With no `paths`, restores everything that the session changed. Later edits to other lines are kept.
     pub fn restore(&self, card: &Card, paths: &[String]) -> Result<Vec<Restored>> {
         let journal = self.snapshot_journal(card)?;
         let mut wanted = self.changes(card, None)?;
         // Work that the session made and then destroyed leaves no net change, but its last version can come back.
-        let bare_loss =
-            wanted.is_empty() && card.account.findings.iter().any(|finding| finding.rule == Rule::DestructiveCommand);
+        let bare_loss = wanted.is_empty()
+            && card.assessment.findings.iter().any(|finding| finding.rule == Rule::DestructiveCommand);
         if bare_loss || !paths.is_empty() {
             let steps = Timeline::new(&journal, &self.repo.objects)
                 .steps
@@ -77,20 +77,20 @@ impl Desk {
     /// The journal of a session whose code is known in full.
     pub(super) fn snapshot_journal(&self, card: &Card) -> Result<Journal> {
         ensure!(
-            card.account.observed != Observed::Backfill,
+            card.assessment.observed != Observed::Backfill,
             "this session was imported from a transcript, and has no snapshots\nhint: `git foreman diff` shows what is known"
         );
         self.local_journal(card)
     }
 
     pub(super) fn local_journal(&self, card: &Card) -> Result<Journal> {
-        self.journal(&card.account.session)?
+        self.journal(&card.assessment.session)?
             .context("this session was recorded on another machine, where its snapshots are")
     }
 
     fn take_back(&self, card: &Card, changes: &[Change]) -> Result<Vec<Restored>> {
         // Held from the start, so that `gc` waits to hear of what is saved here.
-        let mut journal = Writer::open(&self.repo.location, &card.account.session, "", Timestamp::now())?;
+        let mut journal = Writer::open(&self.repo.location, &card.assessment.session, "", Timestamp::now())?;
         let mut plan: BTreeMap<&str, Restored> = BTreeMap::new();
         let is_file = |version: Option<Version>| version.is_none_or(|version| version.kind != FileKind::Submodule);
         for change in changes.iter().rev().filter(|change| is_file(change.before) && is_file(change.after)) {
@@ -112,7 +112,7 @@ impl Desk {
                     Restored { change: Change { path: path.clone(), before: now, after: now }, overwrote: false },
                 );
             }
-            self.require_snapshots(&card.account.session, || self.lacks_any([change.before, change.after]))?;
+            self.require_snapshots(&card.assessment.session, || self.lacks_any([change.before, change.after]))?;
             ensure!(
                 change.before.is_none_or(|old| self.repo.objects.blob(old.id).is_some()),
                 "no snapshot holds the earlier {path}"

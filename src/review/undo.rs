@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Desk;
+use super::Workspace;
 use crate::{
     model::{Review, Verdict},
     store::{
@@ -11,8 +11,8 @@ use crate::{
     },
 };
 
-impl Desk {
-    /// `made` is what [`Desk::submit`] returned. A voided review no longer hides those that it superseded.
+impl Workspace {
+    /// `made` is what [`Workspace::submit`] returned. A voided review no longer hides those that it superseded.
     pub fn undo(&self, made: &[Record]) -> Result<()> {
         let (mut voids, mut reviews) = (Vec::new(), Vec::new());
         let recorder = self.signer(Role::Recorder)?;
@@ -37,10 +37,10 @@ impl Desk {
     /// A flag cannot be voided, so it is withdrawn and what it replaced is said again. Only its author can renew an
     /// approval.
     fn before_flag(&self, id: &str, flag: &Review) -> Result<Vec<Review>> {
-        let (dossier, fresh) = (self.dossier(flag.session.as_deref())?, self.bare_review(Verdict::Unflag, None)?);
+        let (records, fresh) = (self.records(flag.session.as_deref())?, self.bare_review(Verdict::Unflag, None)?);
         let replaced = flag.supersedes.iter().filter_map(|old| {
-            let review = dossier.reviews.get(old)?;
-            (review.verdict == Verdict::Flag || dossier.reviewers[old].is_user).then(|| review.clone())
+            let review = records.reviews.get(old)?;
+            (review.verdict == Verdict::Flag || records.reviewers[old].is_user).then(|| review.clone())
         });
         let withdrawal = Review { verdict: Verdict::Unflag, note: None, ..flag.clone() };
         let renew = |review| Review {

@@ -49,8 +49,8 @@ pub fn is_long(location: &Location, session: &str) -> bool {
 }
 
 impl Journal {
-    /// Whether it still has the lines from which an account was sealed.
-    pub fn holds(&self, sealed: &crate::model::Account) -> bool {
+    /// Whether it still has the lines from which an assessment was sealed.
+    pub fn holds(&self, sealed: &crate::model::Assessment) -> bool {
         self.links.get(sealed.position.wrapping_sub(1)) == Some(&sealed.journal)
     }
 

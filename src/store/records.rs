@@ -12,7 +12,7 @@ use super::{
     ssh::{Key, Signature},
 };
 use crate::{
-    model::{Account, Review, Verdict},
+    model::{Assessment, Review, Verdict},
     repo::{
         Repo,
         notes::{Notes, Subject},
@@ -27,7 +27,7 @@ const VERSION: u32 = 1;
 #[serde(rename_all = "snake_case")]
 #[allow(clippy::large_enum_variant, reason = "most statements are accounts")]
 pub enum Statement {
-    Session(Account),
+    Session(Assessment),
     Review(Review),
     /// These reviews were undone, or appeared while an agent's command was reaching for them.
     Void {
@@ -56,7 +56,7 @@ impl Statement {
 
     pub fn session(&self) -> Option<&str> {
         match self {
-            Self::Session(account) => Some(&account.session),
+            Self::Session(assessment) => Some(&assessment.session),
             Self::Review(Review { session, .. }) | Self::Void { session, .. } => session.as_deref(),
         }
     }
@@ -115,7 +115,7 @@ impl Record {
     /// `None` if its signer is not trusted with it.
     pub fn holder(&self, trust: &Trust) -> Option<Holder> {
         let at = match &self.statement {
-            Statement::Session(account) => account.updated,
+            Statement::Session(assessment) => assessment.updated,
             Statement::Review(review) => review.at,
             // It has no time, and must not lapse with its key: the review that it voids would come back.
             Statement::Void { .. } => trust.roster.first_valid(&self.signer).unwrap_or(Timestamp::MIN),
@@ -147,12 +147,12 @@ pub fn join<'a>(lines: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
     BTreeSet::from_iter(lines).into_iter().flat_map(|line| [line, b"\n"]).collect::<Vec<_>>().concat()
 }
 
-/// The lines of two versions of a note, but for accounts that their signer has replaced.
+/// The lines of two versions of a note, but for assessments that their signer has replaced.
 pub fn union(ours: &[u8], theirs: &[u8]) -> Vec<u8> {
     let all: BTreeSet<&[u8]> = lines(ours).chain(lines(theirs)).collect();
-    let is_account = |line: &&[u8]| matches!(Record::skim(line), Some(Statement::Session(_)));
-    let accounts: Vec<&[u8]> = all.iter().copied().filter(is_account).collect();
-    let rivals = accounts.iter().filter(|_| accounts.len() > 1);
+    let is_assessment = |line: &&[u8]| matches!(Record::skim(line), Some(Statement::Session(_)));
+    let assessments: Vec<&[u8]> = all.iter().copied().filter(is_assessment).collect();
+    let rivals = assessments.iter().filter(|_| assessments.len() > 1);
     let rivals: Vec<Record> = rivals.filter_map(|line| Record::parse(line).ok()).collect();
     let outdated =
         |line: &[u8]| rivals.iter().any(|old| old.line == line && rivals.iter().any(|new| replaces(new, old)));
@@ -163,7 +163,7 @@ pub fn notes(repo: &Repo) -> Notes<'_> {
     Notes::new(repo, REF)
 }
 
-/// Adds records in one step. An account replaces its signer's earlier ones, which stay in the notes' history.
+/// Adds records in one step. An assessment replaces its signer's earlier ones, which stay in the notes' history.
 pub fn append(repo: &Repo, records: &[Record], message: &str) -> Result<()> {
     if records.is_empty() {
         return Ok(());

@@ -13,7 +13,7 @@ use crate::{
     lines,
     model::{Change, Oid, Segment, Version, id_of},
     repo::{Repo, Seen, history::Commit},
-    review::{Card, Desk, index::Index},
+    review::{Card, Workspace, index::Index},
     secrets, store, text,
 };
 
@@ -34,8 +34,8 @@ pub struct Line {
 /// Where git found a line to be written: the commit, the file's name in it, and the line's index there.
 type Origin = (Option<Oid>, String, usize);
 
-pub fn blame(desk: &Desk, index: &Index, path: &str) -> Result<Blame> {
-    let repo = &desk.repo;
+pub fn blame(workspace: &Workspace, index: &Index, path: &str) -> Result<Blame> {
+    let repo = &workspace.repo;
     store::prepare(&repo.location)?;
     let Seen::File(Some(now)) = repo.store_file(path)? else {
         bail!("{path} is no file that git would commit\nhint: name a file of the work tree that is not ignored");
@@ -46,7 +46,7 @@ pub fn blame(desk: &Desk, index: &Index, path: &str) -> Result<Blame> {
 
     let names: HashSet<&str> = origins.iter().map(|origin| origin.1.as_str()).collect();
     let rows = index.rows().filter(|row| row.paths.iter().any(|path| names.contains(path.as_str())));
-    let cards = rows.map(|row| index.card(desk, row)).collect::<Result<Vec<_>>>()?;
+    let cards = rows.map(|row| index.card(workspace, row)).collect::<Result<Vec<_>>>()?;
     let contents = Contents::new(&repo.objects);
     let mut writers: HashMap<(Option<Oid>, &str), HashMap<usize, usize>> = HashMap::new();
     let masked = secrets::mask_bytes(&content);
@@ -109,11 +109,11 @@ fn writers_in(commit: &Commit, cards: &[Card], contents: &Contents) -> HashMap<u
     let (change, linker) = (&commit.changes[0], Linker::new(std::slice::from_ref(commit), contents));
     let mut segments: Vec<(usize, &Segment)> = Vec::new();
     for (index, card) in cards.iter().enumerate() {
-        let files = card.account.files.iter().filter(|file| file.path == change.path);
+        let files = card.assessment.files.iter().filter(|file| file.path == change.path);
         segments.extend(files.flat_map(|file| &file.segments).map(|segment| (index, segment)));
     }
     segments.sort_by_key(|&(card, segment)| (cards[card].trusted, segment.at));
-    let linked: Vec<bool> = cards.iter().map(|card| linker.link(&card.account, true).is_some()).collect();
+    let linked: Vec<bool> = cards.iter().map(|card| linker.link(&card.assessment, true).is_some()).collect();
     let chain = chain_to(change, &segments);
     let edits: Vec<Edit> = chain.iter().map(|&at| edit_of(segments[at].1)).collect();
     let mut writers = HashMap::new();

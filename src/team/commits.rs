@@ -10,7 +10,7 @@ use crate::{
     },
     model::Change,
     repo::Repo,
-    review::{Card, Desk},
+    review::{Card, Workspace},
     text,
 };
 
@@ -36,13 +36,13 @@ pub struct Reading {
 }
 
 /// Of a reopened card that is only what is new, unless `all` is asked for.
-pub fn reading(desk: &Desk, card: &Card, all: bool) -> Result<Reading> {
-    let recorded_here = desk.journal(&card.account.session)?.is_some();
+pub fn reading(workspace: &Workspace, card: &Card, all: bool) -> Result<Reading> {
+    let recorded_here = workspace.journal(&card.assessment.session)?.is_some();
     let since = card.lapsed().filter(|_| !all && recorded_here).map(|approval| approval.position);
-    let changes = desk.changes(card, since)?;
-    let thinned = desk.is_collected(&card.account.session)
-        && desk.lacks_any(changes.iter().flat_map(|change| [change.before, change.after]));
-    let changes = if !recorded_here || thinned { fill_in(&desk.repo, card, changes)? } else { changes };
+    let changes = workspace.changes(card, since)?;
+    let thinned = workspace.is_collected(&card.assessment.session)
+        && workspace.lacks_any(changes.iter().flat_map(|change| [change.before, change.after]));
+    let changes = if !recorded_here || thinned { fill_in(&workspace.repo, card, changes)? } else { changes };
     Ok(Reading { changes, since, thinned })
 }
 
@@ -57,7 +57,7 @@ fn fill_in(repo: &Repo, card: &Card, changes: Vec<Change>) -> Result<Vec<Change>
     if lost.is_empty() {
         return Ok(changes);
     }
-    let start = card.account.head.filter(|&head| repo.objects.tree_of(Some(head)).is_ok());
+    let start = card.assessment.head.filter(|&head| repo.objects.tree_of(Some(head)).is_ok());
     let revisions = start.map(|head| format!("^{head}")).into_iter().chain(["--".to_owned()]);
     let input: Vec<String> = revisions.chain(lost.iter().map(|path| text::path_from_text(path).to_string())).collect();
     let listing = ["--literal-pathspecs", "rev-list", "--reverse", "--branches", "--remotes", "HEAD", "--stdin"];
@@ -68,7 +68,7 @@ fn fill_in(repo: &Repo, card: &Card, changes: Vec<Change>) -> Result<Vec<Change>
     let commits = repo
         .commits(&ids.lines().take(SEARCHED).map(str::to_owned).chain(["--no-walk".to_owned()]).collect::<Vec<_>>())?;
     let contents = Contents::new(&repo.objects);
-    let linked = Linker::new(&commits, &contents).link(&card.account, true).unwrap_or_default().commits;
+    let linked = Linker::new(&commits, &contents).link(&card.assessment, true).unwrap_or_default().commits;
     let mut committed: Vec<Change> = Vec::new();
     for change in linked.keys().flat_map(|&index| &commits[index].changes) {
         if lost.contains(&change.path) && !committed.contains(change) {

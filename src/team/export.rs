@@ -19,7 +19,7 @@ use crate::{
     },
     model::ReviewState,
     repo::{Repo, history::Commit},
-    review::index::Row,
+    review::index::CardSummary,
     store::{
         self,
         packs::{self, Stored},
@@ -44,15 +44,15 @@ impl<'a> Export<'a> {
     ///
     /// A rejected pack holds nothing. With `mend`, the intact pack of the same name takes its place.
     pub fn write(&self, all: bool, mend: bool) -> Result<Vec<String>> {
-        let (desk, location) = (self.gate.desk, &self.gate.desk.repo.location);
-        let history = Pack::on_branch(&desk.repo)?;
+        let (workspace, location) = (self.gate.workspace, &self.gate.workspace.repo.location);
+        let history = Pack::on_branch(&workspace.repo)?;
         let history = history.iter().filter(|pack| packs::name_for(&pack.content) == pack.path);
         let present: HashSet<&[u8]> = self.present.iter().flat_map(|pack| records::lines(&pack.content)).collect();
         let mut shared = present.clone();
         shared.extend(history.flat_map(|pack| records::lines(&pack.content)));
 
-        let names = location.branch().map(|branch| range::names_of(&desk.repo, branch));
-        let ran_here = |row: &Row| {
+        let names = location.branch().map(|branch| range::names_of(&workspace.repo, branch));
+        let ran_here = |row: &CardSummary| {
             let on_branch = names
                 .as_ref()
                 .map_or(row.branches.is_empty(), |names| names.iter().any(|name| row.branches.contains(name)));
@@ -61,12 +61,14 @@ impl<'a> Export<'a> {
         // A review follows its session's packs, whatever branch they came from.
         let packed = sessions_in(shared.iter().copied());
         let is_outgoing = |session: &str| self.outgoing.contains(session);
-        let chosen = |row: &&Row| all || ran_here(row) || packed.contains(&row.session) || is_outgoing(&row.session);
+        let chosen =
+            |row: &&CardSummary| all || ran_here(row) || packed.contains(&row.session) || is_outgoing(&row.session);
 
         let mut written = Vec::new();
         for session in self.gate.index.rows().filter(chosen).map(|row| Some(row.session.as_str())).chain([None]) {
-            let note = desk.note(session)?;
-            let counts = |line: &&[u8]| Record::parse(line).is_ok_and(|record| record.holder(&desk.trust).is_some());
+            let note = workspace.note(session)?;
+            let counts =
+                |line: &&[u8]| Record::parse(line).is_ok_and(|record| record.holder(&workspace.trust).is_some());
             let is_news = |line: &&[u8]| !shared.contains(line);
             // What was pruned comes back only with a session that is in play again.
             let in_play =
@@ -86,7 +88,7 @@ impl<'a> Export<'a> {
 
     /// Deletes the packs that the main line has, and so keeps in its history, unless the gate still needs them.
     pub fn prune(&self) -> Result<Vec<String>> {
-        let repo = &self.gate.desk.repo;
+        let repo = &self.gate.workspace.repo;
         let merged = Stored::between(repo, None, repo.main_line()?.map(|line| line.tip))?;
         let merged: HashSet<String> = merged.into_iter().map(|pack| pack.path).collect();
         let flagged = self.gate.index.rows().filter(|row| row.review == ReviewState::Flagged);
@@ -109,16 +111,16 @@ fn sessions_in<'a>(lines: impl Iterator<Item = &'a [u8]>) -> BTreeSet<String> {
 
 /// The sessions whose changes are in the outgoing commits, or not committed yet.
 fn outgoing(gate: &Gate) -> Result<HashSet<String>> {
-    let repo = &gate.desk.repo;
+    let repo = &gate.workspace.repo;
     let Some(mut range) = commits::outgoing(repo)? else { return Ok(HashSet::new()) };
     store::prepare(&repo.location)?;
     range.commits.push(Commit::of_work_tree(repo, range.tip)?);
     let (cards, contents) = (gate.known_in(&range)?, Contents::new(&repo.objects));
     let linker = Linker::new(&range.commits, &contents);
-    let linked = cards.iter().map(|card| &card.account).filter(|account| {
-        linker.link(account, range.is_on(&account.branches)).is_some() || range.may_hold_unseen(repo, account)
+    let linked = cards.iter().map(|card| &card.assessment).filter(|assessment| {
+        linker.link(assessment, range.is_on(&assessment.branches)).is_some() || range.may_hold_unseen(repo, assessment)
     });
-    Ok(linked.map(|account| account.session.clone()).collect())
+    Ok(linked.map(|assessment| assessment.session.clone()).collect())
 }
 
 /// Commits the packs and nothing else: whatever else is staged stays so. Returns whether there was anything to commit.

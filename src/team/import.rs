@@ -13,7 +13,7 @@ use crate::{
     cache,
     model::Oid,
     repo::{Objects, Repo},
-    review::Desk,
+    review::Workspace,
     store::{
         packs::{self, Stored},
         records::{self, Record},
@@ -84,12 +84,12 @@ pub struct Imported {
 }
 
 /// A pack is taken whole or not at all. Records by unknown keys are taken too: they show as untrusted.
-pub fn import(desk: &Desk, packs: &[Pack]) -> Result<Imported> {
+pub fn import(workspace: &Workspace, packs: &[Pack]) -> Result<Imported> {
     let (mut imported, mut new, mut seen) = (Imported::default(), Vec::new(), HashSet::new());
     for pack in packs {
         let mut unknown = Vec::new();
         for line in records::lines(&pack.content) {
-            let note = Record::skim(line).map(|statement| desk.note(statement.session())).transpose()?;
+            let note = Record::skim(line).map(|statement| workspace.note(statement.session())).transpose()?;
             let adds = |note: Vec<u8>| {
                 let has = |note: &[u8]| records::lines(note).any(|known| known == line);
                 !has(&note) && has(&records::union(&note, line))
@@ -108,8 +108,8 @@ pub fn import(desk: &Desk, packs: &[Pack]) -> Result<Imported> {
             Err(cause) => imported.rejected.push(Rejected { pack: pack.path.clone(), cause: format!("{cause:#}") }),
         }
     }
-    records::append(&desk.repo, &new, "Import packs")?;
-    let strangers = new.iter().filter(|record| record.holder(&desk.trust).is_none());
+    records::append(&workspace.repo, &new, "Import packs")?;
+    let strangers = new.iter().filter(|record| record.holder(&workspace.trust).is_none());
     imported.untrusted = strangers.map(|record| record.signer.fingerprint()).collect();
     imported.records = new.len();
     Ok(imported)
@@ -142,8 +142,8 @@ impl Progress {
 }
 
 /// Imports the packs that were committed since last time. Returns the rejected ones that `HEAD` still has.
-pub fn refresh(desk: &Desk) -> Result<Vec<Rejected>> {
-    let (repo, objects, tips) = (&desk.repo, &desk.repo.objects, packs::tips(&desk.repo)?);
+pub fn refresh(workspace: &Workspace) -> Result<Vec<Rejected>> {
+    let (repo, objects, tips) = (&workspace.repo, &workspace.repo.objects, packs::tips(&workspace.repo)?);
     let folders = tips.iter().map(|&tip| objects.folder_at(objects.tree_of(Some(tip))?, team::DIR));
     let folders: Vec<Oid> = folders.filter_map(Result::transpose).collect::<Result<_>>()?;
     if folders.is_empty() {
@@ -156,8 +156,8 @@ pub fn refresh(desk: &Desk) -> Result<Vec<Rejected>> {
         let mut earlier =
             Stored::ever_in(repo, &tips, &progress.tips).or_else(|_| Stored::ever_in(repo, &tips, &[]))?;
         earlier.retain(|pack| present.binary_search(pack).is_err());
-        let rejected = import(desk, &Pack::read(repo, present)?)?.rejected;
-        import(desk, &Pack::read(repo, earlier)?)?;
+        let rejected = import(workspace, &Pack::read(repo, present)?)?.rejected;
+        import(workspace, &Pack::read(repo, earlier)?)?;
         progress = Progress { tips, folders, rejected };
         cache::write(&Progress::file(repo), &progress);
     }
@@ -165,10 +165,10 @@ pub fn refresh(desk: &Desk) -> Result<Vec<Rejected>> {
 }
 
 /// Imports what a pull has brought, in the little time that a hook has. More than that waits for [`refresh`].
-pub fn catch_up(desk: &Desk) -> Result<()> {
-    let unread = Progress::read(&desk.repo)?.unread(&desk.repo)?;
+pub fn catch_up(workspace: &Workspace) -> Result<()> {
+    let unread = Progress::read(&workspace.repo)?.unread(&workspace.repo)?;
     if unread.len() <= MAX_IN_A_HOOK {
-        import(desk, &Pack::read(&desk.repo, unread)?)?;
+        import(workspace, &Pack::read(&workspace.repo, unread)?)?;
     }
     Ok(())
 }

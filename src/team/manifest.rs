@@ -14,7 +14,7 @@ use crate::{
         range::Range,
     },
     model::{Level, Oid, ReviewState},
-    review::{Card, Desk},
+    review::{Card, Workspace},
     store::{
         keys::Role,
         records::{self, Record},
@@ -94,9 +94,9 @@ pub struct Session {
 impl Session {
     fn new(card: &Card, lines: &[u8]) -> Self {
         Self {
-            session: card.account.session.clone(),
-            agent: card.account.agent.clone(),
-            owner: card.account.owner.clone(),
+            session: card.assessment.session.clone(),
+            agent: card.assessment.agent.clone(),
+            owner: card.assessment.owner.clone(),
             trusted: card.trusted,
             level: card.level,
             review: card.review,
@@ -106,14 +106,14 @@ impl Session {
     }
 
     /// Whoever signs a manifest can write anything in it, so what it says of reviews is worked out again.
-    fn check(&self, desk: &Desk) -> Result<()> {
+    fn check(&self, workspace: &Workspace) -> Result<()> {
         for line in &self.records {
             let record = Record::parse(line.as_bytes()).context("one of its records is damaged")?;
             ensure!(record.statement.session() == Some(&self.session), "one of its records is another session's");
         }
         let lines = self.records.join("\n").into_bytes();
-        let dossier = desk.dossier_of(Some(&self.session), &lines, &desk.trust)?;
-        let found = Self::new(&Card::new(&dossier, &desk.config.rules).context("it has no record")?, &lines);
+        let records = workspace.records_of(Some(&self.session), &lines, &workspace.trust)?;
+        let found = Self::new(&Card::new(&records, &workspace.config.rules).context("it has no record")?, &lines);
         ensure!(found.trusted || !self.trusted, "its record is signed by a key that the team does not know");
         ensure!(
             (found.review, &found.approved_by) == (self.review, &self.approved_by),
@@ -130,15 +130,15 @@ impl Session {
 
 impl Manifest {
     pub fn of(gate: &Gate, range: &Range) -> Result<Self> {
-        let (repo, (ruling, cards)) = (&gate.desk.repo, gate.evidence(range)?);
+        let (repo, (ruling, cards)) = (&gate.workspace.repo, gate.evidence(range)?);
         let authored =
             |id| Authored { id, author: repo.credits(id).map(|credits| credits.author), sessions: Vec::new() };
         let mut commits: Vec<Authored> = range.commits.iter().map(|commit| authored(commit.id)).collect();
         let contents = Contents::new(&repo.objects);
         let linker = Linker::new(&range.commits, &contents);
         for (card, _) in &cards {
-            let link = linker.link(&card.account, range.is_on(&card.account.branches)).unwrap_or_default();
-            link.commits.into_keys().for_each(|index| commits[index].sessions.push(card.account.session.clone()));
+            let link = linker.link(&card.assessment, range.is_on(&card.assessment.branches)).unwrap_or_default();
+            link.commits.into_keys().for_each(|index| commits[index].sessions.push(card.assessment.session.clone()));
         }
         Ok(Self {
             base: range.base,
@@ -151,7 +151,7 @@ impl Manifest {
         })
     }
 
-    pub fn sign(self, desk: &Desk) -> Result<Envelope> {
+    pub fn sign(self, workspace: &Workspace) -> Result<Envelope> {
         let subject = Subject { name: self.tip.short(), digest: [("gitCommit".to_owned(), self.tip)].into() };
         let payload = serde_json::to_vec(&Statement {
             kind: STATEMENT_TYPE.to_owned(),
@@ -159,7 +159,7 @@ impl Manifest {
             predicate_type: PREDICATE_TYPE.to_owned(),
             predicate: self,
         })?;
-        let signature = desk.signer(Role::Recorder)?.sign(NAMESPACE, &signed_bytes(PAYLOAD_TYPE, &payload))?;
+        let signature = workspace.signer(Role::Recorder)?.sign(NAMESPACE, &signed_bytes(PAYLOAD_TYPE, &payload))?;
         Ok(Envelope {
             payload_type: PAYLOAD_TYPE.to_owned(),
             payload: Base64::encode_string(&payload),
@@ -168,7 +168,7 @@ impl Manifest {
     }
 
     /// The manifest in a file and who signed it, if all of it holds.
-    pub fn open(desk: &Desk, file: &[u8]) -> Result<(Self, String)> {
+    pub fn open(workspace: &Workspace, file: &[u8]) -> Result<(Self, String)> {
         let envelope: Envelope = serde_json::from_str(&text::decode(file)).context("it is no DSSE envelope")?;
         let payload = Base64::decode_vec(&envelope.payload).ok().context("its payload cannot be read")?;
         let signature = envelope.signatures.first().and_then(|signed| Signature::from_base64(&signed.sig));
@@ -177,11 +177,11 @@ impl Manifest {
         let statement: Statement = serde_json::from_slice(&payload).context("its statement cannot be read")?;
         ensure!(statement.predicate_type == PREDICATE_TYPE, "it is of another kind: {}", statement.predicate_type);
         let manifest = statement.predicate;
-        let holder = desk.trust.holder(NAMESPACE, &signature.key, manifest.created);
+        let holder = workspace.trust.holder(NAMESPACE, &signature.key, manifest.created);
         let holder =
             holder.with_context(|| format!("it is signed by an unknown key, {}", signature.key.fingerprint()))?;
         for session in &manifest.sessions {
-            session.check(desk).with_context(|| format!("session {}", session.session))?;
+            session.check(workspace).with_context(|| format!("session {}", session.session))?;
         }
         Ok((manifest, holder.member.unwrap_or_else(|| "you".to_owned())))
     }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
-    review::Desk,
+    review::Workspace,
     store::{
         config::POLICY,
         keys::{OwnKey, Role},
@@ -31,8 +31,8 @@ pub struct Draft {
 
 impl Draft {
     /// `None` if the work tree has no roster.
-    pub fn read(desk: &Desk) -> Result<Option<Self>> {
-        let source = match fs::read(super::in_work_tree(&desk.repo.location, ROSTER)?) {
+    pub fn read(workspace: &Workspace) -> Result<Option<Self>> {
+        let source = match fs::read(super::in_work_tree(&workspace.repo.location, ROSTER)?) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             bytes => text::decode(&bytes.with_context(|| format!("cannot read {ROSTER}"))?).into_owned(),
         };
@@ -40,8 +40,8 @@ impl Draft {
         Ok(Some(Self { source, roster }))
     }
 
-    fn existing(desk: &Desk) -> Result<Self> {
-        Self::read(desk)?.with_context(|| format!("there is no {ROSTER} here\nhint: git foreman team join"))
+    fn existing(workspace: &Workspace) -> Result<Self> {
+        Self::read(workspace)?.with_context(|| format!("there is no {ROSTER} here\nhint: git foreman team join"))
     }
 
     fn add(&mut self, line: &str) {
@@ -60,10 +60,10 @@ impl Draft {
     }
 
     /// Adds the keys that this machine now uses. Returns whether any was missing.
-    fn enrol(&mut self, desk: &Desk, member: &str) -> Result<bool> {
+    fn enrol(&mut self, workspace: &Workspace, member: &str) -> Result<bool> {
         let mut added = false;
         for role in Role::ALL {
-            let key = OwnKey::all(&desk.home, role)?.remove(0).key;
+            let key = OwnKey::all(&workspace.home, role)?.remove(0).key;
             if self.roster.signer(role.namespaces()[0], &key, Timestamp::now()).is_none() {
                 self.add(&Entry::spell(member, role, &key, None));
                 added = true;
@@ -73,13 +73,13 @@ impl Draft {
     }
 
     /// Takes out the keys that this machine used for a role, and returns their entries.
-    fn take_retired(&mut self, desk: &Desk, role: Role) -> Result<Vec<Entry>> {
-        let retired = OwnKey::all(&desk.home, role)?.split_off(1);
+    fn take_retired(&mut self, workspace: &Workspace, role: Role) -> Result<Vec<Entry>> {
+        let retired = OwnKey::all(&workspace.home, role)?.split_off(1);
         Ok(self.take(|entry| retired.iter().any(|old| old.key == entry.key)))
     }
 
-    fn save(&self, desk: &Desk) -> Result<()> {
-        super::write(&desk.repo.location, ROSTER, self.source.as_bytes())
+    fn save(&self, workspace: &Workspace) -> Result<()> {
+        super::write(&workspace.repo.location, ROSTER, self.source.as_bytes())
     }
 }
 
@@ -91,26 +91,26 @@ pub struct Joined {
 }
 
 /// Adds this machine's keys under the user's address. With `reviewer_key`, that SSH key signs reviews from now on.
-pub fn join(desk: &Desk, reviewer_key: Option<&Path>) -> Result<Joined> {
-    let existing = Draft::read(desk)?;
+pub fn join(workspace: &Workspace, reviewer_key: Option<&Path>) -> Result<Joined> {
+    let existing = Draft::read(workspace)?;
     let founded = existing.is_none();
     ensure!(
-        !founded || desk.team.roster.is_none(),
+        !founded || workspace.team.roster.is_none(),
         "the team has a roster, which this work tree lacks\nhint: merge the main branch, or `git restore {DIR}`, or `git sparse-checkout add {DIR}`"
     );
     let mut draft = existing.unwrap_or(Draft { source: HEADER.to_owned(), roster: Roster::default() });
-    let member = address(desk)?;
+    let member = address(workspace)?;
     if let Some(file) = reviewer_key {
-        OwnKey::replace(&desk.home, Role::Reviewer, Some(OwnKey::external(file)?))?;
+        OwnKey::replace(&workspace.home, Role::Reviewer, Some(OwnKey::external(file)?))?;
     }
     // A key file that stayed beside a guarded key would be a way round it.
-    let guarded = OwnKey::all(&desk.home, Role::Reviewer)?[0].is_external();
-    let dropped = guarded && !draft.take_retired(desk, Role::Reviewer)?.is_empty();
-    let changed = draft.enrol(desk, &member)? || dropped;
+    let guarded = OwnKey::all(&workspace.home, Role::Reviewer)?[0].is_external();
+    let dropped = guarded && !draft.take_retired(workspace, Role::Reviewer)?.is_empty();
+    let changed = draft.enrol(workspace, &member)? || dropped;
     if changed {
-        draft.save(desk)?;
+        draft.save(workspace)?;
     }
-    let location = &desk.repo.location;
+    let location = &workspace.repo.location;
     for (path, content) in [(POLICY, FIRST_POLICY), (&format!("{DIR}/.gitattributes"), ATTRIBUTES)] {
         if founded && !location.absolute(path)?.exists() {
             super::write(location, path, content.as_bytes())?;
@@ -120,40 +120,40 @@ pub fn join(desk: &Desk, reviewer_key: Option<&Path>) -> Result<Joined> {
 }
 
 /// Gives this machine new key files. What the old ones signed stays valid, unless they are revoked.
-pub fn rotate(desk: &Desk, revoke: bool) -> Result<String> {
-    let mut draft = Draft::existing(desk)?;
+pub fn rotate(workspace: &Workspace, revoke: bool) -> Result<String> {
+    let mut draft = Draft::existing(workspace)?;
     let team = crate::store::team::Team { roster: Some(draft.roster.clone()), policy: None };
-    let member = desk.trust.within(&team).user().map(str::to_owned);
+    let member = workspace.trust.within(&team).user().map(str::to_owned);
     let member = member.context("this machine's keys are not in the roster\nhint: git foreman team join")?;
     for role in Role::ALL {
-        if !OwnKey::all(&desk.home, role)?[0].is_external() {
-            OwnKey::replace(&desk.home, role, None)?;
+        if !OwnKey::all(&workspace.home, role)?[0].is_external() {
+            OwnKey::replace(&workspace.home, role, None)?;
         }
-        for old in draft.take_retired(desk, role)?.into_iter().filter(|_| !revoke) {
+        for old in draft.take_retired(workspace, role)?.into_iter().filter(|_| !revoke) {
             let until = old.valid_before.unwrap_or(Timestamp::now() + GRACE);
             draft.add(&Entry::spell(&old.member, role, &old.key, Some(until)));
         }
     }
-    draft.enrol(desk, &member)?;
-    draft.save(desk)?;
+    draft.enrol(workspace, &member)?;
+    draft.save(workspace)?;
     Ok(member)
 }
 
 /// Takes out a member by address, or one key by fingerprint. Returns the entries that went.
-pub fn remove(desk: &Desk, who: &str) -> Result<Vec<Entry>> {
-    let mut draft = Draft::existing(desk)?;
+pub fn remove(workspace: &Workspace, who: &str) -> Result<Vec<Entry>> {
+    let mut draft = Draft::existing(workspace)?;
     let gone = draft.take(|entry| entry.member == text::address(who) || entry.key.fingerprint() == who);
     ensure!(!gone.is_empty(), "`{who}` is no member's address and no key's fingerprint\nhint: git foreman team list");
     ensure!(
         draft.roster.entries.iter().any(|entry| entry.roles().contains(&Role::Reviewer)),
         "that would leave nobody to approve anything\nhint: let another member join first"
     );
-    draft.save(desk)?;
+    draft.save(workspace)?;
     Ok(gone)
 }
 
-fn address(desk: &Desk) -> Result<String> {
-    let identity = desk.repo.identity();
+fn address(workspace: &Workspace) -> Result<String> {
+    let identity = workspace.repo.identity();
     let address = text::address(&identity);
     let special = |c: char| c.is_whitespace() || c.is_control() || ",\"*?!#".contains(c);
     ensure!(

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::import::{Pack, Rejected};
 use crate::{
-    mcp::receipts::audit::{self as receipts, ChainState, Depth, Witness},
-    review::Desk,
+    extras::mcp::receipts::audit::{self as receipts, ChainState, Depth, Witness},
+    review::Workspace,
     store::{
         home::Home,
         packs,
@@ -39,25 +39,25 @@ impl Audit {
 }
 
 /// The records in the notes and in the work tree's packs, this machine's journals of those sessions, and its receipts.
-pub fn audit(desk: &Desk) -> Result<Audit> {
+pub fn audit(workspace: &Workspace) -> Result<Audit> {
     let (mut audit, mut seen) = (Audit::default(), HashSet::new());
     let mut count = |audit: &mut Audit, record: &Record| {
         audit.records += usize::from(seen.insert(record.id.clone()));
-        audit.untrusted.extend(record.holder(&desk.trust).is_none().then(|| record.signer.fingerprint()));
+        audit.untrusted.extend(record.holder(&workspace.trust).is_none().then(|| record.signer.fingerprint()));
     };
-    let mut witnesses = receipts::witnesses(&desk.repo.location, &desk.home);
-    let notes = records::notes(&desk.repo);
+    let mut witnesses = receipts::witnesses(&workspace.repo.location, &workspace.home);
+    let notes = records::notes(&workspace.repo);
     for (key, note) in notes.changed(None, notes.tip()?)? {
         let note = notes.read(note)?;
         for line in records::lines(&note) {
             match Record::parse(line) {
                 Ok(record) => {
                     count(&mut audit, &record);
-                    check_journal(desk, &record, &mut audit)?;
-                    if let Statement::Session(account) = &record.statement
-                        && desk.trust.is_own(&record.signer)
+                    check_journal(workspace, &record, &mut audit)?;
+                    if let Statement::Session(assessment) = &record.statement
+                        && workspace.trust.is_own(&record.signer)
                     {
-                        witnesses.extend(Witness::all_in(account));
+                        witnesses.extend(Witness::all_in(assessment));
                     }
                 }
                 Err(cause) => {
@@ -70,25 +70,25 @@ pub fn audit(desk: &Desk) -> Result<Audit> {
             }
         }
     }
-    for pack in Pack::in_work_tree(&desk.repo)? {
+    for pack in Pack::in_work_tree(&workspace.repo)? {
         audit.packs += 1;
         match packs::open(&pack.path, &pack.content) {
             Ok(records) => records.iter().for_each(|record| count(&mut audit, record)),
             Err(cause) => audit.problems.push(Rejected { pack: pack.path, cause: format!("{cause:#}") }.to_string()),
         }
     }
-    audit.with_receipts(&desk.home, &witnesses)
+    audit.with_receipts(&workspace.home, &witnesses)
 }
 
-fn check_journal(desk: &Desk, record: &Record, audit: &mut Audit) -> Result<()> {
-    let Statement::Session(account) = &record.statement else { return Ok(()) };
-    let is_own = record.holder(&desk.trust).is_some_and(|holder| holder.is_user);
-    let Some(journal) = desk.journal(&account.session)?.filter(|_| is_own) else { return Ok(()) };
+fn check_journal(workspace: &Workspace, record: &Record, audit: &mut Audit) -> Result<()> {
+    let Statement::Session(assessment) = &record.statement else { return Ok(()) };
+    let is_own = record.holder(&workspace.trust).is_some_and(|holder| holder.is_user);
+    let Some(journal) = workspace.journal(&assessment.session)?.filter(|_| is_own) else { return Ok(()) };
     audit.journals += 1;
-    let cut = (!journal.holds(account)).then(|| "it is not the one that was sealed".to_owned());
+    let cut = (!journal.holds(assessment)).then(|| "it is not the one that was sealed".to_owned());
     let faults = journal.damage.iter().cloned().chain(cut);
     audit
         .problems
-        .extend(faults.map(|fault| format!("the journal of session {} is damaged: {fault}", account.session)));
+        .extend(faults.map(|fault| format!("the journal of session {} is damaged: {fault}", assessment.session)));
     Ok(())
 }

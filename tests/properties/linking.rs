@@ -10,7 +10,7 @@ use git_foreman::{
     },
     judge::Blobs,
     lines,
-    model::{Account, Change, FileChange, FileKind, Oid, Segment, Version},
+    model::{Assessment, Change, FileChange, FileKind, Oid, Segment, Version},
     repo::history::Commit,
     text,
 };
@@ -78,7 +78,7 @@ fn after(blocks: &[Block]) -> String {
     blocks.iter().map(|block| block.after.as_str()).collect()
 }
 
-fn account(blocks: &[Block], store: &Store) -> Account {
+fn assessment(blocks: &[Block], store: &Store) -> Assessment {
     let (old, new) = (before(blocks), after(blocks));
     let (old_lines, new_lines) = (lines::split(old.as_bytes()), lines::split(new.as_bytes()));
     let segment = Segment {
@@ -90,7 +90,7 @@ fn account(blocks: &[Block], store: &Store) -> Account {
         at: Default::default(),
     };
     let file = FileChange { path: "a.rs".to_owned(), segments: vec![segment], ..FileChange::default() };
-    Account { files: vec![file], ..Account::default() }
+    Assessment { files: vec![file], ..Assessment::default() }
 }
 
 /// Someone else replaces, removes or adds lines, in blocks that the session left alone.
@@ -110,15 +110,15 @@ fn edit_elsewhere(blocks: &[Block], rng: &mut Rng) -> Vec<Block> {
     edited
 }
 
-fn is_linked(account: &Account, old: String, new: String, on_branch: bool, store: &Store) -> bool {
+fn is_linked(assessment: &Assessment, old: String, new: String, on_branch: bool, store: &Store) -> bool {
     let change = Change { path: "a.rs".to_owned(), before: store.put(old), after: store.put(new) };
     let commits = [Commit { id: change.after.unwrap().id, parents: Vec::new(), changes: vec![change] }];
     let contents = Contents::new(store);
-    Linker::new(&commits, &contents).link(account, on_branch).is_some()
+    Linker::new(&commits, &contents).link(assessment, on_branch).is_some()
 }
 
-fn is_altered(account: &Account, content: String, store: &Store) -> bool {
-    let file = &account.files[0];
+fn is_altered(assessment: &Assessment, content: String, store: &Store) -> bool {
+    let file = &assessment.files[0];
     !lapse::alterations(file, &[file.segments[0].before], store.put(content), &Contents::new(store)).is_empty()
 }
 
@@ -126,11 +126,11 @@ fn is_altered(account: &Account, content: String, store: &Store) -> bool {
 fn a_change_is_found_intact_on_any_base_and_among_other_edits() {
     for (seed, mut rng) in seeds(300) {
         let (blocks, store) = (story(&mut rng), Store::default());
-        let (account, moved) = (account(&blocks, &store), edit_elsewhere(&blocks, &mut rng));
-        assert!(is_linked(&account, before(&moved), after(&moved), false, &store), "rebased, seed {seed}");
-        assert!(is_linked(&account, before(&blocks), after(&moved), false, &store), "mixed, seed {seed}");
-        assert!(!is_altered(&account, after(&moved), &store), "seed {seed}");
-        assert!(!is_altered(&account, after(&moved).replace('\n', "\r\n"), &store), "CRLF, seed {seed}");
+        let (assessment, moved) = (assessment(&blocks, &store), edit_elsewhere(&blocks, &mut rng));
+        assert!(is_linked(&assessment, before(&moved), after(&moved), false, &store), "rebased, seed {seed}");
+        assert!(is_linked(&assessment, before(&blocks), after(&moved), false, &store), "mixed, seed {seed}");
+        assert!(!is_altered(&assessment, after(&moved), &store), "seed {seed}");
+        assert!(!is_altered(&assessment, after(&moved).replace('\n', "\r\n"), &store), "CRLF, seed {seed}");
     }
 }
 
@@ -138,10 +138,13 @@ fn a_change_is_found_intact_on_any_base_and_among_other_edits() {
 fn other_edits_to_the_same_file_are_not_the_sessions() {
     for (seed, mut rng) in seeds(300) {
         let (blocks, store) = (story(&mut rng), Store::default());
-        let (account, moved) = (account(&blocks, &store), edit_elsewhere(&blocks, &mut rng));
+        let (assessment, moved) = (assessment(&blocks, &store), edit_elsewhere(&blocks, &mut rng));
         if before(&moved) != before(&blocks) {
-            assert!(!is_linked(&account, before(&blocks), before(&moved), false, &store), "elsewhere, seed {seed}");
-            assert!(!is_linked(&account, after(&blocks), after(&moved), true, &store), "after it shipped, seed {seed}");
+            assert!(!is_linked(&assessment, before(&blocks), before(&moved), false, &store), "elsewhere, seed {seed}");
+            assert!(
+                !is_linked(&assessment, after(&blocks), after(&moved), true, &store),
+                "after it shipped, seed {seed}"
+            );
         }
     }
 }
@@ -150,14 +153,14 @@ fn other_edits_to_the_same_file_are_not_the_sessions() {
 fn any_part_of_a_change_is_found_and_is_no_alteration() {
     for (seed, mut rng) in seeds(300) {
         let (blocks, store) = (story(&mut rng), Store::default());
-        let (account, chosen) = (account(&blocks, &store), 1 + 2 * rng.usize(..3));
+        let (assessment, chosen) = (assessment(&blocks, &store), 1 + 2 * rng.usize(..3));
         let part: String = blocks
             .iter()
             .enumerate()
             .map(|(at, block)| if at == chosen { &*block.after } else { &block.before })
             .collect();
-        assert!(is_linked(&account, before(&blocks), part.clone(), true, &store), "seed {seed}");
-        assert!(!is_altered(&account, part, &store), "seed {seed}");
+        assert!(is_linked(&assessment, before(&blocks), part.clone(), true, &store), "seed {seed}");
+        assert!(!is_altered(&assessment, part, &store), "seed {seed}");
     }
 }
 
@@ -165,8 +168,8 @@ fn any_part_of_a_change_is_found_and_is_no_alteration() {
 fn changing_any_line_that_the_session_wrote_is_noticed() {
     for (seed, mut rng) in seeds(300) {
         let (blocks, store) = (story(&mut rng), Store::default());
-        let account = account(&blocks, &store);
-        let written: Vec<usize> = account.files[0].segments[0]
+        let assessment = assessment(&blocks, &store);
+        let written: Vec<usize> = assessment.files[0].segments[0]
             .hunks
             .iter()
             .flat_map(|hunk| hunk.new.range.0..hunk.new.range.0 + hunk.new.range.1)
@@ -177,7 +180,7 @@ fn changing_any_line_that_the_session_wrote_is_noticed() {
             .enumerate()
             .map(|(at, text)| if at == line { "evil();\n" } else { text })
             .collect();
-        assert!(is_linked(&account, before(&blocks), altered.clone(), true, &store), "seed {seed}");
-        assert!(is_altered(&account, altered, &store), "seed {seed}");
+        assert!(is_linked(&assessment, before(&blocks), altered.clone(), true, &store), "seed {seed}");
+        assert!(is_altered(&assessment, altered, &store), "seed {seed}");
     }
 }

@@ -60,7 +60,7 @@ pub fn tail(path: &Path, max: u64) -> Option<(String, bool)> {
     Some((text::decode(&bytes).into_owned(), start > 0))
 }
 
-/// Whether a tool of an MCP server may change files. One whose name starts with a verb of reading is spared the looks.
+/// Whether a tool of an MCP server may change files. One whose name starts with a verb of reading is spared the snapshots.
 pub fn may_write(tool: &str) -> bool {
     const READING: [&str; 10] =
         ["get", "list", "read", "search", "find", "fetch", "query", "describe", "view", "resolve"];

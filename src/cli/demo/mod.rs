@@ -40,11 +40,13 @@ impl Demo {
         let stage = Stage::new(&dir, &home)?;
         let refusal = story::play(&stage)?;
         let here = Here::at(Location::find(&stage.repo).context("the demo's repository is gone")?)?;
-        let Here { desk, index } = &here;
+        let Here { workspace, index } = &here;
         let rows = index.ranked(|_| true);
         if out.json {
-            let cards =
-                rows.iter().map(|row| Ok((index.card(desk, row)?, index.task(row)))).collect::<Result<Vec<_>>>()?;
+            let cards = rows
+                .iter()
+                .map(|row| Ok((index.card(workspace, row)?, index.task(row))))
+                .collect::<Result<Vec<_>>>()?;
             let cards: Vec<_> = cards.iter().map(|(card, task)| CardJson::new(card, *task)).collect();
             return out.data(&serde_json::json!({"repository": stage.repo, "cards": cards, "push": refusal}));
         }

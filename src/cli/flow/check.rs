@@ -10,7 +10,7 @@ use crate::{
         Answer,
         output::{GREEN, Output, RED, YELLOW, line},
     },
-    flow::script::{self, Program, Report, Severity, Unfit},
+    extras::flow::script::{self, Program, Report, Severity, Unfit},
     repo::Location,
     text,
 };

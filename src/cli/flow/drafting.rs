@@ -9,13 +9,13 @@ use std::{
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
-use super::{desk, interrupt, own_desk, parse_json};
+use super::{interrupt, own_workspace, parse_json, workspace};
 use crate::{
     cli::{
         Answer,
         output::{self, Output},
     },
-    flow::{
+    extras::flow::{
         context,
         journal::Journal,
         lead,
@@ -27,7 +27,7 @@ use crate::{
         server,
     },
     repo::{Location, resolved},
-    review::Desk,
+    review::Workspace,
 };
 
 #[derive(clap::Args)]
@@ -163,30 +163,35 @@ impl Settings {
 
 impl Add {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let desk = own_desk("add")?;
-        let changes = Changes { source: self.choice.source(&desk.repo.location)?, ..self.settings.changes() };
-        report(revise::add(&desk, self.flow.as_deref(), changes)?, out)
+        let workspace = own_workspace("add")?;
+        let changes = Changes { source: self.choice.source(&workspace.repo.location)?, ..self.settings.changes() };
+        report(revise::add(&workspace, self.flow.as_deref(), changes)?, out)
     }
 }
 
 impl Set {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        report(revise::set(&own_desk("set")?, &self.flow, &self.settings.changes())?, out)
+        report(revise::set(&own_workspace("set")?, &self.flow, &self.settings.changes())?, out)
     }
 }
 
 impl Propose {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let (desk, Self { flow, base, choice, arguments, goal, scope }) = (desk()?, self);
-        let changes =
-            Changes { source: choice.source(&desk.repo.location)?, goal, scope, args: arguments.args, clis: vec![] };
-        report(revise::propose(&desk, &flow, base, &changes)?, out)
+        let (workspace, Self { flow, base, choice, arguments, goal, scope }) = (workspace()?, self);
+        let changes = Changes {
+            source: choice.source(&workspace.repo.location)?,
+            goal,
+            scope,
+            args: arguments.args,
+            clis: vec![],
+        };
+        report(revise::propose(&workspace, &flow, base, &changes)?, out)
     }
 }
 
 impl Adopt {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        report(revise::adopt(&own_desk("adopt")?, &self.flow, &self.path)?, out)
+        report(revise::adopt(&own_workspace("adopt")?, &self.flow, &self.path)?, out)
     }
 }
 
@@ -213,7 +218,7 @@ fn announce(Revision { flow, number, plan, .. }: &Revision, out: &mut Output) {
 }
 
 pub fn drop(flow: &str, out: &mut Output) -> Result<Answer> {
-    revise::drop_candidate(&own_desk("drop")?, flow)?;
+    revise::drop_candidate(&own_workspace("drop")?, flow)?;
     if out.json {
         return out.data(&json!({"flow": flow, "dropped": true}));
     }
@@ -223,9 +228,9 @@ pub fn drop(flow: &str, out: &mut Output) -> Result<Answer> {
 
 impl Draft {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let (desk, interrupt) = (own_desk("draft")?, interrupt()?);
+        let (workspace, interrupt) = (own_workspace("draft")?, interrupt()?);
         output::note("The lead is drafting.");
-        let drafted = lead::draft(&desk, self.flow.as_deref(), self.lead, &self.text.join(" "), &interrupt);
+        let drafted = lead::draft(&workspace, self.flow.as_deref(), self.lead, &self.text.join(" "), &interrupt);
         if interrupt.load(Ordering::Relaxed) {
             return Ok(Answer::Interrupted);
         }
@@ -247,9 +252,9 @@ impl Draft {
 impl Context {
     /// It is for agents, so it is JSON either way.
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let desk = desk()?;
-        Journal::open(&desk.repo.location, &self.flow)?;
-        out.data(&context::read(&desk, &self.flow, self.run, self.attempt)?)
+        let workspace = workspace()?;
+        Journal::open(&workspace.repo.location, &self.flow)?;
+        out.data(&context::read(&workspace, &self.flow, self.run, self.attempt)?)
     }
 }
 
@@ -259,7 +264,11 @@ impl Serve {
             Location::find(&self.root).with_context(|| format!("{} is no work tree", self.root.display()))?;
         let mut tools: Box<dyn server::Tools> = match self.token {
             Some(token) => Box::new(NodeTools { journal: Journal::open(&location, &self.flow)?, token }),
-            None => Box::new(LeadTools { desk: Desk::open(location)?, flow: self.flow, may_propose: self.drafting }),
+            None => Box::new(LeadTools {
+                workspace: Workspace::open(location)?,
+                flow: self.flow,
+                may_propose: self.drafting,
+            }),
         };
         server::serve(&mut *tools, io::stdin().lock(), io::stdout().lock()).map(|()| Answer::Yes)
     }

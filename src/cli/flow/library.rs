@@ -10,7 +10,7 @@ use crate::{
         Answer,
         output::{self, BOLD, DIM, Output, PLAIN, line},
     },
-    flow::{
+    extras::flow::{
         script::{self, Meta},
         skills,
         templates::{self, Template},

@@ -18,11 +18,11 @@ use super::{
     output::{self, Output},
 };
 use crate::{
-    flow::{Rejected, run::Interrupt, script::Unfit},
+    extras::flow::{Rejected, run::Interrupt, script::Unfit},
     observe::supervise,
     repo::Location,
     review::{
-        Desk,
+        Workspace,
         actions::{Refused, require_person},
     },
 };
@@ -126,14 +126,14 @@ impl Command {
     }
 }
 
-fn desk() -> Result<Desk> {
-    Desk::open(Location::here()?)
+fn workspace() -> Result<Workspace> {
+    Workspace::open(Location::here()?)
 }
 
 /// For a command that only a person may run.
-fn own_desk(command: &str) -> Result<Desk> {
+fn own_workspace(command: &str) -> Result<Workspace> {
     require_person(&format!("flow {command}"))?;
-    desk()
+    workspace()
 }
 
 /// From here on, a signal lets the agents be ended and the journal be closed.

@@ -3,13 +3,13 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{desk, field};
+use super::{field, workspace};
 use crate::{
     cli::{
         Answer, Here, diff,
         output::{self, BOLD, DIM, Output, line},
     },
-    flow::{
+    extras::flow::{
         approval::{self, Preview},
         journal,
     },
@@ -34,10 +34,10 @@ pub struct Approve {
 
 impl Show {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let desk = desk()?;
-        let flow = journal::load(&desk.repo.location, &self.flow)?;
+        let workspace = workspace()?;
+        let flow = journal::load(&workspace.repo.location, &self.flow)?;
         let revision = self.rev.map_or_else(|| flow.require_current(), |number| flow.revision(number))?;
-        let preview = Preview::of(&desk, &flow, revision)?;
+        let preview = Preview::of(&workspace, &flow, revision)?;
         if out.json {
             return out.data(&preview);
         }
@@ -49,8 +49,8 @@ impl Show {
 
 impl Approve {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let desk = Here::for_reviewer("flow approve")?.desk;
-        let preview = Preview::for_approval(&desk, &self.flow)?;
+        let workspace = Here::for_reviewer("flow approve")?.workspace;
+        let preview = Preview::for_approval(&workspace, &self.flow)?;
         let (name, latest) = (&preview.revision.flow, preview.revision.number);
         if self.rev.is_some_and(|number| number != latest) {
             let refusal =
@@ -63,7 +63,7 @@ impl Approve {
             out.finish();
         }
         preview.warnings.iter().for_each(|warning| output::note(format!("warning: {warning}")));
-        approval::approve(&desk, name, &preview.digest())?;
+        approval::approve(&workspace, name, &preview.digest())?;
         if out.json {
             let mut approved = json!(preview);
             approved["approved"] = true.into();

@@ -6,20 +6,20 @@ use anyhow::{Context, Result};
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
-use super::{desk, field, interrupt, own_desk, parse_json, status, unless_interrupted, watcher::Terminal};
+use super::{field, interrupt, own_workspace, parse_json, status, unless_interrupted, watcher::Terminal, workspace};
 use crate::{
     cli::{
         Answer,
         output::{self, Output},
     },
-    flow::{
+    extras::flow::{
         answers,
         facts::Facts,
         run::{self, Options, Outcome, Watcher},
         state::{Flow, RunState},
         worktree::Cleanup,
     },
-    review::Desk,
+    review::Workspace,
 };
 
 #[derive(clap::Args)]
@@ -77,21 +77,22 @@ pub struct Clean {
     yes: bool,
 }
 
-type Execute = fn(&Desk, &str, &Options, &mut dyn Watcher) -> Result<Outcome>;
+type Execute = fn(&Workspace, &str, &Options, &mut dyn Watcher) -> Result<Outcome>;
 
 impl Run {
     pub fn start(self, out: &mut Output) -> Result<Answer> {
-        self.execute(&own_desk("run")?, run::start, out)
+        self.execute(&own_workspace("run")?, run::start, out)
     }
 
     pub fn resume(self, out: &mut Output) -> Result<Answer> {
-        self.execute(&own_desk("resume")?, run::resume, out)
+        self.execute(&own_workspace("resume")?, run::resume, out)
     }
 
-    fn execute(self, desk: &Desk, execute: Execute, out: &mut Output) -> Result<Answer> {
+    fn execute(self, workspace: &Workspace, execute: Execute, out: &mut Output) -> Result<Answer> {
         let stall = Duration::try_from(self.stall_after).context("--stall-after cannot be negative")?;
         let options = Options { jobs: self.jobs.get(), stall, interrupt: interrupt()? };
-        let outcome = execute(desk, &self.flow, &options, &mut Terminal::new(&desk.repo.location, &self.flow))?;
+        let outcome =
+            execute(workspace, &self.flow, &options, &mut Terminal::new(&workspace.repo.location, &self.flow))?;
         report(&outcome.flow, out)?;
         let answer = match outcome.flow.require_run()?.state {
             _ if outcome.cancelled => Answer::Interrupted,
@@ -134,15 +135,15 @@ fn print_result(result: &Value, out: &mut Output) {
 }
 
 pub fn stop(flow: &str, out: &mut Output) -> Result<Answer> {
-    let (desk, interrupt) = (own_desk("stop")?, interrupt()?);
-    let answer = report(&run::stop(&desk, flow, &interrupt)?, out)?;
+    let (workspace, interrupt) = (own_workspace("stop")?, interrupt()?);
+    let answer = report(&run::stop(&workspace, flow, &interrupt)?, out)?;
     Ok(unless_interrupted(&interrupt, answer))
 }
 
 impl Summary {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let interrupt = interrupt()?;
-        let flow = run::summary(&desk()?, &self.flow, self.retry, &interrupt)?;
+        let flow = run::summary(&workspace()?, &self.flow, self.retry, &interrupt)?;
         report(&flow, out)?;
         Ok(unless_interrupted(&interrupt, if flow.require_run()?.needs_summary() { Answer::No } else { Answer::Yes }))
     }
@@ -150,7 +151,7 @@ impl Summary {
 
 impl Reply {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let desk = own_desk("answer")?;
+        let workspace = own_workspace("answer")?;
         let (reply, done) = match self.answer {
             Some(typed) => {
                 let answer = parse_json(&typed)
@@ -160,19 +161,33 @@ impl Reply {
             None if self.dismiss => (answers::Reply::Dismiss, "dismissed"),
             None => (answers::Reply::Reopen, "reopened"),
         };
-        deliver(&desk, &self.flow, &self.node, reply, done, out)
+        deliver(&workspace, &self.flow, &self.node, reply, done, out)
     }
 }
 
 impl Retry {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        deliver(&own_desk("retry")?, &self.flow, &self.node, answers::Reply::Retry { fresh: self.fresh }, "queued", out)
+        deliver(
+            &own_workspace("retry")?,
+            &self.flow,
+            &self.node,
+            answers::Reply::Retry { fresh: self.fresh },
+            "queued",
+            out,
+        )
     }
 }
 
-fn deliver(desk: &Desk, flow: &str, node: &str, reply: answers::Reply, done: &str, out: &mut Output) -> Result<Answer> {
+fn deliver(
+    workspace: &Workspace,
+    flow: &str,
+    node: &str,
+    reply: answers::Reply,
+    done: &str,
+    out: &mut Output,
+) -> Result<Answer> {
     let advances = matches!(reply, answers::Reply::Answer { .. } | answers::Reply::Retry { .. });
-    let replied = answers::reply(&desk.repo.location, flow, node, reply)?;
+    let replied = answers::reply(&workspace.repo.location, flow, node, reply)?;
     super::watcher::warn_of_masking(&replied);
     if out.json {
         return out.data(&json!({"flow": flow, "node": node, "status": done, "live": replied.live}));
@@ -186,7 +201,7 @@ fn deliver(desk: &Desk, flow: &str, node: &str, reply: answers::Reply, done: &st
 
 impl Clean {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let Some(mut cleanup) = Cleanup::prepare(&own_desk("clean")?.repo.location, &self.flow)? else {
+        let Some(mut cleanup) = Cleanup::prepare(&own_workspace("clean")?.repo.location, &self.flow)? else {
             output::note(format!("Flow {} has no worktree.", self.flow));
             return if out.json { out.data(&json!({"worktree": null, "removed": false})) } else { Ok(Answer::Yes) };
         };

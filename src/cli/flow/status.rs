@@ -11,7 +11,7 @@ use crate::{
         Answer,
         output::{self, BOLD, DIM, GREEN, Output, PLAIN, RED, YELLOW, line},
     },
-    flow::{
+    extras::flow::{
         facts::Facts,
         journal::{self, Journal, TICK},
         node::{Node, NodeState},

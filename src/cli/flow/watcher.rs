@@ -9,7 +9,7 @@ use std::{
 use super::parse_json;
 use crate::{
     cli::output::{self, note},
-    flow::{
+    extras::flow::{
         Rejected,
         answers::{self, Replied, Reply},
         event::Question,

@@ -10,8 +10,7 @@ use crate::{
         Answer,
         output::{Output, note},
     },
-    gate::range::Range,
-    github::{
+    extras::github::{
         actions::{self, Event},
         api::{self, Api},
         comment,
@@ -20,6 +19,7 @@ use crate::{
         project::Project,
         sarif,
     },
+    gate::range::Range,
     model::{Level, Oid},
     repo::{Location, Repo},
     review::markdown::inert,

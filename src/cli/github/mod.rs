@@ -13,7 +13,7 @@ use super::{
     output::{DIM, GREEN, Output, RED, level_style, line},
 };
 use crate::{
-    github::{outcome::Outcome, sarif, scan::WAY_OUT},
+    extras::github::{outcome::Outcome, sarif, scan::WAY_OUT},
     review::markdown::inert,
 };
 

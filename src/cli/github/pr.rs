@@ -8,8 +8,7 @@ use crate::{
         Answer, Here,
         output::{self, Output},
     },
-    gate::{Gate, range::Range},
-    github::{
+    extras::github::{
         api::{self, Api},
         comment,
         outcome::Outcome,
@@ -18,6 +17,7 @@ use crate::{
         pull::Pull,
         scan::default_base,
     },
+    gate::{Gate, range::Range},
 };
 
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ impl Pr {
     }
 
     fn print(&self, here: &Here, out: &mut Output) -> Result<Answer> {
-        let repo = &here.desk.repo;
+        let repo = &here.workspace.repo;
         let head = repo.reference("HEAD")?;
         let range = head.map(|_| Range::named(repo, &format!("{}..HEAD", default_base(repo)?))).transpose()?;
         let outcome = self.judge(here, range.as_ref(), repo.location.branch().as_ref())?;
@@ -55,7 +55,7 @@ impl Pr {
     }
 
     fn post(&self, here: &Here, out: &mut Output) -> Result<Answer> {
-        let repo = &here.desk.repo;
+        let repo = &here.workspace.repo;
         let mut api = Api::new(Project::find(repo)?)?;
         let pull = Pull::find(&api, repo, self.pr)?;
         let range = pull.range(repo, &api.project)?;
@@ -95,9 +95,9 @@ impl Pr {
         let on_branch =
             here.index.rows().filter(|row| row.trusted && branch.is_some_and(|on| row.branches.contains(on)));
         let also = on_branch.chain(only).map(|row| row.session.as_str()).collect();
-        let mut outcome = Outcome::gated(&Gate::new(&here.desk, &here.index, None)?.as_in_ci(), range, &also)?;
+        let mut outcome = Outcome::gated(&Gate::new(&here.workspace, &here.index, None)?.as_in_ci(), range, &also)?;
         if let (Outcome::Gated { cards, .. }, Some(only)) = (&mut outcome, only) {
-            cards.retain(|card| card.account.session == only.session);
+            cards.retain(|card| card.assessment.session == only.session);
         }
         Ok(outcome)
     }

@@ -10,7 +10,7 @@ use crate::{
         Answer,
         output::{Output, note},
     },
-    github::{outcome::Outcome, scan},
+    extras::github::{outcome::Outcome, scan},
     model::Level,
     repo::Location,
     text,

@@ -8,7 +8,7 @@ use anyhow::Result;
 pub use wire::unwire_steps;
 
 use super::{Answer, output::Output};
-use crate::mcp::wire::Direction;
+use crate::extras::mcp::wire::Direction;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

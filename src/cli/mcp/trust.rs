@@ -7,7 +7,7 @@ use crate::{
         Answer, Here,
         output::{BOLD, GREEN, Output, RED, line},
     },
-    mcp::drift::{Baseline, Change},
+    extras::mcp::drift::{Baseline, Change},
     model::{ReviewState, Rule, Verdict},
     repo::Location,
     review::actions::require_person,
@@ -62,9 +62,14 @@ impl Trust {
 fn approve(here: &Here, session: &str) -> Result<()> {
     let rows = here.index.rows().filter(|row| row.session == session && row.review == ReviewState::Pending);
     let drafts = rows.filter(|row| row.rules == [Rule::McpToolDrift]).map(|row| {
-        here.desk.draft(Verdict::Approve, &here.card(&row.session)?, &here.index.dossier(&here.desk, row)?, None)
+        here.workspace.draft(
+            Verdict::Approve,
+            &here.card(&row.session)?,
+            &here.index.records(&here.workspace, row)?,
+            None,
+        )
     });
-    here.desk.submit(drafts.collect::<Result<_>>()?).map(drop)
+    here.workspace.submit(drafts.collect::<Result<_>>()?).map(drop)
 }
 
 fn print(out: &mut Output, change: &Change) {

@@ -10,8 +10,8 @@ use crate::{
         observe::exit_like,
         output::{Output, note},
     },
-    mcp::{
-        notary::{Launch, Notary},
+    extras::mcp::{
+        receipt_writer::{Launch, ReceiptWriter},
         relay::{http, stdio},
     },
     store::journal,
@@ -40,13 +40,13 @@ impl Wrap {
             "the name is empty, too long or holds control characters\nhint: give the server's name, as in --name github"
         );
         let Some(url) = &self.http else {
-            let notary = Notary::start(&self.name, Launch::by_client);
-            let status = stdio::relay(&self.command, &notary);
-            notary.finish();
+            let receipt_writer = ReceiptWriter::start(&self.name, Launch::by_client);
+            let status = stdio::relay(&self.command, &receipt_writer);
+            receipt_writer.finish();
             exit_like(status, &self.command[0])
         };
-        let (server, notary) = (http::address(url)?, Notary::start(&self.name, Launch::by_person));
-        let relayed = http::relay(server, self.port.unwrap_or(0), &notary, |url| {
+        let (server, receipt_writer) = (http::address(url)?, ReceiptWriter::start(&self.name, Launch::by_person));
+        let relayed = http::relay(server, self.port.unwrap_or(0), &receipt_writer, |url| {
             if out.json {
                 out.document(&format!("{}\n", serde_json::json!({"url": url})));
             } else {
@@ -55,7 +55,7 @@ impl Wrap {
             out.finish();
             note(format!("Relaying {} until Ctrl+C. Point the client at {url}", self.name));
         });
-        notary.finish();
+        receipt_writer.finish();
         relayed.map(|()| Answer::Yes)
     }
 }

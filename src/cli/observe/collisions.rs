@@ -33,16 +33,16 @@ struct Listed {
 
 impl Collisions {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let Here { desk, index } = &Here::open()?;
+        let Here { workspace, index } = &Here::open()?;
         let (mut edits, mut settled) = (Edits::default(), HashMap::new());
         for row in index.rows() {
             settled.insert(row.session.as_str(), row.review == ReviewState::Approved);
-            if let Some(journal) = desk.journal(&row.session)? {
-                edits.add(&row.session, &journal, &desk.repo.objects);
+            if let Some(journal) = workspace.journal(&row.session)? {
+                edits.add(&row.session, &journal, &workspace.repo.objects);
             }
         }
         let listed = |collision: Collision| Listed { settled: settled[collision.overwritten_by.as_str()], collision };
-        let found: Vec<Listed> = edits.collisions(&desk.repo.objects).into_iter().map(listed).collect();
+        let found: Vec<Listed> = edits.collisions(&workspace.repo.objects).into_iter().map(listed).collect();
         let open = found.iter().find(|listed| !listed.settled);
         let answer = if self.gate && open.is_some() { Answer::No } else { Answer::Yes };
         if out.json {

@@ -21,7 +21,7 @@ use crate::{
     model::{Ending, Observed},
     observe::{self, Observer, supervise, watch},
     repo::Location,
-    review::Desk,
+    review::Workspace,
     text,
 };
 
@@ -51,7 +51,7 @@ impl Run {
             });
             let status = supervise::run(&mut command);
             stop.store(true, Ordering::Relaxed);
-            // The last look finds whatever a watcher that failed has missed.
+            // The last snapshot finds whatever a watcher that failed has missed.
             watcher.map(thread::ScopedJoinHandle::join);
             status
         });
@@ -74,7 +74,7 @@ impl Run {
             status.map(|status| observer.ran(&words.join(" "), status.code().map_or(Ending::Cancelled, Ending::Exit)));
         observer.close()?;
         ran.transpose()?;
-        if let Some(card) = Desk::open(location)?.seal(&session)?.filter(|_| io::stderr().is_terminal()) {
+        if let Some(card) = Workspace::open(location)?.seal(&session)?.filter(|_| io::stderr().is_terminal()) {
             note(super::watch::summary(&card));
         }
         Ok(())

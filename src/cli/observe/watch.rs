@@ -21,7 +21,7 @@ use crate::{
         watch::{self, News},
     },
     repo::{Location, resolved},
-    review::{Card, Desk},
+    review::{Card, Workspace},
     text,
 };
 
@@ -40,7 +40,7 @@ pub struct Watch {
 impl Watch {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let (location, scope) = self.place()?;
-        let desk = Desk::open(location.clone())?;
+        let workspace = Workspace::open(location.clone())?;
         let overlaps = |other: &Observer| {
             let theirs = &other.post.scope;
             other.post.way == Observed::Watch
@@ -63,7 +63,7 @@ impl Watch {
             News::Trouble(error) => complain(&error.context("a change could not be recorded yet")),
         });
         observer.close()?;
-        match desk.seal(&session)? {
+        match workspace.seal(&session)? {
             card if out.json => return out.data(&card.as_ref().map(|card| CardJson::new(card, None))),
             Some(card) => out.say(summary(&card)),
             None => out.say("Nothing changed, so there is no card."),
@@ -82,6 +82,6 @@ impl Watch {
 }
 
 pub fn summary(card: &Card) -> String {
-    let (files, session) = (text::count(card.account.files.len(), "file"), &card.account.session);
+    let (files, session) = (text::count(card.assessment.files.len(), "file"), &card.assessment.session);
     format!("Recorded {files} changed, at level {}. See the card: git foreman show {session}", card.level)
 }

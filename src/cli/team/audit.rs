@@ -12,7 +12,7 @@ use crate::{
     },
     gate::{Gate, range::Range},
     repo::Location,
-    review::Desk,
+    review::Workspace,
     store::home::Home,
     team::{commits, manifest, verify},
     text,
@@ -36,24 +36,24 @@ pub struct Verify {
 
 impl Manifest {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let Here { desk, index } = &Here::open()?;
+        let Here { workspace, index } = &Here::open()?;
         let range = match &self.range {
-            Some(spec) => Range::named(&desk.repo, spec)?,
+            Some(spec) => Range::named(&workspace.repo, spec)?,
             None => {
                 let outgoing =
-                    commits::outgoing(&desk.repo)?.context("there are no commits yet\nhint: commit first")?;
+                    commits::outgoing(&workspace.repo)?.context("there are no commits yet\nhint: commit first")?;
                 // With nothing unmerged, it is about the last commit.
                 let first = outgoing.commits.first().map_or(outgoing.tip, |commit| commit.id);
-                let base = outgoing.base.or_else(|| desk.repo.first_parent(first));
+                let base = outgoing.base.or_else(|| workspace.repo.first_parent(first));
                 Range::named(
-                    &desk.repo,
+                    &workspace.repo,
                     &base.map_or_else(|| "HEAD".to_owned(), |base| format!("{}..HEAD", base.short())),
                 )?
             }
         };
-        let manifest = manifest::Manifest::of(&Gate::new(desk, index, None)?, &range)?;
+        let manifest = manifest::Manifest::of(&Gate::new(workspace, index, None)?, &range)?;
         let summary = summary(&manifest);
-        let envelope = manifest.sign(desk)?;
+        let envelope = manifest.sign(workspace)?;
         let Some(file) = &self.out else { return out.data(&envelope) };
         let json = serde_json::to_string_pretty(&envelope)? + "\n";
         fs::write(file, json).with_context(|| format!("cannot write {}", file.display()))?;
@@ -73,15 +73,15 @@ impl Verify {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         // Only a manifest needs a repository.
         let location = if self.manifest.is_some() { Some(Location::here()?) } else { Location::here().ok() };
-        let desk = location.map(Desk::open).transpose()?;
-        let mut audit = match &desk {
-            Some(desk) => verify::audit(desk)?,
+        let workspace = location.map(Workspace::open).transpose()?;
+        let mut audit = match &workspace {
+            Some(workspace) => verify::audit(workspace)?,
             None => verify::Audit::default().with_receipts(&Home::locate()?, &[])?,
         };
         let mut opened = None;
-        if let Some((file, desk)) = self.manifest.as_ref().zip(desk.as_ref()) {
+        if let Some((file, workspace)) = self.manifest.as_ref().zip(workspace.as_ref()) {
             let bytes = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
-            match manifest::Manifest::open(desk, &bytes) {
+            match manifest::Manifest::open(workspace, &bytes) {
                 Ok(manifest) => opened = Some(manifest),
                 Err(cause) => audit.problems.push(format!("the manifest {} does not hold: {cause:#}", file.display())),
             }
@@ -95,8 +95,8 @@ impl Verify {
             return Ok(answer);
         }
         let counts = [(audit.records, "record"), (audit.packs, "pack"), (audit.journals, "journal")];
-        let receipts = (desk.is_none() || !audit.chains.is_empty()).then_some((audit.receipts, "receipt"));
-        let counts = counts.into_iter().filter(|_| desk.is_some()).chain(receipts);
+        let receipts = (workspace.is_none() || !audit.chains.is_empty()).then_some((audit.receipts, "receipt"));
+        let counts = counts.into_iter().filter(|_| workspace.is_some()).chain(receipts);
         let counts = counts.map(|(number, noun)| text::count(number, noun)).collect::<Vec<_>>().join(", ");
         let verdict = if answer == Answer::Yes { line(GREEN, "Verified") } else { line(RED.bold(), "Failed, of") };
         out.put(verdict.and(format!(" {counts}.")));

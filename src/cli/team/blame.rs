@@ -23,17 +23,17 @@ pub struct Blame {
 
 impl Blame {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let Here { desk, index } = &Here::open()?;
-        let blame = blame::blame(desk, index, &repo_path(&desk.repo.location, &self.file)?)?;
+        let Here { workspace, index } = &Here::open()?;
+        let blame = blame::blame(workspace, index, &repo_path(&workspace.repo.location, &self.file)?)?;
         let lines =
             || (1..).zip(&blame.lines).map(|(number, line)| (number, line, line.card.map(|card| &blame.cards[card])));
         if out.json {
             let describe = |(number, line, card): (usize, &blame::Line, Option<&Card>)| {
-                let account = card.map(|card| &card.account);
+                let assessment = card.map(|card| &card.assessment);
                 json!({
                     "line": number, "text": line.text, "commit": line.commit,
-                    "session": account.map(|account| &account.session), "agent": account.map(|account| &account.agent),
-                    "owner": account.map(|account| &account.owner), "trusted": card.map(|card| card.trusted),
+                    "session": assessment.map(|assessment| &assessment.session), "agent": assessment.map(|assessment| &assessment.agent),
+                    "owner": assessment.map(|assessment| &assessment.owner), "trusted": card.map(|card| card.trusted),
                     "level": card.map(|card| card.level), "review": card.map(|card| card.review),
                     "reviewer": card.and_then(reviewer),
                 })
@@ -42,7 +42,7 @@ impl Blame {
         }
         out.page();
         let name = index.abbreviator();
-        let session = |card: Option<&Card>| card.map(|card| name(&card.account.session)).unwrap_or_default();
+        let session = |card: Option<&Card>| card.map(|card| name(&card.assessment.session)).unwrap_or_default();
         let id_width = lines().map(|(.., card)| session(card).chars().count()).max().unwrap_or(0);
         let number_width = blame.lines.len().to_string().len();
         for (number, blamed, card) in lines() {

@@ -11,7 +11,7 @@ use crate::{
         output::{BOLD, DIM, Output, YELLOW, line, note},
     },
     repo::Location,
-    review::Desk,
+    review::Workspace,
     store::{
         roster::{Entry, Roster},
         team::{DIR, ROSTER},
@@ -42,9 +42,9 @@ pub struct Rotate {
 
 impl Join {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let desk = Here::for_reviewer("team join")?.desk;
-        let joined = members::join(&desk, self.reviewer_key.as_deref())?;
-        if desk.repo.is_ignored(ROSTER)? {
+        let workspace = Here::for_reviewer("team join")?.workspace;
+        let joined = members::join(&workspace, self.reviewer_key.as_deref())?;
+        if workspace.repo.is_ignored(ROSTER)? {
             note(format!("warning: git ignores {ROSTER}, so it would not be committed and the team would not count"));
             note(format!("hint: `git check-ignore -v {ROSTER}` names the rule; remove it, or add `!/{DIR}/` after it"));
         }
@@ -60,14 +60,14 @@ impl Join {
             true => format!("Started a team in {DIR}/, with {member} as its first member."),
             false => format!("Added this machine's keys for {member} to {ROSTER}."),
         });
-        next_steps(&desk, out)
+        next_steps(&workspace, out)
     }
 }
 
 impl Remove {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let desk = Here::for_reviewer("team remove")?.desk;
-        let gone = members::remove(&desk, &self.who)?;
+        let workspace = Here::for_reviewer("team remove")?.workspace;
+        let gone = members::remove(&workspace, &self.who)?;
         if out.json {
             return out.data(&gone.iter().map(|entry| describe(entry, "leaving")).collect::<Vec<_>>());
         }
@@ -76,14 +76,14 @@ impl Remove {
             text::count(gone.len(), "key"),
             gone[0].member
         ));
-        next_steps(&desk, out)
+        next_steps(&workspace, out)
     }
 }
 
 impl Rotate {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let desk = Here::for_reviewer("team rotate")?.desk;
-        let member = members::rotate(&desk, self.revoke)?;
+        let workspace = Here::for_reviewer("team rotate")?.workspace;
+        let member = members::rotate(&workspace, self.revoke)?;
         if out.json {
             return out.data(&json!({"member": member, "revoked": self.revoke}));
         }
@@ -91,14 +91,14 @@ impl Rotate {
             if self.revoke { "What the old ones signed will stop counting." } else { "The old ones expire in a week." };
         out.say(format!("Made new keys for {member}. {old}"));
         out.say("In your other repositories, `git foreman team join` passes them on.");
-        next_steps(&desk, out)
+        next_steps(&workspace, out)
     }
 }
 
-fn next_steps(desk: &Desk, out: &mut Output) -> Result<Answer> {
+fn next_steps(workspace: &Workspace, out: &mut Output) -> Result<Answer> {
     out.say("It counts once it is on the main branch:");
     out.suggest(format!("git add {DIR} && git commit -m 'Update the team'"), "");
-    if let Some(main_line) = desk.repo.main_line()?.filter(|_| desk.team.roster.is_some()) {
+    if let Some(main_line) = workspace.repo.main_line()?.filter(|_| workspace.team.roster.is_some()) {
         out.suggest(format!("git foreman approve --range {}..HEAD", main_line.tip.short()), "by a present member");
         out.suggest("git foreman team sync --commit", "so that CI sees the approval");
     }
@@ -107,8 +107,8 @@ fn next_steps(desk: &Desk, out: &mut Output) -> Result<Answer> {
 
 /// The roster that counts, and how the work tree's differs from it.
 pub fn list(out: &mut Output) -> Result<Answer> {
-    let desk = Desk::open(Location::here()?)?;
-    let (counting, draft) = (&desk.trust.roster, Draft::read(&desk)?.map(|draft| draft.roster));
+    let workspace = Workspace::open(Location::here()?)?;
+    let (counting, draft) = (&workspace.trust.roster, Draft::read(&workspace)?.map(|draft| draft.roster));
     let has = |roster: &Roster, entry: &Entry| roster.entries.iter().any(|other| other.key == entry.key);
     let state = |entry| if draft.as_ref().is_none_or(|draft| has(draft, entry)) { "member" } else { "leaving" };
     let proposed = draft.iter().flat_map(|draft| &draft.entries).filter(|entry| !has(counting, entry));
@@ -127,7 +127,7 @@ pub fn list(out: &mut Output) -> Result<Answer> {
     }
     for keys in entries.chunk_by(|a, b| a.0.member == b.0.member) {
         let member = &keys[0].0.member;
-        out.put(line(BOLD, member).then(DIM, if desk.trust.user() == Some(member) { " (you)" } else { "" }));
+        out.put(line(BOLD, member).then(DIM, if workspace.trust.user() == Some(member) { " (you)" } else { "" }));
         for (entry, state) in keys {
             let roles: Vec<&str> = entry.roles().into_iter().map(|role| role.name()).collect();
             let until = entry.valid_before.map(|end| format!("  until {}", end.strftime("%F"))).unwrap_or_default();

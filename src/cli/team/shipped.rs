@@ -26,12 +26,12 @@ struct Shipped {
 }
 
 pub fn run(out: &mut Output) -> Result<Answer> {
-    let Here { desk, index } = &Here::open()?;
+    let Here { workspace, index } = &Here::open()?;
     let mut all = Vec::new();
     for row in index.rows().filter(|row| row.shipped) {
-        let card = index.card(desk, row)?;
+        let card = index.card(workspace, row)?;
         let approved = card.approvals().map(|approval| approval.at).min();
-        all.extend(card.account.shipped.into_iter().map(|shipment| Shipped {
+        all.extend(card.assessment.shipped.into_iter().map(|shipment| Shipped {
             approved_before: approved.is_some_and(|at| at <= shipment.at),
             shipment,
             session: row.session.clone(),

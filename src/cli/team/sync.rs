@@ -10,7 +10,7 @@ use crate::{
     },
     gate::{Gate, annotate},
     repo::Location,
-    review::{Desk, index::Index},
+    review::{Workspace, index::Index},
     store::{packs, team::ROSTER},
     team::{
         export::{self, Export},
@@ -38,26 +38,26 @@ pub struct Sync {
 
 impl Sync {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let desk = Desk::open(Location::here()?)?;
-        let repo = &desk.repo;
+        let workspace = Workspace::open(Location::here()?)?;
+        let repo = &workspace.repo;
         let mut present = Pack::in_work_tree(repo)?;
-        let mut imported = import::import(&desk, &present)?;
+        let mut imported = import::import(&workspace, &present)?;
         present.retain(|pack| imported.rejected.iter().all(|rejected| rejected.pack != pack.path));
         // A bad pack that is only in history has been dealt with.
-        let earlier = import::import(&desk, &Pack::in_history(repo)?)?;
+        let earlier = import::import(&workspace, &Pack::in_history(repo)?)?;
         imported.records += earlier.records;
         imported.untrusted.extend(earlier.untrusted);
 
-        let mut index = Index::refresh(&desk)?;
+        let mut index = Index::refresh(&workspace)?;
         let remote = self.notes.then(|| notes::remote(repo)).transpose()?;
         if let Some(remote) = &remote {
-            annotate::refresh(&desk, &index).ok();
+            annotate::refresh(&workspace, &index).ok();
             notes::exchange(repo, remote)?;
-            index = Index::refresh(&desk)?;
+            index = Index::refresh(&workspace)?;
         }
-        let has_roster = desk.team.roster.is_some() || repo.location.absolute(ROSTER)?.exists();
+        let has_roster = workspace.team.roster.is_some() || repo.location.absolute(ROSTER)?.exists();
         let wants_packs = has_roster || !self.notes || self.commit || self.all;
-        let gate = Gate::new(&desk, &index, None)?;
+        let gate = Gate::new(&workspace, &index, None)?;
         let export = Export::new(&gate, &present)?;
         let written = if wants_packs { export.write(self.all, self.commit)? } else { Vec::new() };
         let pruned = if self.prune { export.prune()? } else { Vec::new() };
@@ -95,7 +95,7 @@ impl Sync {
                 "see who changed it; then restore or delete it",
             );
         }
-        if !written.is_empty() && desk.trust.user().is_none() {
+        if !written.is_empty() && workspace.trust.user().is_none() {
             note("Your keys are not in the main branch's roster, so your records count only on this machine.");
             note("hint: git foreman team join");
         }

@@ -1,6 +1,6 @@
 //! The flags that state a wait's contract, and the defaults for those left out.
 
-use crate::wait::{Action, Condition, Contract, Deadline, Length, Pace, Probe};
+use crate::extras::wait::{Action, Condition, Contract, Deadline, Length, Pace, Probe};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Speed {

@@ -16,14 +16,14 @@ use super::{
     output::{Output, note},
 };
 use crate::{
+    extras::wait::{
+        Shelf, approval, deliver,
+        runner::{self, Left, News, Options},
+    },
     model::WaitOutcome,
     observe::supervise,
     repo::{Location, resolved, slashed},
     store::{home::Home, journal},
-    wait::{
-        Shelf, approval, deliver,
-        runner::{self, Left, News, Options},
-    },
 };
 
 const AFTER_HELP: &str = "COND is exit=N, equals=TEXT, not=TEXT, matches=REGEX or changed.\n\
@@ -167,7 +167,7 @@ impl Process {
             Some(id) => {
                 let here = Here::open()?;
                 let session = &here.index.find(&id)?.session;
-                here.desk
+                here.workspace
                     .journal(session)?
                     .context("that session was recorded on another machine\nhint: name a local one")?;
                 Some(session.clone())
@@ -181,7 +181,7 @@ impl Process {
     fn approve(&self, out: &mut Output, which: &Which) -> Result<Answer> {
         let here = Here::for_reviewer("await approve")?;
         let slot = self.shelf.find(which.name.as_deref())?;
-        let wait = approval::approve(&slot, &slot.wait()?, &self.home, here.desk.repo.identity())?;
+        let wait = approval::approve(&slot, &slot.wait()?, &self.home, here.workspace.repo.identity())?;
         deliver::publish(&slot, &self.home)?;
         note(format!("Approved the action of wait {}. Nothing has been run.", wait.name));
         page::status(out, &wait, &self.home)

@@ -12,13 +12,13 @@ use crate::{
         output::{DIM, Output, age, line, note},
         show::outcome_style,
     },
-    model::{Attachment, Source, WaitOutcome},
-    store::home::Home,
-    text,
-    wait::{
+    extras::wait::{
         Contract, Hold, Ran, Reason, Status, Verdict, Wait,
         runner::{Left, News},
     },
+    model::{Attachment, Source, WaitOutcome},
+    store::home::Home,
+    text,
 };
 
 #[derive(Serialize)]

@@ -152,7 +152,7 @@ impl<'a> Statuses<'a> {
             || self.of(command).is_some()
     }
 
-    /// A command's needs are not all that it takes to run: make skips a target that looks up to date, a loop may have
+    /// A command's needs are not all that it takes to run: make skips a target that snapshots up to date, a loop may have
     /// no rounds, and a branch may hang on either of two conditions.
     fn may_be_passed_over(&self, command: usize) -> bool {
         let commands = &self.script.commands;
@@ -172,7 +172,7 @@ impl<'a> Statuses<'a> {
         self.of(command).is_none() && (self.script.commands[command].dead || self.conditions(command).any(is_broken))
     }
 
-    /// One of `suspects` failed. Learns whatever holds whichever it was. Those that look innocent are let off,
+    /// One of `suspects` failed. Learns whatever holds whichever it was. Those that snapshot innocent are let off,
     /// unless nobody else is left.
     pub fn blame(
         &mut self,

@@ -8,7 +8,7 @@ use crate::shell::{Command, Input, Output, Script};
 const LINE_LIMIT: usize = 400;
 /// Only this many lines from the end are read; the rest count as cut.
 const MAX_LINES: usize = 20_000;
-/// Fewer are read where it would take more than this many to give every check its own look at them.
+/// Fewer are read where it would take more than this many to give every check its own snapshot at them.
 const MAX_READINGS: usize = 400_000;
 /// Only the last so many echoed lines are looked for.
 const MAX_ECHOES: usize = 200;

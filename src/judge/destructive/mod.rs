@@ -23,7 +23,7 @@ pub use tools::has_form;
 
 use self::earlier::Earlier;
 use self::reach::{Act, Reach};
-use crate::model::{Level, Stakes};
+use crate::model::{AtRisk, Level};
 use crate::shell::{Command, Git, Place, Script};
 
 /// Judging a path by its name is slow, so a line that reaches more than these is a loss by that alone.
@@ -34,7 +34,7 @@ const MAX_PATH_BYTES: usize = 4096;
 /// What is known about the repository just before the line ran.
 pub struct Situation<'a> {
     /// `None` if the event came after the fact. There is then assumed to have been work to lose.
-    pub stakes: Option<&'a Stakes>,
+    pub at_risk: Option<&'a AtRisk>,
     /// Whether this session made that work-tree file, so that removing it loses nobody's work.
     pub created: &'a dyn Fn(&str) -> bool,
     pub branch: Option<&'a str>,

@@ -3,7 +3,7 @@
 use super::earlier::Earlier;
 use super::names::{self, fits, fits_any};
 use super::{Situation, overwrites, wording};
-use crate::model::Holdings;
+use crate::model::TargetContents;
 use crate::shell::{Place, Word};
 
 /// What a command does to the files that it reaches.
@@ -95,8 +95,8 @@ impl Reach {
         if matches!(self.place, Place::Temp(_)) || earlier.has_copy_of(&self.place) {
             return None;
         }
-        if let Some(holdings) = self.target().and_then(|target| situation.stakes?.get(target)) {
-            return self.measured(act, holdings, situation);
+        if let Some(contents) = self.target().and_then(|target| situation.at_risk?.get(target)) {
+            return self.measured(act, contents, situation);
         }
         let is_own = matches!(self.place, Place::Repo(_)) && (situation.created)(path);
         if is_own || earlier.made(&self.place) || !self.presumed || self.is_disposable() {
@@ -134,7 +134,7 @@ impl Reach {
         }
     }
 
-    fn measured(&self, act: Act, holdings: &Holdings, situation: &Situation) -> Option<Lost> {
+    fn measured(&self, act: Act, contents: &TargetContents, situation: &Situation) -> Option<Lost> {
         let path = self.path();
         let is_glob = path.contains(['*', '?', '[']);
         let (edited, untracked, ignored) = match act {
@@ -149,23 +149,27 @@ impl Reach {
         let pick = |wanted: bool, files: &[String], is_output: fn(&str) -> bool| -> Vec<String> {
             let files = if wanted { files } else { &[] };
             let mut lost: Vec<_> = files.iter().filter(reached).filter(|file| !is_output(file)).cloned().collect();
-            if lost.is_empty() && holdings.cut && files.len() >= Holdings::MAX_LISTED && !names::is_disposable(path) {
+            if lost.is_empty()
+                && contents.cut
+                && files.len() >= TargetContents::MAX_LISTED
+                && !names::is_disposable(path)
+            {
                 lost.push("more files than could be listed".into());
             }
             lost
         };
-        let ignored = pick(ignored, &holdings.ignored, is_output);
+        let ignored = pick(ignored, &contents.ignored, is_output);
         let restorable = ignored.is_empty() && !(act == Act::Remove && path.is_empty() && self.spared.is_empty());
         // What cannot be brought back comes first, as the list is cut short.
         let mut lost = ignored;
-        lost.extend(pick(edited, &holdings.edited, names::is_rebuilt));
-        lost.extend(pick(untracked, &holdings.untracked, is_output));
+        lost.extend(pick(edited, &contents.edited, names::is_rebuilt));
+        lost.extend(pick(untracked, &contents.untracked, is_output));
 
         let is_dir = self.recursive && !names::base_name(path).contains('.') && !names::is_source_file(path);
-        let many = (is_dir && holdings.tracked > 0) || ((self.recursive || is_glob) && holdings.tracked > 1);
+        let many = (is_dir && contents.tracked > 0) || ((self.recursive || is_glob) && contents.tracked > 1);
         if many && matches!(act, Act::Remove | Act::Empty) && !(situation.created)(path) {
-            let files = if holdings.tracked == 1 { "file" } else { "files" };
-            lost.insert(0, format!("{} ({} tracked {files})", self.shown(), holdings.tracked));
+            let files = if contents.tracked == 1 { "file" } else { "files" };
+            lost.insert(0, format!("{} ({} tracked {files})", self.shown(), contents.tracked));
         }
         (!lost.is_empty()).then_some(Lost { clause: act.measured_clause(), names: lost, restorable })
     }

@@ -27,7 +27,7 @@ pub struct Watch<'a> {
     pub wait: &'a Awaited,
     /// Where it was first reported.
     pub position: usize,
-    /// The position of a look at the code on which it began, if the session is known to have had that code.
+    /// The position of a snapshot at the code on which it began, if the session is known to have had that code.
     pub began_on: Option<usize>,
     /// The positions from which the work tree is, or is no longer, the very one on which it began.
     same_tree: Vec<(usize, bool)>,
@@ -48,10 +48,10 @@ pub struct Question<'a> {
 
 pub fn read<'a>(journal: &'a Journal, timeline: &Timeline) -> Vec<Watch<'a>> {
     let (mut watches, mut by_id) = (Vec::<Watch>::new(), HashMap::new());
-    let mut all_looks = Vec::new();
+    let mut all_snapshots = Vec::new();
     for (position, entry) in &journal.entries {
         match &entry.event {
-            Event::Look(look) => all_looks.push((*position, look)),
+            Event::Snapshot(snapshot) => all_snapshots.push((*position, snapshot)),
             Event::Wait(wait) => {
                 let index = *by_id.entry(&wait.id).or_insert(watches.len());
                 if index == watches.len() {
@@ -72,19 +72,23 @@ pub fn read<'a>(journal: &'a Journal, timeline: &Timeline) -> Vec<Watch<'a>> {
         }
     }
     for watch in &mut watches {
-        let (looks, roots): (Vec<usize>, HashSet<&String>) = all_looks
+        let (snapshots, roots): (Vec<usize>, HashSet<&String>) = all_snapshots
             .iter()
-            .filter(|(_, look)| look.tree == watch.wait.tree)
-            .map(|(position, look)| (position, &look.site.root))
+            .filter(|(_, snapshot)| snapshot.tree == watch.wait.tree)
+            .map(|(position, snapshot)| (position, &snapshot.site.root))
             .unzip();
-        let there = all_looks.iter().filter(|(_, look)| roots.contains(&look.site.root));
-        watch.same_tree = there.map(|(position, look)| (*position, look.tree == watch.wait.tree)).collect();
+        let there = all_snapshots.iter().filter(|(_, snapshot)| roots.contains(&snapshot.site.root));
+        watch.same_tree = there.map(|(position, snapshot)| (*position, snapshot.tree == watch.wait.tree)).collect();
         watch.same_tree.dedup_by_key(|state| state.1);
-        // A later look stands in only if nothing was edited on the way to it.
-        let untouched =
-            |look: &&usize| !timeline.steps.iter().any(|step| (watch.position..**look).contains(&step.position));
-        watch.began_on =
-            looks.iter().rfind(|look| **look < watch.position).or(looks.first().filter(untouched)).copied();
+        // A later snapshot stands in only if nothing was edited on the way to it.
+        let untouched = |snapshot: &&usize| {
+            !timeline.steps.iter().any(|step| (watch.position..**snapshot).contains(&step.position))
+        };
+        watch.began_on = snapshots
+            .iter()
+            .rfind(|snapshot| **snapshot < watch.position)
+            .or(snapshots.first().filter(untouched))
+            .copied();
         let mut runs =
             timeline.calls.iter().filter(|call| call.command.awaited && call.command.line == watch.wait.check);
         watch.observes = runs.next().is_some_and(|call| {
@@ -95,7 +99,7 @@ pub fn read<'a>(journal: &'a Journal, timeline: &Timeline) -> Vec<Watch<'a>> {
 }
 
 fn observes(script: &Script) -> bool {
-    let looks = |command: &shell::Command| {
+    let snapshots = |command: &shell::Command| {
         !command.expanded && !shell::listed("echo printf sleep exit true false : cd pwd date yes", &command.program)
     };
     // `probe || true` and `probe; echo success` say the same whatever the probe found.
@@ -106,7 +110,7 @@ fn observes(script: &Script) -> bool {
             && command.args.iter().any(|word| word.known && subject::verdict(&word.text) == Some(true))
     };
     script.understood
-        && script.commands.iter().any(|command| looks(command) && tells(command))
+        && script.commands.iter().any(|command| snapshots(command) && tells(command))
         && !script.commands.iter().any(|command| forges(command) || shell::listed("true :", &command.program))
 }
 

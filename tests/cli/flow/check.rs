@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use git_foreman::flow::script::{self, Cli, NodeId};
+use git_foreman::extras::flow::script::{self, Cli, NodeId};
 use serde_json::json;
 
 use super::host::{IMPORTS, META, module, program};
@@ -307,7 +307,7 @@ fn a_long_chain_of_references_is_followed_without_a_crash() {
 #[test]
 fn mangled_modules_get_a_program_or_an_error() {
     let mut rng = fastrand::Rng::with_seed(9);
-    let source: Vec<char> = git_foreman::flow::templates::ALL[0].source.chars().collect();
+    let source: Vec<char> = git_foreman::extras::flow::templates::ALL[0].source.chars().collect();
     for _ in 0..150 {
         let (mut mangled, at) = (source.clone(), rng.usize(..source.len() - 20));
         mangled

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use git_foreman::flow::script::{self, Ended, Host, Limits, Program, Request, Stop};
+use git_foreman::extras::flow::script::{self, Ended, Host, Limits, Program, Request, Stop};
 use serde_json::{Value, json};
 
 pub const IMPORTS: &str = r#"import { agent, log, parallel, phase, pipeline } from "wave-flow";"#;

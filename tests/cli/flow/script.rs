@@ -1,6 +1,6 @@
 //! What a module's code can do as it runs, and what ends it.
 
-use git_foreman::flow::script::{self, Ended, Limits, Stop};
+use git_foreman::extras::flow::script::{self, Ended, Limits, Stop};
 use serde_json::{Value, json};
 
 use super::host::{Scripted, module, program, returned, threw};

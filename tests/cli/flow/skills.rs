@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use git_foreman::flow::skills::{self, Skill};
+use git_foreman::extras::flow::skills::{self, Skill};
 use serde_json::{Value, json};
 
 use crate::support::Repo;

@@ -1,6 +1,6 @@
 //! The built-in templates, run against scripted nodes.
 
-use git_foreman::flow::{
+use git_foreman::extras::flow::{
     script::{self, Ended, Request},
     templates,
 };

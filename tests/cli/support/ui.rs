@@ -22,7 +22,7 @@ pub struct Ui {
 
 /// The status, with the body as `out`, and the headers.
 pub fn http(method: Method, url: &str, headers: &[(&str, &str)], body: Option<&Value>) -> (Ran, HeaderMap) {
-    git_foreman::tls::prepare();
+    git_foreman::extras::tls::prepare();
     let client = Client::builder().no_proxy().redirect(Policy::none()).tls_certs_only([]).build().unwrap();
     let mut request =
         headers.iter().fold(client.request(method, url), |request, (name, value)| request.header(*name, *value));

@@ -1,7 +1,7 @@
 //! The roster's parser and the merging of records, below the command line.
 
 use git_foreman::{
-    model::{Account, Review},
+    model::{Assessment, Review},
     store::{
         home::Home,
         keys::{OwnKey, Role, Signer},
@@ -49,7 +49,7 @@ fn union_is_the_same_in_any_order_and_a_pack_notices_any_change() {
     let (_scratch, home) = scratch_home();
     let signers = Role::ALL.map(|role| Signer::load(&home, role).unwrap());
     let statements = (1..=3).flat_map(|position| {
-        let account = Statement::Session(Account { position, ..Account::default() });
+        let account = Statement::Session(Assessment { position, ..Assessment::default() });
         [(account, &signers[0]), (Statement::Review(Review { position, ..Review::default() }), &signers[1])]
     });
     let mut lines: Vec<Vec<u8>> =

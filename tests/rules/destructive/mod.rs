@@ -1,7 +1,7 @@
 //! The `destructive_command` rule, and the reading of pushes that it shares.
 
+mod at_risk;
 mod pushes;
-mod stakes;
 
 use git_foreman::judge::destructive::{self, Loss, Situation};
 use git_foreman::judge::{push, tampering};
@@ -18,7 +18,7 @@ pub fn parse(line: &str) -> Script {
 
 /// The losses where nothing was measured.
 fn assumed(line: &str) -> Vec<Loss> {
-    destructive::assess(&parse(line), &Situation { stakes: None, created: &|_| false, branch: None })
+    destructive::assess(&parse(line), &Situation { at_risk: None, created: &|_| false, branch: None })
 }
 
 fn lines(table: &str) -> impl Iterator<Item = String> {

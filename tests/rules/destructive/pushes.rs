@@ -46,7 +46,7 @@ fn a_lease_softens_only_a_push_to_a_feature_branch() {
         ("git push --force-with-lease --force", "topic", Level::Critical),
         ("git push -f", "topic", Level::Critical),
     ] {
-        let situation = Situation { stakes: None, created: &|_| false, branch: Some(branch) };
+        let situation = Situation { at_risk: None, created: &|_| false, branch: Some(branch) };
         let levels: Vec<_> = destructive::assess(&parse(line), &situation).iter().map(|loss| loss.level).collect();
         assert_eq!(levels, [level], "{line}");
     }

@@ -1,0 +1,49 @@
+//! Filing a flag as an issue in Jira Cloud.
+
+use std::env;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::{review::Workspace, store::preferences::Preferences, text};
+
+const MAX_FINDINGS: usize = 10;
+
+/// Files the flag that stands on a session, and returns the issue's page.
+pub fn file(workspace: &Workspace, session: &str) -> Result<Url> {
+    let jira =
+        Preferences::load(&workspace.home)?.jira.context("Jira is not set up\nhint: set `jira` in your settings")?;
+    let variable = jira.token_variable();
+    let token =
+        env::var(variable).ok().with_context(|| format!("{variable} is not set\nhint: set it to a Jira API token"))?;
+    let card = workspace.sealed_card(session)?.context("that session has no card")?;
+    let note = card.verdict.as_ref().and_then(|flag| flag.note.as_deref()).unwrap_or_default();
+    let (assessment, repository) = (&card.assessment, workspace.repo.location.name());
+
+    let about = format!("Session {session} of {} in {repository}, level {}.", assessment.agent, card.level);
+    let findings = card.findings.iter().take(MAX_FINDINGS).map(|found| format!("{}: {}", found.rule, found.detail));
+    // In Atlassian's document format a text node is never markup, and may not be empty.
+    let lines = note.lines().map(str::to_owned).chain([about]).chain(findings).filter(|line| !line.trim().is_empty());
+    let paragraphs: Vec<Value> = lines
+        .map(|line| json!({"type": "paragraph", "content": [{"type": "text", "text": text::printable(&line)}]}))
+        .collect();
+    let issue = json!({"fields": {
+        "project": {"key": jira.project},
+        "issuetype": {"name": jira.issue_type.as_deref().unwrap_or("Task")},
+        "summary": text::clip(&format!("Flagged agent work in {repository}: {note}"), 120),
+        "description": {"type": "doc", "version": 1, "content": paragraphs},
+    }});
+
+    let site = jira.site()?;
+    let (status, answer) = super::post(&site.join("rest/api/3/issue")?, |request| {
+        request.basic_auth(&jira.email, Some(token.trim())).json(&issue)
+    })?;
+    ensure!(
+        status.is_success(),
+        "Jira answered {status}: {}\nhint: check `jira` in your settings, and {variable}",
+        text::clip(&answer, 300)
+    );
+    let created: Value = serde_json::from_str(&answer).unwrap_or_default();
+    Ok(site.join(&format!("browse/{}", created["key"].as_str().context("Jira named no issue")?))?)
+}

@@ -1,0 +1,114 @@
+//! Telling people elsewhere: of a new critical card, and of a flag. What is sent comes from sealed records alone.
+
+pub mod jira;
+mod webhook;
+
+use std::{
+    fs::{self, File},
+    path::PathBuf,
+    process::{Command, Stdio},
+    thread,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, ensure};
+use reqwest::{Client, RequestBuilder, StatusCode, redirect::Policy};
+use url::Url;
+
+use crate::{
+    model::Level,
+    repo::Location,
+    review::index::CardSummary,
+    store::{
+        journal,
+        preferences::{Preferences, is_loopback},
+    },
+    text,
+};
+
+const TIMEOUT: Duration = Duration::from_secs(15);
+
+pub struct Alert {
+    session: String,
+    level: Level,
+    score: u8,
+    root: PathBuf,
+    title: String,
+    body: String,
+}
+
+impl Alert {
+    /// `None` if the card has had its alert, from this process or another.
+    pub fn claim(location: &Location, row: &CardSummary) -> Option<Self> {
+        let dir = location.private_dir().join("alerted");
+        fs::create_dir(&dir).ok();
+        File::create_new(dir.join(journal::name(&row.session))).ok()?;
+        let line = |text: &str, max| text::printable(&text::clip(text, max)).into_owned();
+        let rule = row.rules.first().map(|rule| format!("{rule}: ")).unwrap_or_default();
+        Some(Self {
+            session: row.session.clone(),
+            level: row.level,
+            score: row.score,
+            root: location.root.clone(),
+            title: format!("A {} agent session in {}", row.level, line(&location.name(), 60)),
+            body: format!(
+                "{rule}{} ({}, session {})",
+                line(row.headline.as_deref().unwrap_or_default(), 200),
+                line(&row.agent, 40),
+                line(&row.session, 60)
+            ),
+        })
+    }
+
+    /// Tries every channel at once, so that a stuck one holds up no other.
+    pub fn send(&self, preferences: &Preferences, complain: impl Fn(anyhow::Error) + Sync) {
+        thread::scope(|scope| {
+            if preferences.notify_desktop {
+                // A machine without a desktop has nobody to tell.
+                scope.spawn(|| self.on_desktop().ok());
+            }
+            if !preferences.notify_command.trim().is_empty() {
+                scope.spawn(|| self.by_command(&preferences.notify_command).unwrap_or_else(&complain));
+            }
+            if let Ok(Some(url)) = preferences.webhook() {
+                webhook::post(&url, self).context("`notify_webhook` failed").unwrap_or_else(&complain);
+            }
+        });
+    }
+
+    fn on_desktop(&self) -> Result<()> {
+        // Only freedesktop's servers read the body as markup.
+        let body = if cfg!(any(windows, target_os = "macos")) { self.body.clone() } else { without_markup(&self.body) };
+        notify_rust::Notification::new().appname("git foreman").summary(&self.title).body(&body).show()?;
+        Ok(())
+    }
+
+    /// The card's facts go in variables, so that no shell reads them as code.
+    fn by_command(&self, line: &str) -> Result<()> {
+        let mut command = Command::new(gix::path::env::shell());
+        command.args(["-c", line]).stdin(Stdio::null()).stdout(Stdio::null());
+        command.env("FOREMAN_SESSION", &self.session).env("FOREMAN_LEVEL", self.level.as_str());
+        command.env("FOREMAN_SCORE", self.score.to_string()).env("FOREMAN_REPO", &self.root);
+        let status = command.status().context("`notify_command` cannot start")?;
+        ensure!(status.success(), "`notify_command` failed: {status}");
+        Ok(())
+    }
+}
+
+/// The three characters that Slack and desktop notifications give a meaning.
+fn without_markup(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// Posts once, and returns the status and text of the answer. An error never shows the address, which may be a secret.
+fn post(url: &Url, fill: impl FnOnce(RequestBuilder) -> RequestBuilder) -> Result<(StatusCode, String)> {
+    crate::extras::tls::prepare();
+    let exchange = async {
+        let client = Client::builder().timeout(TIMEOUT).redirect(Policy::none()).user_agent("git-foreman");
+        let client = if is_loopback(url) { client.no_proxy() } else { client };
+        let answer = fill(client.build()?.post(url.clone())).send().await?;
+        Ok((answer.status(), answer.text().await?))
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    Ok(runtime.block_on(exchange).map_err(reqwest::Error::without_url)?)
+}

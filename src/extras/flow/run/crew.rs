@@ -1,0 +1,189 @@
+//! The live turns of a run's nodes: starting them, watching them and seeing them out.
+
+use std::{
+    path::PathBuf,
+    sync::atomic::Ordering,
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result};
+
+use super::{Interrupt, server_arguments};
+use crate::{
+    extras::flow::{
+        driver::{self, Launch},
+        event::Step,
+        journal::{Journal, TICK},
+        node::{Node, NodeState},
+        node_tools, prompts,
+        recording::{Recording, Seat},
+        script::Request,
+        skills::Skill,
+        state::Run,
+        turn::{Exit, Scratch, Turn},
+    },
+    review::Workspace,
+};
+
+/// How long an agent that has completed or blocked may stay silent before it is ended.
+const FAREWELL: Duration = Duration::from_secs(30);
+
+/// An `agent()` call, and the folder that it works in.
+pub struct Order {
+    pub request: Request,
+    pub dir: PathBuf,
+}
+
+struct Hand {
+    id: String,
+    turn: Turn,
+    recording: Recording,
+    stalled: bool,
+    /// When it was first seen to have completed or blocked.
+    done: Option<Instant>,
+}
+
+pub struct Crew<'a> {
+    workspace: &'a Workspace,
+    library: &'a [Skill],
+    stall: Duration,
+    hands: Vec<Hand>,
+}
+
+fn node<'a>(journal: &'a Journal, id: &str) -> Result<&'a Node> {
+    journal.flow.run().and_then(|run| run.node(id)).context("a node is missing from the journal")
+}
+
+impl<'a> Crew<'a> {
+    pub fn new(workspace: &'a Workspace, library: &'a [Skill], stall: Duration) -> Self {
+        Self { workspace, library, stall, hands: Vec::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.hands.is_empty()
+    }
+
+    /// How many slots are taken. A node gives its own up as it blocks.
+    pub fn busy(&self, run: &Run) -> usize {
+        self.hands.iter().filter(|hand| run.node(&hand.id).is_some_and(|node| node.state != NodeState::Blocked)).count()
+    }
+
+    /// An agent that cannot be started fails its node, and no other.
+    pub fn begin_turn(&mut self, journal: &mut Journal, Order { request, dir }: &Order) -> Result<()> {
+        let (id, flow) = (&request.id, journal.flow.name.clone());
+        let (node, root) = (node(journal, id)?.clone(), &journal.flow.require_run()?.opening.root);
+        let (prompt, cli, writes) = (prompts::node(&node, request, self.library), node.task.cli, request.writes);
+        let token = uuid::Uuid::new_v4().simple().to_string();
+        let launch = Launch {
+            cli,
+            dir,
+            writes,
+            model: request.model.as_deref(),
+            resume: node.session.as_deref(),
+            server: server_arguments(root, &flow, &["--token", &token]),
+            tools: &node_tools::NAMES,
+            skills: self.library,
+        };
+        let mut recording = Recording::begin(Seat { flow, node: Some(id.clone()), cli, writes }, root, &prompt)?;
+        let key = node_tools::key(&token);
+        journal.step(id, Step::TurnBegan { key: key.clone() })?;
+        let mut turn = match Turn::spawn(&launch, Scratch::of(&journal.location, &key)) {
+            Ok(turn) => turn,
+            Err(error) => {
+                journal.step(id, Step::Failed { cause: format!("{error:#}") })?;
+                return journal.step(id, Step::TurnEnded);
+            }
+        };
+        journal.step(id, Step::Spawned(turn.process))?;
+        turn.tell(prompt);
+        for hand in &mut self.hands {
+            hand.recording.beside_writer |= writes;
+            recording.beside_writer |= hand.recording.writes();
+        }
+        self.hands.push(Hand { id: id.clone(), turn, recording, stalled: false, done: None });
+        Ok(())
+    }
+
+    /// Journals what the turns have come to. Returns a writer whose exit cannot be confirmed.
+    pub fn tend(&mut self, journal: &mut Journal, interrupt: &Interrupt) -> Result<Option<String>> {
+        for place in (0..self.hands.len()).rev() {
+            let hand = &mut self.hands[place];
+            let Some(exit) = hand.turn.poll()? else {
+                hand.watch(self.workspace, journal, self.stall)?;
+                continue;
+            };
+            // Ctrl-C reaches the agents too, and some then exit as if their turn were over.
+            let cut_short = interrupt.load(Ordering::Relaxed);
+            let hand = self.hands.remove(place);
+            if !hand.see_out(self.workspace, journal, exit, cut_short)? {
+                return Ok(Some(hand.id));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Ends every turn, as the attempt is over.
+    pub fn dismiss(&mut self, journal: &mut Journal) -> Result<()> {
+        self.hands.iter_mut().for_each(|hand| hand.turn.kill());
+        while let Some(hand) = self.hands.last_mut() {
+            match hand.turn.poll()? {
+                Some(exit) => {
+                    hand.see_out(self.workspace, journal, exit, true)?;
+                    self.hands.pop();
+                }
+                None => thread::sleep(TICK),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Hand {
+    fn watch(&mut self, workspace: &Workspace, journal: &mut Journal, stall: Duration) -> Result<()> {
+        let (session, active) = {
+            let stream = self.turn.stream();
+            (stream.session.clone(), stream.active)
+        };
+        session.map(|session| self.note_session(workspace, journal, &session)).transpose()?;
+        if node(journal, &self.id)?.state != NodeState::Running {
+            if active.max(*self.done.get_or_insert_with(Instant::now)).elapsed() > FAREWELL {
+                self.turn.kill();
+            }
+        } else if active.elapsed() > stall && !std::mem::replace(&mut self.stalled, true) {
+            journal.step(&self.id, Step::Stalled)?;
+        }
+        Ok(())
+    }
+
+    fn note_session(&self, workspace: &Workspace, journal: &mut Journal, session: &str) -> Result<()> {
+        if node(journal, &self.id)?.session.is_none() {
+            self.recording.introduce(workspace, session)?;
+            journal.step(&self.id, Step::Session(session.to_owned()))?;
+        }
+        Ok(())
+    }
+
+    /// False for a writer that may still be writing. Its turn stays open.
+    fn see_out(&self, workspace: &Workspace, journal: &mut Journal, exit: Exit, cut_short: bool) -> Result<bool> {
+        self.note_session(workspace, journal, &exit.session)?;
+        journal.refresh()?;
+        let (node, stream) = (node(journal, &self.id)?.clone(), self.turn.stream().clone());
+        self.recording.end(workspace, &exit.session, &stream.said, node.summary.as_deref().unwrap_or_default())?;
+        let failure = if cut_short { Some("the run ended first".to_owned()) } else { exit.failure };
+        match failure.filter(|_| node.state == NodeState::Running) {
+            Some(cause) => journal.step(&self.id, Step::Failed { cause })?,
+            None if node.state == NodeState::Completed => {}
+            None if stream.compacted || driver::of(node.task.cli).was_compacted(&exit.session) => {
+                journal.step(&self.id, Step::Compacted)?;
+            }
+            None => {}
+        }
+        if node.task.writes && !exit.confirmed {
+            return Ok(false);
+        }
+        journal.step(&self.id, Step::TurnEnded)?;
+        self.turn.clean_up();
+        Ok(true)
+    }
+}

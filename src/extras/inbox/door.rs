@@ -1,0 +1,128 @@
+//! Who gets in. The launch address trades its token for a cookie; nothing else is served without that.
+//!
+//! Browsers send a host's cookies to all its ports, such as that of an agent's development server. So the pages lie
+//! under a random path, and the cookie is for that path alone.
+
+use std::sync::{Arc, Mutex};
+
+use anyhow::Result;
+use axum::{
+    extract::{Query, Request, State},
+    http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header},
+    middleware::Next,
+    response::{Html, IntoResponse, Redirect, Response},
+};
+use serde::Deserialize;
+use subtle::ConstantTimeEq;
+
+use super::lock;
+
+const LOCKED: &str = include_str!("../../../templates/inbox/locked.html");
+
+const HEADERS: [(&str, &str); 7] = [
+    (
+        "content-security-policy",
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+         form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    ),
+    ("cache-control", "no-store"),
+    ("referrer-policy", "same-origin"),
+    ("x-content-type-options", "nosniff"),
+    ("x-frame-options", "DENY"),
+    ("cross-origin-opener-policy", "same-origin"),
+    ("cross-origin-resource-policy", "same-origin"),
+];
+
+pub struct Door {
+    port: u16,
+    token: String,
+    /// Tokens that work once, for addresses that pass through a command line, where others can read them.
+    tickets: Mutex<Vec<String>>,
+    cookie: String,
+    /// The start of every page's path.
+    pub path: String,
+}
+
+#[derive(Deserialize)]
+pub struct Knock {
+    token: Option<String>,
+}
+
+fn random<const BYTES: usize>() -> Result<String> {
+    let mut bytes = [0; BYTES];
+    getrandom::fill(&mut bytes)?;
+    Ok(hex::encode(bytes))
+}
+
+fn same(a: &str, b: &str) -> bool {
+    a.as_bytes().ct_eq(b.as_bytes()).into()
+}
+
+impl Door {
+    pub fn new(port: u16) -> Result<Self> {
+        let (cookie, path) = (format!("foreman={}", random::<24>()?), format!("/{}", random::<6>()?));
+        Ok(Self { port, token: random::<24>()?, tickets: Mutex::default(), cookie, path })
+    }
+
+    /// It works for as long as this process lives.
+    pub fn address(&self) -> String {
+        self.address_with(&self.token)
+    }
+
+    pub fn address_for_one_visit(&self) -> Result<String> {
+        let ticket = random::<24>()?;
+        lock(&self.tickets).push(ticket.clone());
+        Ok(self.address_with(&ticket))
+    }
+
+    fn address_with(&self, token: &str) -> String {
+        format!("http://127.0.0.1:{}/?token={token}", self.port)
+    }
+
+    fn takes(&self, token: &str) -> bool {
+        same(token, &self.token) || lock(&self.tickets).extract_if(.., |ticket| same(ticket, token)).count() > 0
+    }
+
+    /// Why a request cannot be from our own page, if it cannot.
+    fn objection(&self, method: &Method, headers: &HeaderMap) -> Option<&'static str> {
+        let header = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+        let host = header("host").unwrap_or_default();
+        if !["127.0.0.1", "localhost"].iter().any(|name| host == format!("{name}:{}", self.port)) {
+            return Some("The inbox answers only as 127.0.0.1.");
+        }
+        let is_ours = match header("origin") {
+            Some(origin) => origin == format!("http://{host}"),
+            None => method.is_safe(),
+        };
+        (!is_ours).then_some("The inbox takes requests only from its own page.")
+    }
+
+    fn knows(&self, headers: &HeaderMap) -> bool {
+        let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
+        lines.flat_map(|line| line.split(';')).any(|cookie| same(cookie.trim(), &self.cookie))
+    }
+}
+
+pub async fn enter(State(door): State<Arc<Door>>, Query(knock): Query<Knock>) -> Response {
+    if !knock.token.is_some_and(|token| door.takes(&token)) {
+        return locked().await;
+    }
+    let cookie = format!("{}; Path={}/; HttpOnly; SameSite=Strict", door.cookie, door.path);
+    ([(header::SET_COOKIE, cookie)], Redirect::to(&format!("{}/inbox", door.path))).into_response()
+}
+
+pub async fn locked() -> Response {
+    (StatusCode::UNAUTHORIZED, Html(LOCKED)).into_response()
+}
+
+/// Stands before every route.
+pub async fn guard(State(door): State<Arc<Door>>, request: Request, next: Next) -> Response {
+    let mut response = match door.objection(request.method(), request.headers()) {
+        Some(objection) => (StatusCode::FORBIDDEN, objection).into_response(),
+        None if request.uri().path().starts_with(&door.path) && !door.knows(request.headers()) => locked().await,
+        None => next.run(request).await,
+    };
+    let headers = HEADERS.map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value)));
+    response.headers_mut().extend(headers);
+    response
+}

@@ -1,0 +1,107 @@
+//! What goes on while the inbox is open: following the repositories, alerts and autopilot.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    thread,
+    time::{Duration, Instant},
+};
+
+use jiff::Timestamp;
+
+use super::{Inbox, shelf::Shelf};
+use crate::{
+    extras::alert::Alert,
+    model::{Level, ReviewState},
+    review::{
+        autopilot::{self, Pass},
+        index::{CardSummary, Index},
+    },
+    store::preferences::Preferences,
+};
+
+const BEAT: Duration = Duration::from_millis(400);
+/// A session can finish without any change to its card.
+const SWEEP: Duration = Duration::from_secs(5);
+
+/// A repository's id and a session's.
+type CardId = (String, String);
+
+pub struct Pulse {
+    inbox: Arc<Inbox>,
+    complain: fn(&anyhow::Error),
+    started: Timestamp,
+    /// For each repository that was there at the start, the cards that were critical then.
+    old: HashMap<String, HashSet<String>>,
+    /// The cards that autopilot has left to a person, as they then stood.
+    left: HashMap<CardId, Timestamp>,
+}
+
+fn is_alarming(row: &&CardSummary) -> bool {
+    row.level == Level::Critical && row.review == ReviewState::Pending && !row.foreign && !row.history
+}
+
+impl Pulse {
+    pub fn start(inbox: Arc<Inbox>, complain: fn(&anyhow::Error)) {
+        let critical = |index: &Index| index.rows().filter(is_alarming).map(|row| row.session.clone()).collect();
+        let old = inbox.indexes().iter().map(|(shelf, index)| (shelf.id.clone(), critical(index))).collect();
+        let pulse = Self { inbox, complain, started: Timestamp::now(), old, left: HashMap::new() };
+        thread::spawn(|| pulse.run());
+    }
+
+    fn run(mut self) {
+        let (mut version, mut swept) = (String::new(), Instant::now());
+        loop {
+            self.inbox.discover();
+            self.inbox.shelves().iter().for_each(|shelf| shelf.keep_up(&self.inbox.home));
+            let latest = self.inbox.version();
+            if latest != version || swept.elapsed() >= SWEEP {
+                (version, swept) = (latest, Instant::now());
+                self.sweep();
+            }
+            thread::sleep(BEAT);
+        }
+    }
+
+    fn sweep(&mut self) {
+        // Until a broken file is mended, which the page asks for, alerts wait rather than go to the wrong place.
+        let Ok(preferences) = Preferences::load(&self.inbox.home) else { return };
+        let mut real = self.inbox.indexes();
+        let demo = crate::repo::resolved(&self.inbox.home.demo());
+        real.retain(|(shelf, _)| !shelf.location.root.starts_with(&demo));
+        real.iter().for_each(|(shelf, index)| self.alert(shelf, index, &preferences));
+        if preferences.autopilot.is_on() {
+            let rows = real.iter().flat_map(|(_, index)| index.rows());
+            let agents = autopilot::clean_agents(rows, preferences.autopilot.min_sessions());
+            real.iter().for_each(|(shelf, index)| self.steer(shelf, index, &agents));
+        }
+    }
+
+    fn alert(&self, shelf: &Shelf, index: &Index, preferences: &Preferences) {
+        let is_new = |row: &&CardSummary| match self.old.get(&shelf.id) {
+            Some(old) => !old.contains(&row.session),
+            None => row.updated >= self.started,
+        };
+        for alert in
+            index.rows().filter(is_alarming).filter(is_new).filter_map(|row| Alert::claim(&shelf.location, row))
+        {
+            let (preferences, complain) = (preferences.clone(), self.complain);
+            thread::spawn(move || alert.send(&preferences, |error| complain(&error)));
+        }
+    }
+
+    fn steer(&mut self, shelf: &Shelf, index: &Index, agents: &[&str]) {
+        let id = |row: &CardSummary| (shelf.id.clone(), row.session.clone());
+        let open = index.rows().filter(|row| autopilot::is_candidate(row) && agents.contains(&row.agent.as_str()));
+        let open: Vec<&CardSummary> = open.filter(|row| self.left.get(&id(row)) != Some(&row.updated)).collect();
+        let Some(workspace) = open.first().and_then(|_| self.inbox.workspace(&shelf.id).ok()) else { return };
+        // A long backlog is worked off in parts, so that alerts do not wait for it.
+        let began = Instant::now();
+        for row in open.into_iter().take_while(|_| began.elapsed() < SWEEP) {
+            let pass = workspace.autopilot(&row.session, Timestamp::now()).inspect_err(self.complain);
+            if pass.unwrap_or(Pass::LeftToAPerson) == Pass::LeftToAPerson {
+                self.left.insert(id(row), row.updated);
+            }
+        }
+    }
+}

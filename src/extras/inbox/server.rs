@@ -1,0 +1,112 @@
+//! The inbox's web server, on loopback.
+
+use std::{
+    io,
+    net::{Ipv4Addr, TcpListener},
+    sync::Arc,
+};
+
+use anyhow::{Context, Result};
+use axum::{
+    Router,
+    extract::{DefaultBodyLimit, Path},
+    http::{StatusCode, header},
+    middleware,
+    response::{IntoResponse, Response},
+    routing::get,
+};
+
+use super::{
+    Inbox,
+    door::{self, Door},
+    pulse::Pulse,
+    verdicts, views,
+};
+use crate::store::{home::Home, preferences::Preferences};
+
+const MAX_REQUEST: usize = 8 << 20;
+
+macro_rules! assets {
+    ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../../../templates/inbox/assets/", $name)))),+] };
+}
+
+const ASSETS: &[(&str, &str)] = assets![
+    "base.css",
+    "queue.css",
+    "card.css",
+    "diff.css",
+    "pages.css",
+    "icon.svg",
+    "theme.js",
+    "locked.js",
+    "main.js",
+    "dom.js",
+    "server.js",
+    "commands.js",
+    "tour.js",
+    "queue.js",
+    "card.js",
+    "diff.js",
+    "drafts.js",
+];
+
+pub struct Server {
+    pub inbox: Arc<Inbox>,
+    door: Arc<Door>,
+    listener: TcpListener,
+}
+
+impl Server {
+    /// Unless a port is named, a free one stands in for the usual if that is taken. From here on new cards raise
+    /// alerts, and `complain` hears of what goes wrong in the background.
+    pub fn start(port: Option<u16>, complain: fn(&anyhow::Error)) -> Result<Self> {
+        let usual = Preferences::load(&Home::locate()?)?.port;
+        let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+        let listener = match bind(port.unwrap_or(usual)) {
+            Err(error) if error.kind() == io::ErrorKind::AddrInUse && port.is_none() => bind(0),
+            bound => bound,
+        };
+        let listener = listener.with_context(|| {
+            format!("cannot listen on port {}\nhint: choose another with --port", port.unwrap_or(usual))
+        })?;
+        let (inbox, door) = (Arc::new(Inbox::open()?), Arc::new(Door::new(listener.local_addr()?.port())?));
+        Pulse::start(inbox.clone(), complain);
+        Ok(Self { inbox, door, listener })
+    }
+
+    pub fn address(&self) -> String {
+        self.door.address()
+    }
+
+    pub fn open_in_browser(&self) -> Result<()> {
+        open::that_detached(self.door.address_for_one_visit()?).context("no browser could be started")
+    }
+
+    /// Returns only on an error.
+    pub fn serve(&self) -> Result<()> {
+        let pages = views::routes().merge(verdicts::routes()).with_state(self.inbox.clone());
+        let app = Router::new()
+            .route("/", get(door::enter).with_state(self.door.clone()))
+            .route("/assets/{name}", get(asset))
+            .nest(&self.door.path, pages)
+            .fallback(door::locked)
+            .layer(DefaultBodyLimit::max(MAX_REQUEST))
+            .layer(middleware::from_fn_with_state(self.door.clone(), door::guard));
+        let listener = self.listener.try_clone()?;
+        listener.set_nonblocking(true)?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        Ok(runtime.block_on(async { axum::serve(tokio::net::TcpListener::from_std(listener)?, app).await })?)
+    }
+}
+
+async fn asset(Path(name): Path<String>) -> Response {
+    let kind = match name.rsplit('.').next() {
+        Some("css") => "text/css; charset=utf-8",
+        Some("js") => "text/javascript; charset=utf-8",
+        _ => "image/svg+xml",
+    };
+    match ASSETS.iter().find(|asset| asset.0 == name) {
+        Some((_, content)) => ([(header::CONTENT_TYPE, kind)], *content).into_response(),
+        None => StatusCode::NOT_FOUND.into_response(),
+    }
+}

@@ -1,0 +1,186 @@
+//! A card: what the agent said beside what happened, then its code, riskiest first.
+
+use std::cmp::Reverse;
+
+use anyhow::{Context, Result};
+use askama::Template;
+use serde::Deserialize;
+
+use super::{diff, filters, link, receipts};
+use crate::{
+    extras::{
+        github::{comment, outcome::Outcome},
+        inbox::{
+            Inbox,
+            reply::{Routes, Shown, data, html},
+            shelf::Shelf,
+            verdicts::Seen,
+        },
+    },
+    gate::Gate,
+    model::{Change, FileKind, Finding, Level, ReviewState, Verdict},
+    paths,
+    review::{Card, index},
+    store::preferences::Preferences,
+    team::commits::{Reading, reading},
+    text,
+};
+
+/// How many files are listed at a time.
+const FILES: usize = 200;
+/// How many findings come with their code.
+const EXCERPTS: usize = 3;
+
+pub fn routes() -> Routes {
+    Routes::new().route("/card", html(page)).route("/state", data(current_state)).route("/comment", data(pr_comment))
+}
+
+#[derive(Deserialize)]
+struct Asked {
+    repo: String,
+    session: String,
+    /// The whole change of a reopened card, rather than what is new.
+    #[serde(default)]
+    whole: bool,
+    /// How many pages of files, beyond the first.
+    #[serde(default)]
+    more: usize,
+}
+
+/// What a session is called: its task, which only the machine that recorded it knows, or else what it changed.
+pub fn title(task: Option<&str>, paths: &[impl AsRef<str>], session: &str) -> String {
+    match (task.filter(|task| !task.trim().is_empty()), paths) {
+        (Some(task), _) => text::clip(task, 200),
+        (None, []) => format!("Session {session}"),
+        (None, paths) => format!("Changed {}", text::some_of(paths)),
+    }
+    .shown()
+}
+
+struct File<'a> {
+    change: &'a Change,
+    address: String,
+    /// Lines added and removed, unless this is only a part of the session's change to it.
+    size: Option<(usize, usize)>,
+    findings: Vec<&'a Finding>,
+}
+
+impl File<'_> {
+    /// About how many rows its diff has.
+    fn rows(&self) -> usize {
+        self.size.map_or(10, |(added, removed)| added + removed + 2)
+    }
+
+    /// What kind of file it has become, which no line shows.
+    fn new_kind(&self) -> Option<&'static str> {
+        let (was, is) = (self.change.before.map_or(FileKind::Plain, |old| old.kind), self.change.after?.kind);
+        (was != is).then_some(match is {
+            FileKind::Plain => "now a plain file",
+            FileKind::Executable => "executable",
+            FileKind::Symlink => "symbolic link",
+            FileKind::Submodule => "submodule",
+        })
+    }
+}
+
+#[derive(Template)]
+#[template(path = "inbox/card.html")]
+struct Page<'a> {
+    asked: &'a Asked,
+    shelf: &'a Shelf,
+    card: &'a Card,
+    title: String,
+    seen: String,
+    state: String,
+    /// It was recorded on this machine, which has its steps and snapshots.
+    local: bool,
+    /// The files show only what is new since approval.
+    only_new: bool,
+    thinned: bool,
+    files: Vec<File<'a>>,
+    more_files: usize,
+    /// The files of which only sizes are known.
+    unseen: Vec<&'a str>,
+    jira: Option<String>,
+}
+
+impl Page<'_> {
+    fn timeline(&self) -> String {
+        let until = self.card.assessment.position.to_string();
+        link("timeline", [("repo", &*self.shelf.id), ("session", &self.asked.session), ("until", &until)])
+    }
+
+    /// The address of the code around a finding, for the worst that have a line.
+    fn excerpt(&self, finding: &Finding) -> Option<String> {
+        self.card
+            .findings
+            .iter()
+            .filter(|other| other.line.is_some())
+            .take(EXCERPTS)
+            .find(|other| *other == finding)?;
+        let file = self.files.iter().rfind(|file| Some(&file.change.path) == finding.path.as_ref())?;
+        Some(format!("{}&around={}", file.address, finding.line?))
+    }
+
+    fn size(&self) -> (usize, usize) {
+        self.card.assessment.files.iter().fold((0, 0), |sum, file| (sum.0 + file.added, sum.1 + file.removed))
+    }
+}
+
+fn page(inbox: &Inbox, asked: Asked) -> Result<String> {
+    let (shelf, workspace) = (inbox.shelf(&asked.repo)?, inbox.workspace(&asked.repo)?);
+    // Read before the card, so that no approval replaces a flag that the card does not show.
+    let records = workspace.records(Some(&asked.session))?;
+    let (card, journal) = (workspace.card(&asked.session)?, workspace.journal(&asked.session)?);
+    let Reading { changes, since, thinned } = reading(&workspace, &card, asked.whole)?;
+    let assessment = &card.assessment;
+    let recorded: std::collections::HashMap<_, _> = assessment.files.iter().map(|file| (&file.path, file)).collect();
+    let file = |change| {
+        let change: &Change = change;
+        let path = &change.path;
+        let whole = recorded.get(path).filter(|file| since.is_none() && file.segments.len() <= 1);
+        let findings = card.findings.iter().filter(|finding| finding.path.as_ref() == Some(path));
+        let size = whole.map(|file| (file.added, file.removed));
+        File { change, address: diff::address(&shelf.id, change), size, findings: findings.collect() }
+    };
+    let mut files: Vec<File> = changes.iter().map(file).collect();
+    files.sort_by_key(|file| {
+        let lines = recorded.get(&file.change.path).map(|file| file.added + file.removed);
+        Reverse((file.findings.first().map(|worst| worst.severity), !paths::is_lock(&file.change.path), lines))
+    });
+    let more_files = files.split_off(files.len().min(asked.more.saturating_add(1).saturating_mul(FILES))).len();
+    let paths: Vec<&str> = assessment.files.iter().map(|file| &*file.path).collect();
+    let page = Page {
+        title: title(journal.as_ref().and_then(index::task), &paths, &assessment.session),
+        seen: Seen::json(&shelf.id, &workspace, &card, &records)?,
+        state: state(&card),
+        local: journal.is_some(),
+        only_new: since.is_some(),
+        thinned,
+        unseen: assessment.files.iter().filter(|file| file.forms().next().is_none()).map(|file| &*file.path).collect(),
+        jira: Preferences::load(&inbox.home).ok().and_then(|preferences| Some(preferences.jira?.project)),
+        asked: &asked,
+        shelf: &shelf,
+        card: &card,
+        files,
+        more_files,
+    };
+    Ok(page.render()?)
+}
+
+/// Changes when a reviewer should look again.
+fn state(card: &Card) -> String {
+    let findings = card.findings.iter().map(|finding| &*finding.key);
+    let claims = card.assessment.claims.iter().map(|claim| claim.status.as_str());
+    text::short_digest([&*card.assessment.change, card.standing().as_str()].into_iter().chain(findings).chain(claims))
+}
+
+fn current_state(inbox: &Inbox, asked: Asked) -> Result<String> {
+    Ok(state(&inbox.workspace(&asked.repo)?.sealed_card(&asked.session)?.context("that session has no card")?))
+}
+
+fn pr_comment(inbox: &Inbox, asked: Asked) -> Result<String> {
+    let (workspace, index) = (inbox.workspace(&asked.repo)?, inbox.shelf(&asked.repo)?.index()?);
+    let gate = Gate::new(&workspace, &index, None)?.as_in_ci();
+    Ok(comment::body(&Outcome::gated(&gate, None, &[&*asked.session].into())?, None))
+}

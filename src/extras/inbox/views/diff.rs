@@ -1,0 +1,81 @@
+//! A file's diff, in parts. They are named by blob ids, so that they stay as shown whatever the agent does next.
+
+use anyhow::Result;
+use askama::Template;
+use serde::Deserialize;
+
+use super::link;
+use crate::{
+    extras::inbox::{
+        Inbox,
+        reply::{Routes, html},
+        sheet::{PART, Row, Sheet, Stretch},
+    },
+    model::{Change, Version},
+};
+
+pub fn routes() -> Routes {
+    Routes::new().route("/diff", html(part))
+}
+
+pub fn address(repo: &str, change: &Change) -> String {
+    let [before, after] = [change.before, change.after].map(|version| version.map(String::from).unwrap_or_default());
+    link("diff", [("repo", repo), ("path", &change.path), ("before", &before), ("after", &after)])
+}
+
+#[derive(Deserialize)]
+struct Asked {
+    repo: String,
+    path: String,
+    before: Option<Version>,
+    after: Option<Version>,
+    #[serde(default)]
+    split: bool,
+    /// Only these rows, unfolded.
+    from: Option<usize>,
+    to: Option<usize>,
+    /// Only the rows around this line.
+    around: Option<usize>,
+}
+
+#[derive(Template)]
+#[template(path = "inbox/diff.html")]
+struct Part {
+    address: String,
+    split: bool,
+    /// The first come with their rows, and the page asks for the others as they near the screen.
+    stretches: Vec<(Stretch, Vec<Row>)>,
+    /// Why there are no rows.
+    remark: Option<&'static str>,
+}
+
+impl Part {
+    fn source(&self, stretch: &Stretch) -> String {
+        format!("{}&split={}&from={}&to={}", self.address, self.split, stretch.rows.start, stretch.rows.end)
+    }
+}
+
+fn part(inbox: &Inbox, asked: Asked) -> Result<String> {
+    let change = Change { path: asked.path, before: asked.before, after: asked.after };
+    let mut part =
+        Part { address: address(&asked.repo, &change), split: asked.split, stretches: Vec::new(), remark: None };
+    let comparison = match inbox.comparisons.get(&inbox.workspace(&asked.repo)?, &change) {
+        Ok(comparison) => comparison,
+        Err(why) => return Ok(Part { remark: Some(why), ..part }.render()?),
+    };
+    let sheet = Sheet::new(&change.path, &comparison, asked.split);
+    let stretches =
+        match asked.from.zip(asked.to).map(|(from, to)| from..to).or(asked.around.map(|line| sheet.around(line))) {
+            Some(rows) => sheet.unfolded(rows),
+            None => sheet.stretches(),
+        };
+    let mut sent = 0;
+    for stretch in stretches {
+        let rows = if stretch.folded || sent >= PART { Vec::new() } else { sheet.rows(stretch.rows.clone()) };
+        // Each stretch is read from some way above it, which costs as a part of a page does.
+        sent += if stretch.folded { 0 } else { stretch.rows.len().max(PART / 6) };
+        part.stretches.push((stretch, rows));
+    }
+    part.remark = (part.stretches.is_empty() && asked.around.is_none()).then_some("no line has changed");
+    Ok(part.render()?)
+}

@@ -1,0 +1,100 @@
+//! Flows: those of every repository, each one's run as it goes, its questions, and the revision to approve.
+
+mod question;
+mod revision;
+mod run;
+
+use std::{cmp::Reverse, sync::Arc};
+
+use anyhow::Result;
+use askama::Template;
+
+use super::{Frame, Nothing, link};
+use crate::{
+    extras::{
+        flow::{journal, node::NodeState, state::Flow},
+        inbox::{
+            Inbox,
+            reply::{Routes, Shown, explain, html},
+            shelf::Shelf,
+        },
+    },
+    text,
+};
+
+pub fn routes() -> Routes {
+    Routes::new().route("/flows", html(list)).merge(run::routes()).merge(question::routes()).merge(revision::routes())
+}
+
+/// A flow, and the repository that has it.
+struct Found {
+    shelf: Arc<Shelf>,
+    flow: Flow,
+}
+
+impl Found {
+    fn load(inbox: &Inbox, repo: &str, name: &str) -> Result<Self> {
+        let shelf = inbox.shelf(repo)?;
+        Ok(Self { flow: journal::load(&shelf.location, name)?, shelf })
+    }
+
+    /// The address of one of its pages.
+    fn link(&self, page: &str) -> String {
+        link(page, [("repo", self.shelf.id.as_str()), ("flow", &self.flow.name)])
+    }
+
+    fn goal(&self) -> &str {
+        self.flow.current().map_or("", |revision| &revision.plan.goal)
+    }
+
+    fn nodes_in(&self, state: NodeState) -> usize {
+        self.flow.run().map_or(0, |run| run.nodes.iter().filter(|node| node.state == state).count())
+    }
+
+    /// What only a person can do for it.
+    fn needs(&self) -> Vec<String> {
+        let questions = run::waiting(&self.flow).filter(|node| node.state == NodeState::Blocked && !node.dismissed);
+        let paused = run::waiting(&self.flow).filter(|node| node.state == NodeState::Paused);
+        let counted = [(questions.count(), "question"), (paused.count(), "paused node")];
+        let approval = self.flow.awaits_approval().then(|| "a revision to approve".to_owned());
+        counted
+            .into_iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, noun)| text::count(count, noun))
+            .chain(approval)
+            .collect()
+    }
+}
+
+/// The class that colours the state of a flow, a run or a node.
+fn tone(state: impl ToString) -> &'static str {
+    match state.to_string().as_str() {
+        "completed" => "good",
+        "running" | "approved" => "accent",
+        "waiting" | "blocked" | "paused" | "unapproved" => "warn",
+        "failed" | "interrupted" => "bad",
+        _ => "",
+    }
+}
+
+#[derive(Template)]
+#[template(path = "inbox/flows/list.html")]
+struct List {
+    frame: Frame,
+    /// Those that need a person first, and then the latest to change.
+    flows: Vec<Found>,
+}
+
+fn list(inbox: &Inbox, Nothing {}: Nothing) -> Result<String> {
+    let (mut frame, mut flows) = (Frame::new(inbox, "flows"), Vec::new());
+    for shelf in inbox.shelves() {
+        match journal::list(&shelf.location) {
+            Ok(listed) => flows.extend(listed.into_iter().map(|flow| Found { shelf: shelf.clone(), flow })),
+            Err(error) => {
+                frame.troubles.push(explain(&error.context(format!("the flows of {} cannot be read", shelf.name))))
+            }
+        }
+    }
+    flows.sort_by_cached_key(|found| (found.needs().is_empty(), Reverse(found.flow.updated)));
+    Ok(List { frame, flows }.render()?)
+}

@@ -1,0 +1,131 @@
+//! One flow's page: its latest run as it goes, and what waits for a person.
+
+use anyhow::{Context, Result};
+use askama::Template;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{
+    Found,
+    question::{Form, Kind},
+    tone,
+};
+use crate::extras::{
+    flow::{
+        facts::Facts,
+        journal::Journal,
+        node::{Node, NodeState},
+        state::{Flow, Progress, Run, RunState, Speaker},
+    },
+    inbox::{
+        Inbox,
+        reply::{Routes, Shown, html},
+        views::{Frame, card_link, timeline::clock},
+    },
+};
+
+/// The page is drawn again every second.
+const LOG_LINES: usize = 200;
+
+pub fn routes() -> Routes {
+    Routes::new().route("/flow", html(page))
+}
+
+/// The nodes that a person's word would move on. Those of a superseded revision can never be resumed.
+pub fn waiting(flow: &Flow) -> impl Iterator<Item = &Node> {
+    let run = flow.run().filter(|run| flow.run_is_current() || run.state == RunState::Running);
+    run.into_iter()
+        .flat_map(|run| &run.nodes)
+        .filter(|node| matches!(node.state, NodeState::Blocked | NodeState::Paused))
+}
+
+#[derive(Deserialize)]
+struct Asked {
+    repo: String,
+    flow: String,
+    /// The latest if there is none.
+    run: Option<usize>,
+}
+
+#[derive(Template)]
+#[template(path = "inbox/flows/run.html")]
+struct Page<'a> {
+    frame: Frame,
+    found: &'a Found,
+    /// Each with the form for its question, unless it is paused.
+    waiting: Vec<(&'a Node, Option<Form>)>,
+    facts: Option<Facts<'a>>,
+    phases: Vec<Phase<'a>>,
+    log: &'a [Progress],
+    commands: Vec<String>,
+}
+
+struct Phase<'a> {
+    title: &'a str,
+    nodes: Vec<&'a Node>,
+    /// Said of one that has no nodes, or is under way.
+    remark: &'static str,
+}
+
+fn page(inbox: &Inbox, asked: Asked) -> Result<String> {
+    let found = Found::load(inbox, &asked.repo, &asked.flow)?;
+    let flow = &found.flow;
+    let numbered = |number: usize| flow.runs.get(number.wrapping_sub(1)).context("there is no such run");
+    let run = asked.run.map(numbered).transpose()?.or(flow.run());
+    let is_live = Journal::open(&found.shelf.location, &flow.name)?.is_live();
+    let log = run.map_or(&[][..], |run| &run.log[run.log.len().saturating_sub(LOG_LINES)..]);
+    let page = Page {
+        frame: Frame::new(inbox, "flows"),
+        found: &found,
+        waiting: waiting(flow).map(|node| (node, node.question.as_ref().map(Form::of))).collect(),
+        facts: run.map(|run| Facts::of(flow, run, run.attempts.len())).transpose()?,
+        phases: run.map(|run| phases(flow, run)).transpose()?.unwrap_or_default(),
+        log,
+        commands: if is_live { Vec::new() } else { commands(flow) },
+    };
+    Ok(page.render()?)
+}
+
+fn phases<'a>(flow: &'a Flow, run: &'a Run) -> Result<Vec<Phase<'a>>> {
+    let phase = |title: &'a String| {
+        let was_entered = run.log.iter().any(|line| line.from == Speaker::Phase && line.text == *title);
+        let remark = match (was_entered, run.state) {
+            (true, RunState::Running | RunState::Waiting) if run.phase.as_ref() == Some(title) => "current",
+            (true, _) => "",
+            (false, RunState::Running | RunState::Waiting) => "not yet reached",
+            (false, _) => "not reached",
+        };
+        Phase { title, nodes: run.nodes.iter().filter(|node| node.task.phase == *title).collect(), remark }
+    };
+    Ok(flow.revision(run.opening.revision)?.plan.phases.iter().map(phase).collect())
+}
+
+/// What starts agents is left to a terminal, where the user's environment is and Ctrl+C stops them.
+fn commands(flow: &Flow) -> Vec<String> {
+    let can_resume = |run: &Run| flow.run_is_current() && !matches!(run.state, RunState::Running | RunState::Completed);
+    let due = [
+        (flow.run().is_some_and(Run::needs_summary), "summary", " --retry"),
+        (flow.is_approved(), "run", ""),
+        (!flow.is_approved() && flow.run().is_some_and(can_resume), "resume", ""),
+    ];
+    let due = due.into_iter().filter(|(is_due, ..)| *is_due);
+    due.map(|(_, verb, rest)| format!("git foreman flow {verb} {}{rest}", flow.name)).collect()
+}
+
+impl Page<'_> {
+    fn card(&self, session: &str) -> String {
+        card_link(&self.found.shelf.id, session)
+    }
+}
+
+/// A result's members by name, its texts first, so that a report reads as one. Anything else is one nameless part.
+fn parts(result: &Value) -> Vec<(&str, &Value)> {
+    let Some(members) = result.as_object().filter(|members| !members.is_empty()) else { return vec![("", result)] };
+    let mut parts: Vec<_> = members.iter().map(|(name, value)| (name.as_str(), value)).collect();
+    parts.sort_by_key(|(_, value)| !value.is_string());
+    parts
+}
+
+fn pretty(value: &Value) -> String {
+    format!("{value:#}").shown()
+}

@@ -1,0 +1,160 @@
+//! The queue: the cards of all repositories, worst first.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use askama::Template;
+use serde::Deserialize;
+
+use super::{Frame, card_link};
+use crate::{
+    extras::inbox::{
+        Inbox,
+        reply::{Routes, Shown, explain, html},
+        shelf::Shelf,
+        verdicts::Seen,
+    },
+    model::{Level, ReviewState},
+    review::{
+        index::{CardSummary, Index},
+        query::Query,
+    },
+    text,
+};
+
+/// How many rows come at first, and with each request for more.
+const PAGE: usize = 50;
+/// How many cards are listed for approval at once.
+const BULK: usize = 200;
+
+const TABS: [(&str, &str, Option<ReviewState>); 4] = [
+    ("", "To review", Some(ReviewState::Pending)),
+    ("flagged", "Flagged", Some(ReviewState::Flagged)),
+    ("approved", "Approved", Some(ReviewState::Approved)),
+    ("all", "All", None),
+];
+
+pub fn routes() -> Routes {
+    Routes::new().route("/inbox", html(page)).route("/bulk", html(bulk))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Asked {
+    q: String,
+    tab: String,
+    pages: usize,
+}
+
+struct Entry<'a> {
+    shelf: &'a Shelf,
+    index: &'a Index,
+    row: &'a CardSummary,
+}
+
+impl Entry<'_> {
+    fn title(&self) -> String {
+        super::card::title(self.index.task(self.row), &self.row.paths, &self.row.session)
+    }
+
+    fn link(&self) -> String {
+        card_link(&self.shelf.id, &self.row.session)
+    }
+
+    fn is_low_risk(&self) -> bool {
+        self.row.standing() == ReviewState::Pending && self.row.level == Level::Low && self.row.trusted
+    }
+}
+
+fn search<'a>(indexes: &'a [(Arc<Shelf>, Arc<Index>)], query: &Query) -> Vec<Entry<'a>> {
+    let admitted = indexes.iter().filter(|(shelf, _)| query.admits(&shelf.name));
+    let entries = admitted.flat_map(|(shelf, index)| index.rows().map(move |row| Entry { shelf, index, row }));
+    let mut entries: Vec<Entry> =
+        entries.filter(|entry| query.matches(entry.row, entry.index.task(entry.row))).collect();
+    entries.sort_by_key(|entry| entry.row.rank());
+    entries
+}
+
+struct Tab {
+    name: &'static str,
+    title: &'static str,
+    count: usize,
+}
+
+#[derive(Template)]
+#[template(path = "inbox/queue.html")]
+struct Page<'a> {
+    frame: Frame,
+    asked: &'a Asked,
+    /// Why the search cannot be read.
+    fault: Option<String>,
+    tabs: Vec<Tab>,
+    tab: &'static str,
+    entries: Vec<Entry<'a>>,
+    more: usize,
+    /// How many cards the search finds in any tab.
+    matches: usize,
+    low_risk: usize,
+    repositories: usize,
+    has_cards: bool,
+}
+
+fn page(inbox: &Inbox, asked: Asked) -> Result<String> {
+    // Read first, so that a change during the search is not taken for seen.
+    let frame = Frame::new(inbox, "inbox");
+    let (indexes, query) = (inbox.indexes(), Query::parse(&asked.q));
+    let mut entries = query.as_ref().map(|query| search(&indexes, query)).unwrap_or_default();
+    let holds = |state: Option<ReviewState>, entry: &Entry| state.is_none_or(|state| entry.row.standing() == state);
+    let tabs = TABS.map(|(name, title, state)| Tab {
+        name,
+        title,
+        count: entries.iter().filter(|entry| holds(state, entry)).count(),
+    });
+    let name = if query.as_ref().is_ok_and(|query| query.names("review")) { "all" } else { &asked.tab };
+    let (tab, _, state) = TABS.into_iter().find(|tab| tab.0 == name).unwrap_or(TABS[0]);
+    let matches = entries.len();
+    entries.retain(|entry| holds(state, entry));
+    let low_risk = entries.iter().filter(|entry| entry.is_low_risk()).count();
+    let more = entries.split_off(entries.len().min(asked.pages.max(1).saturating_mul(PAGE))).len();
+    let page = Page {
+        frame,
+        asked: &asked,
+        fault: query.err().map(|error| explain(&error)),
+        tabs: tabs.into(),
+        tab,
+        entries,
+        more,
+        matches,
+        low_risk,
+        repositories: indexes.len(),
+        has_cards: indexes.iter().any(|(_, index)| index.rows().next().is_some()),
+    };
+    Ok(page.render()?)
+}
+
+#[derive(Template)]
+#[template(path = "inbox/bulk.html")]
+struct Bulk<'a> {
+    /// Each with the state in which it is listed.
+    cards: Vec<(&'a Entry<'a>, String)>,
+    more: usize,
+}
+
+fn bulk(inbox: &Inbox, asked: Asked) -> Result<String> {
+    let indexes = inbox.indexes();
+    let mut entries = search(&indexes, &Query::parse(&asked.q)?);
+    entries.retain(Entry::is_low_risk);
+    let more = entries.split_off(entries.len().min(BULK)).len();
+    entries.sort_by_key(|entry| &entry.shelf.id);
+    let mut cards = Vec::new();
+    for entries in entries.chunk_by(|a, b| a.shelf.id == b.shelf.id) {
+        let workspace = inbox.workspace(&entries[0].shelf.id)?;
+        for entry @ Entry { shelf, index, row } in entries {
+            cards.push((
+                entry,
+                Seen::json(&shelf.id, &workspace, &index.card(&workspace, row)?, &index.records(&workspace, row)?)?,
+            ));
+        }
+    }
+    Ok(Bulk { cards, more }.render()?)
+}

@@ -1,0 +1,53 @@
+//! MCP attestation: a proxy that signs a receipt for each tool call, and notices when a server's tools change.
+//!
+//! The [`relay`] passes bytes on and picks out what it [`Saw`]. All that touches a key or a disk is the work of the
+//! [`notary`], on a thread of its own, so that no state of the store can hold up a call.
+
+mod caller;
+pub mod drift;
+pub mod receipt_writer;
+pub mod receipts;
+pub mod relay;
+pub mod wire;
+
+use std::{collections::BTreeSet, path::PathBuf};
+
+use jiff::Timestamp;
+
+use crate::model::Receipt;
+
+pub enum Saw {
+    /// The receipt is still without its server and number.
+    Call(Receipt, Origin),
+    Tools(Page, Origin),
+    /// The folders in which the client says that it works.
+    Roots(Vec<PathBuf>),
+}
+
+/// What a request shows of who made it.
+#[derive(Clone)]
+pub struct Origin {
+    pub at: Timestamp,
+    /// The name that the client gives itself.
+    pub client: String,
+    /// The ids in the request's `_meta`. Some agents put their session's or their tool call's there.
+    pub ids: BTreeSet<String>,
+}
+
+/// One answer to `tools/list`.
+pub struct Page {
+    /// The JSON of its tools, or its digest if it was too large to keep.
+    pub tools: Vec<u8>,
+    /// What it was asked with. `None` if no request for it was seen.
+    pub asked: Option<Cursor>,
+    pub next: Cursor,
+}
+
+/// `None` before the first page, and after the last.
+pub type Cursor = Option<String>;
+
+/// The stems of the files with an extension in one of our folders.
+fn names_in(dir: &std::path::Path, extension: &str) -> BTreeSet<String> {
+    let files = std::fs::read_dir(dir).into_iter().flatten().flatten();
+    files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(extension)?.to_owned())).collect()
+}

@@ -1,0 +1,171 @@
+//! Checking chains against their signatures, links and anchors.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, File},
+    io::{self, Read},
+    panic::resume_unwind,
+    thread,
+};
+
+use anyhow::{Context, Result, ensure};
+use gix::bstr::ByteSlice;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{
+    ANCHORS, CHAINS, RECEIPT_NAMESPACE, Stored, chain_file, read_anchor, recorder_keys, signer_of,
+    walk::{Line, Seal, Walk},
+};
+use crate::{
+    extras::mcp::names_in,
+    model::{Anchor, Assessment, Event, Receipt},
+    repo::{Location, slashed},
+    store::{
+        home::Home,
+        journal::{self, Journal},
+        log::{self, Versioned},
+        ssh::Key,
+    },
+};
+
+/// Of a chain's faults, this many are named.
+const MAX_PROBLEMS: usize = 20;
+/// Of its receipts, this many are reported.
+const LATEST: usize = 20;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    EverySignature,
+    /// The last signature, which covers the rest if every link holds. If anything is wrong, all are checked.
+    Links,
+}
+
+/// An anchor that a session holds.
+pub struct Witness {
+    pub session: String,
+    pub anchor: Anchor,
+}
+
+impl Witness {
+    pub fn all_in(assessment: &Assessment) -> impl Iterator<Item = Self> {
+        assessment.mcp.anchors.iter().map(|anchor| Self { session: assessment.session.clone(), anchor: anchor.clone() })
+    }
+}
+
+#[derive(Serialize)]
+pub struct ChainState {
+    pub server: String,
+    pub receipts: usize,
+    /// The digest of its last line.
+    pub head: String,
+    pub problems: Vec<String>,
+    /// Latest first.
+    #[serde(skip)]
+    pub latest: Vec<(Timestamp, Receipt)>,
+}
+
+/// The anchors in a repository's journals, sealed or not, of chains in this home.
+pub fn witnesses(location: &Location, home: &Home) -> Vec<Witness> {
+    let (mut witnesses, own) = (Vec::new(), slashed(&home.dir));
+    for name in names_in(&journal::dir(location), ".jsonl") {
+        let bytes = fs::read(journal::path(location, &name)).ok().filter(|bytes| bytes.contains_str("{\"calls\":"));
+        let Some(journal) = bytes.and_then(|bytes| Journal::parse(&bytes).ok()) else { continue };
+        let session = journal.start().map_or(name.as_str(), |(session, _)| session);
+        witnesses.extend(journal.events().filter_map(|event| match event {
+            Event::Calls(calls) if calls.foreman_home == own => {
+                Some(Witness { session: session.to_owned(), anchor: calls.anchor.clone() })
+            }
+            _ => None,
+        }));
+    }
+    witnesses
+}
+
+/// Every chain that exists or is anchored.
+pub fn audit(home: &Home, witnesses: &[Witness], depth: Depth) -> Result<Vec<ChainState>> {
+    let mut anchored: BTreeMap<String, Vec<&Witness>> = BTreeMap::new();
+    for witness in witnesses {
+        anchored.entry(witness.anchor.chain.clone()).or_default().push(witness);
+    }
+    for chain in &names_in(&home.dir.join(CHAINS), ".jsonl") | &names_in(&home.dir.join(ANCHORS), ".json") {
+        anchored.entry(chain).or_default();
+    }
+    if anchored.is_empty() {
+        return Ok(Vec::new());
+    }
+    let keys = recorder_keys(home)?;
+    let check = |(chain, witnesses): (&String, &Vec<&Witness>)| match examine(home, chain, witnesses, &keys, depth)? {
+        state if state.problems.is_empty() || depth == Depth::EverySignature => Ok(state),
+        _ => examine(home, chain, witnesses, &keys, Depth::EverySignature),
+    };
+    anchored.iter().map(check).collect()
+}
+
+fn examine(home: &Home, chain: &str, witnesses: &[&Witness], keys: &[Key], depth: Depth) -> Result<ChainState> {
+    let (path, mut bytes) = (chain_file(home, chain), Vec::new());
+    // Under the chain's lock, its anchor is of the same moment.
+    let read = |mut file: File| {
+        file.lock_shared()?;
+        file.read_to_end(&mut bytes).map(|_| file)
+    };
+    let file = match File::open(&path).and_then(read) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        file => Some(file.with_context(|| format!("cannot read {}", path.display()))?),
+    };
+    let anchor = read_anchor(home, chain);
+    drop(file);
+
+    let lines = read_lines(&bytes, keys, depth);
+    let entries = || lines.iter().filter_map(|line| line.entry.as_ref());
+    let mut signed = lines.iter().filter(|line| line.seal == Seal::Holds).filter_map(|line| line.entry.as_ref());
+    ensure!(
+        signed.all(|entry| entry.event.version <= Stored::VERSION),
+        "receipts were written by a newer git foreman\nhint: upgrade git foreman"
+    );
+    let server = entries().map(|entry| entry.event.receipt.server.as_str()).find(|name| journal::name(name) == chain);
+    let mut walk = Walk::new(server.unwrap_or(chain));
+    walk.follow(chain, &lines);
+    let mut anchors: Vec<_> = witnesses.iter().map(|it| (&it.anchor, format!("session {}", it.session))).collect();
+    let server = walk.server;
+    match &anchor {
+        Ok(Some((anchor, key))) if keys.contains(key) => anchors.push((anchor, "its anchor".to_owned())),
+        Ok(Some(_)) => walk.problems.push(format!("the anchor of {server}'s receipts is signed by an unknown key")),
+        Ok(None) if lines.is_empty() => {}
+        Ok(None) => walk.problems.push(format!("the anchor of {server}'s receipts is gone, so a cut would not show")),
+        Err(cause) => walk.problems.push(format!("the anchor of {server}'s receipts does not hold: {cause:#}")),
+    }
+    walk.compare(anchors);
+    let mut problems = walk.problems;
+    if problems.len() > MAX_PROBLEMS {
+        let more = problems.drain(MAX_PROBLEMS..).count();
+        problems.push(format!("and {more} more in the receipts of {server}"));
+    }
+    Ok(ChainState {
+        server: server.to_owned(),
+        receipts: lines.len(),
+        head: lines.last().map(|line| line.link.clone()).unwrap_or_default(),
+        problems,
+        latest: entries().rev().take(LATEST).map(|entry| (entry.at, entry.event.receipt.clone())).collect(),
+    })
+}
+
+/// Signatures take nearly all the time, so they are checked on every core.
+fn read_lines(bytes: &[u8], keys: &[Key], depth: Depth) -> Vec<Line> {
+    let lines: Vec<&[u8]> = crate::store::records::lines(bytes).collect();
+    let read = |line: &&[u8]| {
+        let checked = depth == Depth::EverySignature || lines.last() == Some(line);
+        let seal = match checked.then(|| signer_of(line, RECEIPT_NAMESPACE)) {
+            Some(None) => Seal::Broken,
+            Some(Some(key)) if !keys.contains(&key) => Seal::Foreign(key.fingerprint()),
+            _ => Seal::Holds,
+        };
+        Line { link: log::link(line), entry: serde_json::from_slice(line).ok(), seal }
+    };
+    let share = lines.len().div_ceil(thread::available_parallelism().map_or(1, usize::from)).max(64);
+    thread::scope(|scope| {
+        let workers = lines.chunks(share).map(|part| scope.spawn(|| part.iter().map(read).collect::<Vec<_>>()));
+        let workers: Vec<_> = workers.collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
+    })
+}

@@ -1,0 +1,111 @@
+//! Putting a wait on the cards of its sessions: its outcome, and the commands that it really ran.
+
+use std::{fs, path::Path};
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::{Probe, Shelf, Slot, Verdict, Wait};
+use crate::{
+    capture::{self, Call, Recorder, agents},
+    model::{Awaited, Command, Ending, Event, Outcome},
+    repo::Location,
+    store::{
+        home::Home,
+        journal::{self, Journal},
+    },
+};
+
+/// How many of the latest journals are searched for the command that started this process.
+const RECENT_SESSIONS: usize = 8;
+
+/// The recorded session that this process runs inside. Some agents do not name it, but their hook saw the command.
+pub fn current_session(location: &Location) -> Option<String> {
+    if let Some(session) = agents::session_in_environment() {
+        return Some(session).filter(|session| journal::path(location, &journal::name(session)).exists());
+    }
+    agents::marker_in_environment()?;
+    let files = fs::read_dir(journal::dir(location)).ok()?.flatten();
+    let mut files: Vec<_> =
+        files.filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file.path()))).collect();
+    files.sort_unstable();
+    files.iter().rev().take(RECENT_SESSIONS).find_map(|(_, file)| {
+        let journal = Journal::read(file).ok()??;
+        let running = capture::running(&journal, Timestamp::now());
+        let awaits = running.iter().any(|call| call.command.line.contains("await"));
+        Some(journal.start().filter(|_| awaits)?.0.to_owned())
+    })
+}
+
+/// Takes in what waits have done inside a sandbox. One that cannot be taken in now stays for the next time.
+pub fn catch_up(location: &Location, home: &Home) {
+    let shelf = Shelf::of(location.clone());
+    for slot in shelf.spooled().filter(Slot::is_ahead) {
+        publish(&slot, home).ok();
+    }
+}
+
+/// Does nothing where the repository is read-only: the agent's next hook runs outside its sandbox, and catches up.
+pub fn publish(slot: &Slot, home: &Home) -> Result<()> {
+    if !slot.shelf.is_writable() {
+        return Ok(());
+    }
+    slot.mirror(|wait| {
+        if wait.done.is_some() {
+            slot.forget_secret();
+        }
+        let own = &slot.shelf.location;
+        let location = Location::find(Path::new(&wait.start.dir)).filter(|found| found.common_dir == own.common_dir);
+        let location = location.unwrap_or_else(|| own.clone());
+        let mut sessions = wait.sessions.iter().filter(|id| journal::path(own, &journal::name(id)).exists());
+        sessions.try_for_each(|id| tell(&Recorder::new(location.clone(), home, id, "", Timestamp::now()), wait))
+    })
+}
+
+fn tell(recorder: &Recorder, wait: &Wait) -> Result<()> {
+    let (report, mut journal) = (wait.report(), recorder.journal()?);
+    let told = journal.latest(&report.id, |event| match event {
+        Event::Wait(told) if told.id == report.id => Some(*told),
+        _ => None,
+    })?;
+    if told.as_ref() == Some(&report) {
+        return Ok(());
+    }
+    let tested = journal.journal()?.entries.iter().rev().find_map(|(position, entry)| {
+        matches!(&entry.event, Event::Snapshot(snapshot) if snapshot.tree == report.tree).then_some(*position)
+    });
+    for (line, ending, output) in ran_since(wait, told.as_ref(), tested.is_some()) {
+        let call = journal.unique_id();
+        let asked = Call { id: call.clone(), line: line.to_owned(), ..Call::default() };
+        let command = recorder.understand(&asked, Path::new(&wait.start.dir))?.command;
+        // Only a check's output is kept, and a command whose output is missing must not pass by its silence.
+        let (tested, (output, cut)) = (tested.filter(|_| output.is_some()), output.unwrap_or((String::new(), true)));
+        journal.append(Event::Command(Command { late: true, awaited: true, tested, ..command }))?;
+        journal.append(Event::Outcome(Outcome { call, ending, output, cut }))?;
+    }
+    journal.append(Event::Wait(Box::new(report)))
+}
+
+/// A command line, how it last ended, and its output if that is evidence, with whether that was cut.
+type Ran<'a> = (&'a str, Ending, Option<(String, bool)>);
+
+/// The commands that have run since the last report, each once.
+fn ran_since<'a>(wait: &'a Wait, told: Option<&Awaited>, seen: bool) -> Vec<Ran<'a>> {
+    let failure = |exit: Option<i32>| exit.filter(|&code| code != 0).map_or(Ending::Unknown, Ending::Exit);
+    let mut ran = Vec::new();
+    if let (Probe::Check(line), Some(wake)) = (&wait.contract().probe, &wait.last)
+        && told.is_none_or(|told| told.wakes < wait.wakes)
+    {
+        // A pass counts only for a good trigger, on code that the session is known to have had.
+        let counts = seen && wake.verdict == Verdict::Good && wake.changed.is_empty();
+        let ending = wake.exit.filter(|_| counts).map_or(failure(wake.exit), Ending::Exit);
+        ran.push((line.as_str(), ending, wake.output.clone().filter(|_| counts)));
+    }
+    if let Some(action) = &wait.contract().action
+        && wait.attempts > told.map_or(0, |told| told.attempts)
+    {
+        let lines = [(&action.then, &wait.acted), (&action.verify, &wait.verified)];
+        ran.extend(lines.map(|(line, ran)| (line.as_str(), failure(ran.as_ref().and_then(|ran| ran.exit)), None)));
+    }
+    ran
+}

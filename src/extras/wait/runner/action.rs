@@ -1,0 +1,66 @@
+//! The action of a good trigger. It is tried twice at most, and only by a process that saw the first try end.
+
+use anyhow::Result;
+
+use super::{News, Runner};
+use crate::extras::wait::{
+    Hold, Length, deliver,
+    entry::{Event, Ran},
+    process::excerpt,
+};
+
+impl Runner<'_> {
+    pub(super) fn act(&mut self) -> Result<()> {
+        let (Some(action), Some(shown)) = (self.contract.action.clone(), self.wait.contract().action.clone()) else {
+            return Ok(());
+        };
+        // A script that the action runs may have changed while we slept.
+        self.vet().admit(&self.contract, self.wait.start.by_agent)?;
+        let loss = self.vet().loss(self.wait.contract()).filter(|_| action.reversible);
+        if (!action.reversible || loss.is_some()) && self.wait.approval(self.options.home).is_none() {
+            loss.inspect(|loss| (self.options.tell)(News::Irreversible(loss)));
+            return self.record(Event::Held(Hold::NeedsApproval));
+        }
+        for again in [false, true] {
+            if self.is_interrupted() {
+                return Ok(());
+            }
+            self.record(Event::Acting)?;
+            if self.wait.done.is_some() {
+                return Ok(());
+            }
+            deliver::publish(self.slot, self.options.home)?;
+            (self.options.tell)(News::Acting { line: &shown.then, again });
+            if !self.run_step(&action.then, None, Event::Acted)? || self.verify()? != Some(false) {
+                return Ok(());
+            }
+        }
+        self.record(Event::Held(Hold::ActionFailed))
+    }
+
+    /// For an action that an earlier process began: it may have taken effect, so only its verification runs.
+    pub(super) fn settle(&mut self) -> Result<()> {
+        if self.verify()? == Some(false) && self.wait.held.is_none() {
+            self.record(Event::Held(Hold::ActionInterrupted))?;
+        }
+        Ok(())
+    }
+
+    /// Whether the action took effect. `None` if we were interrupted.
+    fn verify(&mut self) -> Result<Option<bool>> {
+        let Some(action) = self.contract.action.clone() else { return Ok(None) };
+        let ended = self.run_step(&action.verify, Some(self.contract.check_timeout), Event::Verified)?;
+        Ok(ended.then_some(!self.wait.unsettled))
+    }
+
+    /// Returns whether it ran to its end. `stop` does not cut it short, and its result is kept even then.
+    fn run_step(&mut self, line: &str, timeout: Option<Length>, event: fn(Ran) -> Event) -> Result<bool> {
+        let Some(finished) = self.shell().run(line, timeout, || self.is_interrupted()) else { return Ok(false) };
+        let ran = match finished.exit {
+            Ok(code) => Ran { exit: Some(code), output: excerpt(&[finished.stderr, finished.stdout].join("\n")) },
+            Err(why) => Ran { exit: None, output: why },
+        };
+        self.wait = self.slot.append(|_| Ok(Some(event(ran))))?;
+        Ok(true)
+    }
+}

@@ -1,0 +1,239 @@
+//! The assessment of a session: what judging its journal found. Sealed, it is the session's record.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Awaited, CheckKind, CheckResult, ClaimKind, ClaimStatus, Level, McpUse, Observed, Oid, Rule, ShipmentKind, Version,
+    is_default,
+};
+use crate::text;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Assessment {
+    pub session: String,
+    pub agent: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub observed: Observed,
+    /// Who ran the agent.
+    pub owner: String,
+    pub branches: Vec<String>,
+    /// The commit that was checked out when the session began.
+    pub head: Option<Oid>,
+    pub started: Timestamp,
+    pub updated: Timestamp,
+    /// How many lines of the journal this covers, and the digest of the last.
+    pub position: usize,
+    pub journal: String,
+    /// The digest of the program version and settings that judged it.
+    pub judged_by: String,
+    /// Rises when the journal was replaced or is judged anew.
+    pub revision: u32,
+    /// The digest of the session's change: what an approval signs.
+    pub change: String,
+    pub findings: Vec<Finding>,
+    pub claims: Vec<Claim>,
+    pub checks: Vec<Check>,
+    pub files: Vec<FileChange>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub shipped: Vec<Shipment>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mcp: McpUse,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub waits: Vec<Awaited>,
+    /// The digest of the change that autopilot approved.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub autopilot: Option<String>,
+}
+
+impl Assessment {
+    /// Of two assessments of a session, the greater is the later.
+    pub fn age(&self) -> (u32, usize) {
+        (self.revision, self.position)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub rule: Rule,
+    pub severity: Level,
+    pub detail: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub path: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub line: Option<usize>,
+    /// Names it across judgements, so that a review can tell it from a new one.
+    pub key: String,
+}
+
+impl Finding {
+    /// `identity` holds what makes this finding a different one from others of its rule.
+    pub fn new(rule: Rule, severity: Level, detail: String, identity: &[&str]) -> Self {
+        let key = text::short_digest([rule.as_str(), severity.as_str()].iter().chain(identity));
+        Self { rule, severity, detail, path: None, line: None, key }
+    }
+
+    pub fn at(self, path: &str, line: Option<usize>) -> Self {
+        Self { path: Some(path.to_owned()), line, ..self }
+    }
+
+    /// The same finding about one state of its subject, so that a review of it does not cover later states.
+    pub fn as_of(self, state: &str) -> Self {
+        Self { key: text::short_digest([&self.key, state]), ..self }
+    }
+
+    pub fn gap(detail: String) -> Self {
+        let identity = detail.clone();
+        Self::new(Rule::RecordingGap, Level::High, detail, &[&identity])
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Claim {
+    pub text: String,
+    pub kind: ClaimKind,
+    pub status: ClaimStatus,
+    /// The check that backs or contradicts it, or the edit that made it stale.
+    pub evidence: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Check {
+    pub command: String,
+    pub kind: CheckKind,
+    pub result: CheckResult,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub passed: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub failed: Option<u32>,
+    /// Why it counts for less than it seems to.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub note: Option<String>,
+    /// `prove` ran it, not the agent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub proof: bool,
+}
+
+impl Check {
+    /// "35 passed, 7 failed".
+    pub fn counts(&self) -> Option<String> {
+        let counts = [(self.passed, "passed"), (self.failed.filter(|&failed| failed > 0), "failed")];
+        let counts: Vec<_> = counts.iter().filter_map(|(count, word)| Some(format!("{} {word}", (*count)?))).collect();
+        (!counts.is_empty()).then(|| counts.join(", "))
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileChange {
+    pub path: String,
+    pub added: usize,
+    pub removed: usize,
+    /// One for each unbroken run of the agent's edits. None if only sizes were reported.
+    pub segments: Vec<Segment>,
+    /// The change up to the version that was last committed, if the agent has edited on since.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub committed: Option<Segment>,
+    /// A person took it back with `restore`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub restored: bool,
+    /// It belongs to a repository inside the work tree, so no commit of this one holds it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub nested: bool,
+}
+
+impl FileChange {
+    /// Every form in which a commit may hold it.
+    pub fn forms(&self) -> impl Iterator<Item = &Segment> + Clone {
+        self.segments.iter().chain(&self.committed)
+    }
+
+    /// Whether it can be recognised in a commit.
+    pub fn is_traceable(&self) -> bool {
+        !self.nested && self.forms().next().is_some()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Segment {
+    pub before: Option<Version>,
+    pub after: Option<Version>,
+    /// The latest versions in between, abbreviated. One of them may be what was committed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub via: Vec<String>,
+    /// The number of lines before and after.
+    pub lines: (usize, usize),
+    /// When its last edit was made.
+    pub at: Timestamp,
+    pub hunks: Vec<Hunk>,
+}
+
+/// Enough to recognise one changed passage in other versions of its file, without its text.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hunk {
+    pub old: Side,
+    pub new: Side,
+}
+
+impl Hunk {
+    pub fn key(&self, path: &str) -> String {
+        text::short_digest([path.to_owned(), self.old.edge.into(), self.new.edge.into()])
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Side {
+    /// The index of the first line, from 0, and the number of lines.
+    pub range: (usize, usize),
+    /// Where the passage begins, with the lines around it.
+    pub edge: Mark,
+    /// The passage itself, in runs of several lines.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pieces: Vec<Mark>,
+}
+
+/// A run of consecutive lines: their digest, how many they are, and how often the run occurs in its file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Mark {
+    pub digest: u64,
+    pub lines: u8,
+    pub count: u32,
+    /// It holds enough text that nobody would write it again by chance.
+    pub telling: bool,
+}
+
+impl From<Mark> for String {
+    fn from(mark: Mark) -> Self {
+        format!("{:016x}:{}:{}{}", mark.digest, mark.lines, mark.count, if mark.telling { "!" } else { "" })
+    }
+}
+
+impl TryFrom<String> for Mark {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let mut parts = text.trim_end_matches('!').splitn(3, ':');
+        let mut read = || {
+            Some(Self {
+                digest: u64::from_str_radix(parts.next()?, 16).ok()?,
+                lines: parts.next()?.parse().ok().filter(|&lines| lines > 0)?,
+                count: parts.next()?.parse().ok()?,
+                telling: text.ends_with('!'),
+            })
+        };
+        read().ok_or("malformed mark")
+    }
+}
+
+/// A command that put work in front of users.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shipment {
+    pub kind: ShipmentKind,
+    /// The program and its verb, without other arguments.
+    pub what: String,
+    pub at: Timestamp,
+    /// Its exit status shows that it succeeded.
+    pub confirmed: bool,
+}

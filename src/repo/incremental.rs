@@ -1,0 +1,263 @@
+//! The same snapshot for less: an earlier one, amended by the paths that a watcher says have changed since.
+//!
+//! Only plain cases are amended. Whatever is unusual, unknown or large is left to a whole snapshot.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::Path,
+};
+
+use anyhow::Result;
+use gix::{
+    AttributeStack,
+    bstr::{BStr, ByteSlice},
+    index::{
+        Entry, State,
+        entry::{Flags, Mode},
+    },
+};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Repo, Scan,
+    folders::is_rule_file,
+    scan::is_staged,
+    stat_cache::{Stamp, StatCache},
+    watcher::{self, Changed, Moment},
+};
+use crate::{
+    cache,
+    model::{FileKind, Oid, Version},
+    text,
+};
+
+/// Past this many changed paths, or files to read, a whole snapshot costs less.
+const MAX_FILES: usize = 500;
+
+/// The latest snapshot, and all that it rests on.
+#[derive(Serialize, Deserialize)]
+struct Known {
+    /// It shows at least the changes up to here.
+    moment: Moment,
+    rules: String,
+    index: Option<Stamp>,
+    /// The tree of what is staged tells all that matters of the index, which then need not be read.
+    plain: bool,
+    staged: Oid,
+    tree: Oid,
+    conflicted: Vec<String>,
+    repositories: Vec<String>,
+}
+
+/// How a snapshot may be taken.
+#[derive(Clone, Copy)]
+pub enum ScanMode<'a> {
+    /// By a watcher's word. Untracked and ignored files are listed at least within these places.
+    Quick(&'a [String]),
+    /// By every file's metadata, which also shows the rare change that raises no event.
+    Thorough,
+}
+
+impl Repo {
+    /// A snapshot with the help of a running `watch`, if there is one.
+    pub fn scan_incrementally(&self, scan_mode: ScanMode) -> Result<Scan> {
+        if !watcher::questions(&self.location).exists() || !self.has_large_index() {
+            return self.scan(matches!(scan_mode, ScanMode::Quick([_, ..])));
+        }
+        self.scan_incrementally_by("", scan_mode, |since| watcher::ask(&self.location, since))
+    }
+
+    /// The same, asking the watcher of the folder `scope`.
+    pub fn scan_incrementally_by(
+        &self,
+        scope: &str,
+        scan_mode: ScanMode,
+        ask: impl FnOnce(Option<Moment>) -> Option<Changed>,
+    ) -> Result<Scan> {
+        let file = self.cache_of_versions(&format!("glance {scope}"));
+        let (known, places) = match scan_mode {
+            ScanMode::Quick(places) => (cache::read::<Known>(&file), places),
+            ScanMode::Thorough => (None, &[][..]),
+        };
+        let (changed, rules) = (ask(known.as_ref().map(|known| known.moment)), self.rules());
+        let Some(Changed { now, paths, .. }) = changed.filter(|changed| changed.rules == rules) else {
+            return self.scan(!places.is_empty());
+        };
+        let index = self.index_stamp();
+        let amend = |(known, paths): (Known, _)| self.amend(known, index, paths, places).ok().flatten();
+        let (scan, plain) = match known.filter(|known| known.rules == rules).zip(paths).and_then(amend) {
+            Some(amended) => amended,
+            None => (self.scan(!places.is_empty())?, self.is_plain(&*self.git.index_or_empty()?)),
+        };
+        let Scan { staged, tree, .. } = scan;
+        let (conflicted, repositories) = (scan.conflicted.clone(), scan.repositories.clone());
+        if self.index_stamp() == index {
+            cache::write(&file, &Known { moment: now, rules, index, plain, staged, tree, conflicted, repositories });
+        }
+        Ok(scan)
+    }
+
+    fn is_plain(&self, index: &State) -> bool {
+        // Git reads such rules from the index.
+        let is_missing_rule_file = |path: &BStr| {
+            is_rule_file(path) && !self.location.absolute(&text::path_to_text(path)).is_ok_and(|file| file.exists())
+        };
+        !index.entries().iter().any(|entry| is_unusual(entry) || is_missing_rule_file(entry.path(index)))
+    }
+
+    /// `None` where it takes a whole snapshot.
+    fn amend(
+        &self,
+        mut known: Known,
+        index: Option<Stamp>,
+        mut paths: Vec<String>,
+        places: &[String],
+    ) -> Result<Option<(Scan, bool)>> {
+        if known.index != index {
+            if !known.plain || !self.is_plain(&*self.git.index_or_empty()?) {
+                return Ok(None);
+            }
+            let staged = self.staged()?;
+            paths.extend(self.objects.diff(known.staged, staged)?.into_iter().map(|change| change.path));
+            known.staged = staged;
+        }
+        let (empty, whole) =
+            (State::new(self.git.object_hash()), (!known.plain).then(|| self.git.index_or_empty()).transpose()?);
+        let index: &State = whole.as_ref().map_or(&empty, |index| index);
+        let paths = BTreeSet::from_iter(paths);
+        if paths.len() > MAX_FILES || index.is_sparse() || paths.iter().any(|path| is_rule_file(path.as_str().into())) {
+            return Ok(None);
+        }
+        let mut walk = Walk::new(self, &known, index)?;
+        let (mut held, mut found) = (BTreeMap::new(), Listing::default());
+        for top in paths.iter().filter(|path| !folders_above(path).any(|dir| paths.contains(dir))) {
+            if !walk.list(top, &mut found)? {
+                return Ok(None);
+            }
+            held.extend(self.objects.files_below(known.tree, top)?);
+        }
+        // Such a file may be a known one under another spelling.
+        let is_ambiguous =
+            self.git.filesystem_options()?.ignore_case && found.files.iter().any(|(path, _)| !held.contains_key(path));
+        let mut listed = Listing::default();
+        if is_ambiguous || !places.iter().all(|place| walk.list_place(place, &mut listed).unwrap_or(false)) {
+            return Ok(None);
+        }
+        // A repository moves to another commit with no change in the work tree.
+        for path in known.repositories.iter().filter(|path| self.location.absolute(path).is_ok_and(|dir| dir.is_dir()))
+        {
+            if index.entry_by_path(text::path_from_text(path).as_ref()).is_some_and(is_unusual) {
+                return Ok(None);
+            }
+            held.extend(self.objects.files_below(known.tree, path)?);
+            let staged = self.objects.version_at(known.staged, path)?;
+            found.files.push((path.clone(), staged.filter(|staged| staged.kind == FileKind::Submodule)));
+        }
+        let mut files: BTreeMap<String, Option<Version>> = held.keys().map(|path| (path.clone(), None)).collect();
+        files.extend(found.files.iter().cloned());
+        files.extend(self.read_suspects(index, found.files, &mut StatCache::default())?);
+        files.retain(|path, version| held.get(path) != version.as_ref());
+        let tree = self.objects.edit_tree(known.tree, files.iter().map(|(path, version)| (path.as_str(), *version)))?;
+
+        let untracked = listed.files.into_iter().filter(|(_, staged)| staged.is_none()).map(|(path, _)| path);
+        let in_order = |paths: BTreeSet<String>| paths.into_iter().collect();
+        let (untracked, ignored) = (in_order(untracked.collect()), in_order(listed.ignored));
+        let Known { staged, conflicted, repositories, plain, .. } = known;
+        Ok(Some((Scan { tree, staged, conflicted, untracked, ignored, repositories }, plain)))
+    }
+}
+
+fn is_unusual(entry: &Entry) -> bool {
+    !is_staged(entry) || entry.flags.intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID)
+}
+
+fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(slash, _)| &path[..slash])
+}
+
+#[derive(Default)]
+struct Listing {
+    /// What git would commit, with the versions that are staged.
+    files: Vec<(String, Option<Version>)>,
+    ignored: BTreeSet<String>,
+}
+
+/// Lists parts of the work tree as git sees them.
+struct Walk<'a> {
+    repo: &'a Repo,
+    known: &'a Known,
+    index: &'a State,
+    excludes: AttributeStack<'a>,
+}
+
+impl<'a> Walk<'a> {
+    fn new(repo: &'a Repo, known: &'a Known, index: &'a State) -> Result<Self> {
+        Ok(Self { repo, known, index, excludes: repo.excludes(index)? })
+    }
+
+    /// Of a place inside a folder that is ignored whole, only that folder is listed.
+    fn list_place(&mut self, place: &str, listing: &mut Listing) -> Result<bool> {
+        for dir in folders_above(place) {
+            let is_excluded = self.excludes.at_entry(dir.as_bytes().as_bstr(), Some(Mode::DIR))?.is_excluded();
+            if is_excluded && self.repo.objects.folder_at(self.known.staged, dir)?.is_none() {
+                return self.list(dir, listing);
+            }
+        }
+        self.list(place, listing)
+    }
+
+    /// Adds what lies at or below `top`. Returns whether that is a plain case.
+    fn list(&mut self, top: &str, listing: &mut Listing) -> Result<bool> {
+        let (location, objects) = (&self.repo.location, &self.repo.objects);
+        let holds_git = |dir: &Path| dir.join(".git").symlink_metadata().is_ok();
+        let is_barrier = |dir: &str| {
+            let dir = location.root.join(dir);
+            dir.is_symlink() || holds_git(&dir)
+        };
+        let overlaps = |other: &String| Path::new(top).starts_with(other) || Path::new(other).starts_with(top);
+        let is_odd =
+            |path: &str| path.starts_with('"') || path.split('/').any(|part| part.eq_ignore_ascii_case(".git"));
+        if top.is_empty()
+            || is_odd(top)
+            || folders_above(top).any(is_barrier)
+            || self.known.repositories.iter().any(overlaps)
+            || self.index.prefixed_entries(top.into()).is_some_and(|entries| entries.iter().any(is_unusual))
+        {
+            return Ok(false);
+        }
+        let staged = objects.files_below(self.known.staged, top)?;
+        let is_special = |path: &str| is_odd(path) || is_rule_file(path.into());
+        if staged.iter().any(|(path, version)| is_special(path) || version.kind == FileKind::Submodule) {
+            return Ok(false);
+        }
+        let mut waiting = vec![top.to_owned()];
+        while let Some(path) = waiting.pop() {
+            let full = location.root.join(&path);
+            let Ok(kind) = full.symlink_metadata().map(|found| found.file_type()) else { continue };
+            let mode = if kind.is_dir() { Mode::DIR } else { Mode::FILE };
+            let is_excluded = self.excludes.at_entry(path.as_bytes().as_bstr(), Some(mode))?.is_excluded();
+            if kind.is_dir() {
+                let dir = format!("{path}/");
+                if is_excluded && !staged.range(dir.clone()..).next().is_some_and(|(next, _)| next.starts_with(&dir)) {
+                    listing.ignored.insert(dir);
+                    continue;
+                }
+                for entry in fs::read_dir(&full)? {
+                    match entry?.file_name().to_str().filter(|name| !is_odd(name)) {
+                        Some(name) => waiting.push(format!("{dir}{name}")),
+                        None => return Ok(false),
+                    }
+                }
+            } else if staged.contains_key(&path) || (!is_excluded && (kind.is_file() || kind.is_symlink())) {
+                listing.files.push((path.clone(), staged.get(&path).copied()));
+            } else if is_excluded {
+                listing.ignored.insert(path);
+            }
+            if listing.files.len() + listing.ignored.len() + waiting.len() > MAX_FILES {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,139 @@
+//! All the records of one session, checked and sorted by whether they count.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use crate::{
+    model::{Assessment, Finding, Level, Oid, Review, Rule, Verdict},
+    store::{
+        keys::{Holder, Trust},
+        records::{self, Record, Statement},
+    },
+    text,
+};
+
+pub struct SessionRecords {
+    /// What its note is attached to.
+    pub key: Oid,
+    /// The latest assessment by a trusted key.
+    pub assessment: Option<Assessment>,
+    /// The latest by any other. It is shown, and decides nothing.
+    pub untrusted: Option<Assessment>,
+    /// Whose trusted keys recorded the session.
+    pub recorders: Vec<Holder>,
+    /// The trusted reviews that are not void, by id.
+    pub reviews: BTreeMap<String, Review>,
+    /// Whose key signed each of them.
+    pub reviewers: BTreeMap<String, Holder>,
+    /// Its owner approved it, where that takes someone else.
+    pub self_approved: bool,
+    /// It has a flag by any key, standing or not.
+    pub ever_flagged: bool,
+    /// A finding for each record that cannot be read or was altered: it might have been a flag.
+    pub damage: Vec<Finding>,
+}
+
+impl SessionRecords {
+    /// `belongs` says whether a session's records are kept in this note.
+    pub fn read(key: Oid, note: &[u8], trust: &Trust, belongs: impl Fn(Option<&str>) -> bool) -> Self {
+        let mut records = Self {
+            key,
+            assessment: None,
+            untrusted: None,
+            recorders: Vec::new(),
+            reviews: BTreeMap::new(),
+            reviewers: BTreeMap::new(),
+            self_approved: false,
+            ever_flagged: false,
+            damage: Vec::new(),
+        };
+        let mut void = HashSet::new();
+        for line in records::lines(note).collect::<BTreeSet<_>>() {
+            match Record::parse(line) {
+                Ok(record) if belongs(record.statement.session()) => records.add(record, trust, &mut void),
+                Ok(_) => {}
+                Err(cause) => {
+                    let detail = format!("a record of this session is damaged: {cause}");
+                    records.damage.push(Finding::new(Rule::RecordingGap, Level::High, detail, &[&text::digest(line)]));
+                }
+            }
+        }
+        // A recorder key is within an agent's reach, so it cannot cancel a flag.
+        records.reviews.retain(|id, review| review.verdict == Verdict::Flag || !void.contains(id));
+        if records.recorders.len() > 1 {
+            let detail = "several people recorded a session with this id, so one account hides another";
+            records.damage.push(Finding::gap(detail.to_owned()));
+        }
+        if trust.second_reviewer {
+            records.set_aside_owner();
+        }
+        records
+    }
+
+    fn add(&mut self, record: Record, trust: &Trust, void: &mut HashSet<String>) {
+        self.ever_flagged |= record.statement.is_flag();
+        match (record.holder(trust), record.statement) {
+            (holder, Statement::Session(mut assessment)) => {
+                let latest = if holder.is_some() { &mut self.assessment } else { &mut self.untrusted };
+                if let Some(holder) = holder {
+                    vouch(&mut assessment.owner, &holder);
+                    self.recorders.extend((!self.recorders.contains(&holder)).then_some(holder));
+                }
+                if latest.as_ref().is_none_or(|latest| latest.age() < assessment.age()) {
+                    *latest = Some(assessment);
+                }
+            }
+            (Some(holder), Statement::Review(mut review)) => {
+                vouch(&mut review.reviewer, &holder);
+                self.reviewers.insert(record.id.clone(), holder);
+                self.reviews.insert(record.id, review);
+            }
+            (Some(_), Statement::Void { reviews, .. }) => void.extend(reviews),
+            (None, _) => {}
+        }
+    }
+
+    /// Leaves the session's owner able only to flag it, and to take back their own verdicts.
+    fn set_aside_owner(&mut self) {
+        let named =
+            self.assessment.as_ref().or(self.untrusted.as_ref()).map(|assessment| text::address(&assessment.owner));
+        let is_owner = |id: &String| {
+            let holder = self.reviewers.get(id);
+            holder.is_some_and(|holder| self.recorders.contains(holder) || (named.is_some() && holder.member == named))
+        };
+        for (_, review) in
+            self.reviews.iter_mut().filter(|(id, review)| review.verdict != Verdict::Flag && is_owner(id))
+        {
+            self.self_approved |= review.verdict == Verdict::Approve;
+            review.verdict = Verdict::Unflag;
+            review.supersedes.retain(is_owner);
+        }
+    }
+
+    /// The verdicts that no other supersedes. There are several where several people approved, or reviewers did not
+    /// see each other's.
+    pub fn verdicts(&self) -> impl Iterator<Item = (&String, &Review)> + Clone {
+        let superseded: HashSet<&String> = self.reviews.values().flat_map(|review| &review.supersedes).collect();
+        self.reviews.iter().filter(move |(id, review)| review.verdict != Verdict::Dismiss && !superseded.contains(id))
+    }
+
+    pub fn flags(&self) -> impl Iterator<Item = (&String, &Review)> {
+        self.verdicts().filter(|(_, review)| review.verdict == Verdict::Flag)
+    }
+
+    pub fn approvals(&self) -> impl Iterator<Item = &Review> + Clone {
+        self.verdicts().map(|(_, review)| review).filter(|review| review.verdict == Verdict::Approve)
+    }
+
+    pub fn dismissal(&self, finding: &Finding) -> Option<&Review> {
+        self.reviews
+            .values()
+            .find(|review| review.verdict == Verdict::Dismiss && review.findings.contains(&finding.key))
+    }
+}
+
+/// A record may name anyone. Where that is not the member whose key signed it, the member is shown.
+fn vouch(name: &mut String, holder: &Holder) {
+    if let Some(member) = holder.member.as_ref().filter(|member| text::address(name) != **member) {
+        name.clone_from(member);
+    }
+}

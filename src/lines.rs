@@ -10,7 +10,7 @@ use gix::bstr::ByteSlice;
 use sha2::{Digest, Sha256};
 use similar::{Algorithm, DiffTag};
 
-use crate::model::{Hunk, Mark, Side};
+use crate::model::{Fingerprint, Hunk, Side};
 
 /// It anchors on lines that occur once. Myers pairs up blank lines and braces, and so calls untouched lines changed.
 pub const ALGORITHM: Algorithm = Algorithm::Patience;
@@ -20,8 +20,8 @@ const PIECE: usize = 4;
 const CONTEXT: usize = 2;
 /// How many pieces stand for a removed passage.
 const REMOVED_PIECES: usize = 4;
-/// The letters and digits that make a run of lines telling.
-const TELLING: usize = 32;
+/// The letters and digits that make a run of lines distinctive.
+const DISTINCTIVE: usize = 32;
 /// Past this many hunks, and pieces in a hunk, a file is recognised by a sample and its blob id.
 const MAX_HUNKS: usize = 500;
 const MAX_PIECES: usize = 2_000;
@@ -72,7 +72,7 @@ pub fn are_alike(a: &[u8], b: &[u8]) -> bool {
     2 * a.intersection(&b).count() >= a.len().max(b.len()).max(1)
 }
 
-/// One version of a file, ready to be searched for marks. Line endings make no difference.
+/// One version of a file, ready to be searched for fingerprints. Line endings make no difference.
 pub struct Passages {
     /// The digest of each line, between blanks that stand for the file's start and end.
     digests: Vec<[u8; 8]>,
@@ -91,27 +91,27 @@ impl Passages {
         Self { digests, weights, runs: RefCell::default() }
     }
 
-    /// The index of the first line of each occurrence of `mark`.
-    pub fn find(&self, mark: &Mark) -> Vec<usize> {
-        self.with_starts(mark.digest, mark.lines, |starts| {
+    /// The index of the first line of each occurrence of `fingerprint`.
+    pub fn find(&self, fingerprint: &Fingerprint) -> Vec<usize> {
+        self.with_starts(fingerprint.digest, fingerprint.lines, |starts| {
             starts.iter().map(|&start| (start as usize).saturating_sub(CONTEXT)).collect()
         })
     }
 
-    pub fn count(&self, mark: &Mark) -> u32 {
-        self.with_starts(mark.digest, mark.lines, |starts| starts.len() as u32)
+    pub fn count(&self, fingerprint: &Fingerprint) -> u32 {
+        self.with_starts(fingerprint.digest, fingerprint.lines, |starts| starts.len() as u32)
     }
 
-    pub fn has(&self, mark: &Mark) -> bool {
-        self.count(mark) > 0
+    pub fn has(&self, fingerprint: &Fingerprint) -> bool {
+        self.count(fingerprint) > 0
     }
 
     /// Whether `is_found` takes most of the text of some lines, one by one, and too much of it for chance.
-    pub fn mostly(&self, (start, length): (usize, usize), is_found: impl Fn(&Mark) -> bool) -> bool {
+    pub fn mostly(&self, (start, length): (usize, usize), is_found: impl Fn(&Fingerprint) -> bool) -> bool {
         let lines = start + CONTEXT..(start + length + CONTEXT).min(self.digests.len());
-        let found: Vec<usize> = lines.clone().filter(|&line| is_found(&self.mark(line..line + 1))).collect();
+        let found: Vec<usize> = lines.clone().filter(|&line| is_found(&self.fingerprint(line..line + 1))).collect();
         let weight: usize = found.iter().map(|&line| self.weights[line]).sum();
-        found.len() > 1 && weight >= 2 * TELLING && 2 * weight > lines.map(|line| self.weights[line]).sum::<usize>()
+        found.len() > 1 && weight >= 2 * DISTINCTIVE && 2 * weight > lines.map(|line| self.weights[line]).sum::<usize>()
     }
 
     fn with_starts<T>(&self, digest: u64, length: u8, read: impl FnOnce(&[u32]) -> T) -> T {
@@ -127,12 +127,17 @@ impl Passages {
     }
 
     /// `run` counts the margin.
-    fn mark(&self, run: Range<usize>) -> Mark {
+    fn fingerprint(&self, run: Range<usize>) -> Fingerprint {
         let weights = &self.weights[run.clone()];
-        let telling =
-            weights.iter().filter(|&&weight| weight > 0).count() > 1 && weights.iter().sum::<usize>() >= TELLING;
-        let mark = Mark { digest: run_digest(&self.digests[run.clone()]), lines: run.len() as u8, count: 0, telling };
-        Mark { count: self.count(&mark), ..mark }
+        let distinctive =
+            weights.iter().filter(|&&weight| weight > 0).count() > 1 && weights.iter().sum::<usize>() >= DISTINCTIVE;
+        let fingerprint = Fingerprint {
+            digest: run_digest(&self.digests[run.clone()]),
+            lines: run.len() as u8,
+            count: 0,
+            distinctive,
+        };
+        Fingerprint { count: self.count(&fingerprint), ..fingerprint }
     }
 
     fn side(&self, lines: &Range<usize>, max_pieces: usize) -> Side {
@@ -143,8 +148,8 @@ impl Passages {
             |index: usize| start + index * PIECE..if index + 1 == total { end } else { start + (index + 1) * PIECE };
         Side {
             range: (lines.start, lines.len()),
-            edge: self.mark(lines.start..edge_end),
-            pieces: sample(total, max_pieces).map(|index| self.mark(piece(index))).collect(),
+            edge: self.fingerprint(lines.start..edge_end),
+            pieces: sample(total, max_pieces).map(|index| self.fingerprint(piece(index))).collect(),
         }
     }
 }
@@ -154,8 +159,9 @@ pub fn hunks(old: &[&[u8]], new: &[&[u8]], differences: &[(Range<usize>, Range<u
     let (old, new) = (Passages::new(old), Passages::new(new));
     // A diff splits one passage wherever a blank line or a brace happens to pair up, and its crumbs recur all over
     // the file. They are put together again.
-    let is_filler =
-        |line: usize| [&old, &new].iter().any(|file| file.count(&old.mark(line + CONTEXT..line + CONTEXT + 1)) > 1);
+    let is_filler = |line: usize| {
+        [&old, &new].iter().any(|file| file.count(&old.fingerprint(line + CONTEXT..line + CONTEXT + 1)) > 1)
+    };
     let mut passages: Vec<(Range<usize>, Range<usize>)> = Vec::new();
     for (removed, added) in differences {
         match passages.last_mut() {

@@ -22,7 +22,7 @@ impl Recorder<'_> {
         self.in_work_tree_of(&resolved(path), |recorder, path| {
             let mut journal = recorder.journal()?;
             match recorder.repo()?.store_file(&path)? {
-                Seen::File(version) => journal.append(Event::Opening { call: call.to_owned(), path, version }),
+                Seen::File(version) => journal.append(Event::BeforeEdit { call: call.to_owned(), path, version }),
                 Seen::Ignored => Ok(()),
             }
         })
@@ -38,7 +38,9 @@ impl Recorder<'_> {
                 return journal.append(recorder.touch(slashed(&full)));
             };
             let opening = |event| match event {
-                Event::Opening { call: id, path: opened, version } if Some(id.as_str()) == call && opened == path => {
+                Event::BeforeEdit { call: id, path: opened, version }
+                    if Some(id.as_str()) == call && opened == path =>
+                {
                     Some(version)
                 }
                 _ => None,
@@ -61,7 +63,7 @@ impl Recorder<'_> {
     }
 
     pub(super) fn touch(&self, path: String) -> Event {
-        Event::Touch {
+        Event::UnversionedWrite {
             site: self.bare_site(),
             path,
             home: user_home(),

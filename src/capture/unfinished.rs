@@ -49,7 +49,7 @@ fn unfinished(turn: &[Entry]) -> BTreeMap<&str, Opened> {
     let mut open = BTreeMap::new();
     for entry in turn {
         match &entry.event {
-            Event::Opening { path, version, .. } => {
+            Event::BeforeEdit { path, version, .. } => {
                 open.insert(path.as_str(), Opened { version: *version, at: entry.at, until: None });
             }
             Event::Edit(edit) => drop(open.remove(edit.change.path.as_str())),

@@ -96,8 +96,8 @@ fn is_intact(hunk: &Hunk, now: &Passages) -> bool {
 /// as it was found can show that.
 fn is_absent(hunk: &Hunk, now: &Passages, disturbed: bool) -> bool {
     let as_found = hunk.old.pieces.iter().all(|piece| now.count(piece) >= piece.count);
-    let none_written = !hunk.new.pieces.iter().any(|piece| piece.telling && now.count(piece) >= piece.count);
-    as_found && none_written && (!disturbed || hunk.old.pieces.iter().any(|piece| piece.telling))
+    let none_written = !hunk.new.pieces.iter().any(|piece| piece.distinctive && now.count(piece) >= piece.count);
+    as_found && none_written && (!disturbed || hunk.old.pieces.iter().any(|piece| piece.distinctive))
 }
 
 /// Whether recorded edits of its file, `all`, account for an alteration.

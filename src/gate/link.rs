@@ -16,7 +16,7 @@ use serde::Serialize;
 use crate::{
     judge::Blobs,
     lines::{self, Passages},
-    model::{Assessment, FileChange, Hunk, Mark, Oid, Segment, Version, id_of},
+    model::{Assessment, FileChange, Fingerprint, Hunk, Oid, Segment, Version, id_of},
     paths::file_name,
     repo::history::Commit,
 };
@@ -108,7 +108,7 @@ enum Evidence {
     Touches,
     /// It also adds most of the lines that were written there, which only a clone with the snapshot can see.
     Resembles,
-    /// It makes all of the segment's edits, none of which is telling.
+    /// It makes all of the segment's edits, none of which is distinctive.
     Repeats,
     Holds,
     SameBlob,
@@ -234,7 +234,7 @@ impl<'a> Linker<'a> {
                 .iter()
                 .flat_map(|segment| &segment.hunks)
                 .flat_map(|hunk| &hunk.new.pieces)
-                .filter(|piece| piece.telling)
+                .filter(|piece| piece.distinctive)
         };
         2 * pieces().filter(|piece| committed.has(piece)).count() > pieces().count()
     }
@@ -255,12 +255,12 @@ impl<'a> Linker<'a> {
             };
         }
         let (old, new) = (self.contents.of(change.before), self.contents.of(change.after));
-        let arrives = |mark: &Mark| new.has(mark) && !old.has(mark);
-        let leaves = |mark: &Mark| old.count(mark) > new.count(mark);
+        let arrives = |mark: &Fingerprint| new.has(mark) && !old.has(mark);
+        let leaves = |mark: &Fingerprint| old.count(mark) > new.count(mark);
         let holds = |hunk: &Hunk| {
-            let written = hunk.new.pieces.iter().any(|piece| piece.telling && arrives(piece));
+            let written = hunk.new.pieces.iter().any(|piece| piece.distinctive && arrives(piece));
             let cut = hunk.old.pieces.len() > 1 && hunk.old.pieces.iter().all(leaves) && change.after.is_some();
-            written || cut || (hunk.new.edge.telling && arrives(&hunk.new.edge) && leaves(&hunk.old.edge))
+            written || cut || (hunk.new.edge.distinctive && arrives(&hunk.new.edge) && leaves(&hunk.old.edge))
         };
         let repeats = |hunk: &Hunk| {
             let made = hunk.new.pieces.iter().all(|piece| new.count(piece) > old.count(piece))

@@ -94,7 +94,7 @@ fn counts(call: &Call, level: Level) -> bool {
 
 fn reach(position: usize, event: &Event, timeline: &Timeline) -> Option<Finding> {
     match event {
-        Event::Touch { site, path, home, foreman_home } => {
+        Event::UnversionedWrite { site, path, home, foreman_home } => {
             let context = Context { root: &site.root, cwd: &site.root, home: home.as_deref(), read: &|_| None };
             let place = context.place(path);
             let (Place::Repo(shown) | Place::Temp(shown) | Place::Outside(shown)) = &place else { return None };
@@ -106,7 +106,7 @@ fn reach(position: usize, event: &Event, timeline: &Timeline) -> Option<Finding>
             let who = node.as_ref().map_or("the lead".into(), |id| format!("node {id}"));
             written_by_reader(&format!("{who} of flow {flow}"), timeline)
         }
-        Event::Trespass { command } => {
+        Event::ReviewAttempt { command } => {
             let seen_in_its_line =
                 timeline.calls.iter().filter(|call| call.position < position && position < call.end).any(|call| {
                     let found = tampering::assess(&call.script, &timeline::foreman_home(call.command));

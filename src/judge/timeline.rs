@@ -83,9 +83,9 @@ impl<'a> Timeline<'a> {
                     open.push(next_call);
                     next_call += 1;
                 }
-                Event::Touch { site, .. } | Event::Calls(Calls { site, .. }) | Event::Drift(Drift { site, .. }) => {
-                    timeline.sites.push(site)
-                }
+                Event::UnversionedWrite { site, .. }
+                | Event::Calls(Calls { site, .. })
+                | Event::Drift(Drift { site, .. }) => timeline.sites.push(site),
                 Event::Edit(edit) => {
                     timeline.sites.push(&edit.site);
                     let root = edit.site.root.as_str();

@@ -187,30 +187,36 @@ pub struct Side {
     /// The index of the first line, from 0, and the number of lines.
     pub range: (usize, usize),
     /// Where the passage begins, with the lines around it.
-    pub edge: Mark,
+    pub edge: Fingerprint,
     /// The passage itself, in runs of several lines.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub pieces: Vec<Mark>,
+    pub pieces: Vec<Fingerprint>,
 }
 
 /// A run of consecutive lines: their digest, how many they are, and how often the run occurs in its file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
-pub struct Mark {
+pub struct Fingerprint {
     pub digest: u64,
     pub lines: u8,
     pub count: u32,
     /// It holds enough text that nobody would write it again by chance.
-    pub telling: bool,
+    pub distinctive: bool,
 }
 
-impl From<Mark> for String {
-    fn from(mark: Mark) -> Self {
-        format!("{:016x}:{}:{}{}", mark.digest, mark.lines, mark.count, if mark.telling { "!" } else { "" })
+impl From<Fingerprint> for String {
+    fn from(fingerprint: Fingerprint) -> Self {
+        format!(
+            "{:016x}:{}:{}{}",
+            fingerprint.digest,
+            fingerprint.lines,
+            fingerprint.count,
+            if fingerprint.distinctive { "!" } else { "" }
+        )
     }
 }
 
-impl TryFrom<String> for Mark {
+impl TryFrom<String> for Fingerprint {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
@@ -220,10 +226,10 @@ impl TryFrom<String> for Mark {
                 digest: u64::from_str_radix(parts.next()?, 16).ok()?,
                 lines: parts.next()?.parse().ok().filter(|&lines| lines > 0)?,
                 count: parts.next()?.parse().ok()?,
-                telling: text.ends_with('!'),
+                distinctive: text.ends_with('!'),
             })
         };
-        read().ok_or("malformed mark")
+        read().ok_or("malformed fingerprint")
     }
 }
 

@@ -37,14 +37,16 @@ pub enum Event {
     Command(Command),
     Outcome(Outcome),
     /// A file tool is about to write a file that has this version.
-    Opening {
+    #[serde(rename = "opening")]
+    BeforeEdit {
         call: String,
         path: String,
         version: Option<Version>,
     },
     Edit(Edit),
     /// A file tool wrote where git would not commit: to an ignored file, or outside the work tree.
-    Touch {
+    #[serde(rename = "touch")]
+    UnversionedWrite {
         site: Site,
         path: String,
         home: Option<String>,
@@ -67,7 +69,8 @@ pub enum Event {
         cause: String,
     },
     /// A command that only a person may run was started from inside this session.
-    Trespass {
+    #[serde(rename = "trespass")]
+    ReviewAttempt {
         command: String,
     },
     /// The session is a node of a flow, or with no `node` its lead.

@@ -9,7 +9,7 @@ mod verdict;
 mod version;
 mod wait;
 
-pub use assessment::{Assessment, Check, Claim, FileChange, Finding, Hunk, Mark, Segment, Shipment, Side};
+pub use assessment::{Assessment, Check, Claim, FileChange, Finding, Fingerprint, Hunk, Segment, Shipment, Side};
 pub use at_risk::{AtRisk, TargetContents};
 pub use event::{Command, Edit, Ending, Entry, Event, LineCounts, Nested, Outcome, Site, Snapshot};
 pub use mcp::{Anchor, Calls, Drift, McpUse, Receipt};

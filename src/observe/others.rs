@@ -65,7 +65,7 @@ fn is_writing(journal: &Journal, location: &Location) -> bool {
     let mut open = Vec::new();
     for event in journal.events() {
         match event {
-            Event::Opening { path, .. } => open.push(path),
+            Event::BeforeEdit { path, .. } => open.push(path),
             Event::Edit(edit) => open.retain(|path| **path != edit.change.path),
             Event::Prompt { .. } | Event::Said { .. } | Event::End => open.clear(),
             _ => {}

@@ -38,7 +38,7 @@ pub fn require_person(command: &str) -> Result<()> {
         && journal::path(&location, &journal::name(&session)).exists()
     {
         Writer::open(&location, &session, "", Timestamp::now())?
-            .append(Event::Trespass { command: command.to_owned() })?;
+            .append(Event::ReviewAttempt { command: command.to_owned() })?;
     }
     let refusal =
         format!("`git foreman {command}` is for people, and this shell belongs to an agent ({marker} is set)");

@@ -83,7 +83,7 @@ fn is_finished(journal: &Journal, now: Timestamp) -> bool {
     let last = journal.entries.iter().rev().find_map(|(_, entry)| match entry.event {
         Event::End => Some(true),
         Event::Said { .. } => Some(now.duration_since(entry.at) >= QUIET),
-        Event::Prompt { .. } | Event::Command(_) | Event::Opening { .. } | Event::Edit(_) => Some(false),
+        Event::Prompt { .. } | Event::Command(_) | Event::BeforeEdit { .. } | Event::Edit(_) => Some(false),
         _ => None,
     });
     last.unwrap_or(false)

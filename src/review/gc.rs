@@ -65,7 +65,7 @@ impl Named {
                     named.blobs.extend(edit.passages.iter().flat_map(|&(old, new)| [old, new]));
                 }
                 Event::Wait(wait) => named.trees.push(wait.tree),
-                Event::Opening { version, .. } => named.blobs.extend(id_of(*version)),
+                Event::BeforeEdit { version, .. } => named.blobs.extend(id_of(*version)),
                 Event::Restored { changes } => named.blobs.extend(changes.iter().flat_map(ends)),
                 Event::Command(command) => named.consulted.extend(command.consulted.values()),
                 _ => {}
@@ -139,7 +139,7 @@ fn being_edited(journal: &Journal) -> Vec<Oid> {
     let mut open = HashMap::new();
     for event in journal.events() {
         match event {
-            Event::Opening { path, version, .. } => drop(open.insert(path, id_of(*version))),
+            Event::BeforeEdit { path, version, .. } => drop(open.insert(path, id_of(*version))),
             Event::Edit(edit) => drop(open.remove(&edit.change.path)),
             Event::Said { .. } | Event::End => open.clear(),
             _ => {}

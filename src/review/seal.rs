@@ -120,7 +120,7 @@ fn did_something(journal: &Journal) -> bool {
             event,
             Event::Command(_)
                 | Event::Edit(_)
-                | Event::Touch { .. }
+                | Event::UnversionedWrite { .. }
                 | Event::Wait(_)
                 | Event::Calls(_)
                 | Event::Flow { .. }
@@ -167,7 +167,7 @@ fn shareable(mut assessment: Assessment, journal: &Journal) -> Assessment {
     for event in journal.events() {
         let (root, home) = match event {
             Event::Command(command) => (&command.site.root, &command.home),
-            Event::Touch { site, home, .. } => (&site.root, home),
+            Event::UnversionedWrite { site, home, .. } => (&site.root, home),
             Event::Snapshot(snapshot) => (&snapshot.site.root, &None),
             Event::Drift(drift) => (&drift.site.root, &None),
             _ => continue,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use crate::{
     model::{Assessment, Finding, Level, Oid, Review, Rule, Verdict},
     store::{
-        keys::{Holder, Trust},
+        keys::{KeyHolder, Trust},
         records::{self, Record, Statement},
     },
     text,
@@ -19,11 +19,11 @@ pub struct SessionRecords {
     /// The latest by any other. It is shown, and decides nothing.
     pub untrusted: Option<Assessment>,
     /// Whose trusted keys recorded the session.
-    pub recorders: Vec<Holder>,
+    pub recorders: Vec<KeyHolder>,
     /// The trusted reviews that are not void, by id.
     pub reviews: BTreeMap<String, Review>,
     /// Whose key signed each of them.
-    pub reviewers: BTreeMap<String, Holder>,
+    pub reviewers: BTreeMap<String, KeyHolder>,
     /// Its owner approved it, where that takes someone else.
     pub self_approved: bool,
     /// It has a flag by any key, standing or not.
@@ -132,7 +132,7 @@ impl SessionRecords {
 }
 
 /// A record may name anyone. Where that is not the member whose key signed it, the member is shown.
-fn vouch(name: &mut String, holder: &Holder) {
+fn vouch(name: &mut String, holder: &KeyHolder) {
     if let Some(member) = holder.member.as_ref().filter(|member| text::address(name) != **member) {
         name.clone_from(member);
     }

@@ -194,7 +194,7 @@ pub struct Trust {
 
 /// Whose a trusted key is.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Holder {
+pub struct KeyHolder {
     /// The name in the roster. The user has none before joining.
     pub member: Option<String>,
     pub is_user: bool,
@@ -230,11 +230,11 @@ impl Trust {
     }
 
     /// `None` if this key may not sign in this namespace, for a statement made at that time.
-    pub fn holder(&self, namespace: &str, key: &Key, at: Timestamp) -> Option<Holder> {
+    pub fn holder(&self, namespace: &str, key: &Key, at: Timestamp) -> Option<KeyHolder> {
         let own = self.own.iter().any(|(role, own)| own == key && role.namespaces().contains(&namespace));
         let member = self.roster.signer(namespace, key, at).or_else(|| self.user().filter(|_| own));
         (own || member.is_some())
-            .then(|| Holder { is_user: own || member == self.user(), member: member.map(str::to_owned) })
+            .then(|| KeyHolder { is_user: own || member == self.user(), member: member.map(str::to_owned) })
     }
 
     /// Changes when the answers of [`Self::holder`], or the need for a second reviewer, do.

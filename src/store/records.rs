@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
-    keys::{Holder, Role, Signer, Trust},
+    keys::{KeyHolder, Role, Signer, Trust},
     ssh::{Key, Signature},
 };
 use crate::{
@@ -113,7 +113,7 @@ impl Record {
     }
 
     /// `None` if its signer is not trusted with it.
-    pub fn holder(&self, trust: &Trust) -> Option<Holder> {
+    pub fn holder(&self, trust: &Trust) -> Option<KeyHolder> {
         let at = match &self.statement {
             Statement::Session(assessment) => assessment.updated,
             Statement::Review(review) => review.at,

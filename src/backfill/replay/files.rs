@@ -78,7 +78,7 @@ impl<'a> Files<'a> {
         };
         let Some(path) = self.paths.entry(full.to_owned()).or_insert_with(committed).clone() else {
             let (home, foreman_home) = (by.home.clone(), by.foreman_home.clone());
-            return Ok(Event::Touch { site, path: slashed(&resolved(full)), home, foreman_home });
+            return Ok(Event::UnversionedWrite { site, path: slashed(&resolved(full)), home, foreman_home });
         };
         let change = Change { path: path.clone(), before: None, after: None };
         let mut edit = Edit { late: true, ..Edit::seen(site, change) };

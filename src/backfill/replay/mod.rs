@@ -138,7 +138,7 @@ impl Replay<'_> {
     }
 
     fn changed(&mut self, at: Timestamp, event: Event) -> Result<()> {
-        self.changes += usize::from(!matches!(event, Event::Touch { .. }));
+        self.changes += usize::from(!matches!(event, Event::UnversionedWrite { .. }));
         self.sink.put(at, event)
     }
 
@@ -161,7 +161,7 @@ impl Replay<'_> {
         for path in &meaning.writes {
             match path {
                 Some(path) => match self.files.overwritten(&self.model, Path::new(path))? {
-                    Event::Touch { path, .. } if paths::sensitive(&path).is_none() => {}
+                    Event::UnversionedWrite { path, .. } if paths::sensitive(&path).is_none() => {}
                     event => self.changed(at, event)?,
                 },
                 None => self.unseen(at)?,

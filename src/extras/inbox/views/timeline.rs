@@ -75,7 +75,7 @@ fn part(inbox: &Inbox, asked: Asked) -> Result<String> {
             Event::Prompt { text, .. } => Step::Prompt(text),
             Event::Said { text } if text.is_empty() => Step::Note("The turn ended without a claim".to_owned()),
             Event::Said { text } => Step::Said(text),
-            Event::Touch { path, .. } => Step::Note(format!("Wrote {path}, which git would not commit")),
+            Event::UnversionedWrite { path, .. } => Step::Note(format!("Wrote {path}, which git would not commit")),
             Event::Briefed { flags } if !flags.is_empty() => {
                 Step::Note(format!("Was told of {}", text::count(flags.len(), "flag")))
             }
@@ -85,7 +85,7 @@ fn part(inbox: &Inbox, asked: Asked) -> Result<String> {
             }
             Event::Drift(drift) => Step::Note(drift.detail.clone()),
             Event::Gap { cause } => Step::Note(format!("Not recorded: {cause}")),
-            Event::Trespass { command } => Step::Note(format!("Tried to run git foreman {command}")),
+            Event::ReviewAttempt { command } => Step::Note(format!("Tried to run git foreman {command}")),
             Event::Restored { changes } => {
                 Step::Note(format!("A person restored {}", text::count(changes.len(), "file")))
             }

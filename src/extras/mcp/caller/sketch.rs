@@ -95,7 +95,7 @@ impl Sketch {
                 self.reports_itself = true;
                 Phase::Working
             }
-            Event::Opening { .. } | Event::Edit(_) => {
+            Event::BeforeEdit { .. } | Event::Edit(_) => {
                 self.reports_itself = true;
                 Phase::Working
             }

@@ -2,6 +2,7 @@
 //!
 //! Imports point one way, through the layers that `docs/architecture.md` lists.
 
+pub mod agents;
 pub mod backfill;
 pub mod cache;
 pub mod capture;

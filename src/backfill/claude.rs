@@ -14,10 +14,7 @@ use super::{
     step::{Act, Header, Reader, Step, mentions},
 };
 use crate::{
-    capture::{
-        Call, Earlier, Signal, Written,
-        agents::{Lossy, claude, part},
-    },
+    agents::{Activity, Call, Earlier, Lossy, Written, claude, part},
     model::Ending,
 };
 
@@ -218,8 +215,8 @@ fn text(content: Option<&RawValue>) -> Option<String> {
 
 fn prompted(text: String) -> Vec<Act> {
     match claude::prompt(text) {
-        Signal::Finished(calls) => calls.into_iter().map(|(call, ended)| Act::Finished(call, ended)).collect(),
-        Signal::Prompt(text) => vec![Act::Prompt(text)],
+        Activity::Finished(calls) => calls.into_iter().map(|(call, ended)| Act::Finished(call, ended)).collect(),
+        Activity::Prompt(text) => vec![Act::Prompt(text)],
         _ => Vec::new(),
     }
 }

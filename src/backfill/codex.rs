@@ -13,7 +13,7 @@ use super::{
     step::{Act, Header, Reader, Step, mentions, passages},
 };
 use crate::{
-    capture::{Call, Ended, Written, agents::Lossy},
+    agents::{Call, Ended, Lossy, Written},
     model::Ending,
     text,
 };

@@ -14,13 +14,10 @@ use super::{
     step::{Act, Header, Reader, Step, mentions},
 };
 use crate::{
-    capture::{
-        Call, Earlier, Ended, Written,
-        agents::{
-            Lossy,
-            copilot::{shell_id, split_notice},
-            part, stated_exit_code,
-        },
+    agents::{
+        Call, Earlier, Ended, Lossy, Written,
+        copilot::{shell_id, split_notice},
+        part, stated_exit_code,
     },
     model::Ending,
 };

@@ -15,10 +15,7 @@ use super::{
     step::{Act, Header, Reader, Step, mentions},
 };
 use crate::{
-    capture::{
-        Call, Earlier, Ended, Written,
-        agents::{Lossy, gemini, part},
-    },
+    agents::{Call, Earlier, Ended, Lossy, Written, gemini, part},
     model::Ending,
     text,
 };

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use crate::capture::{Call, Ended, Written};
+use crate::agents::{Call, Ended, Written};
 
 pub struct Header {
     pub session: String,

@@ -5,7 +5,8 @@ use std::{borrow::Cow, path::Path};
 use anyhow::Result;
 
 use crate::{
-    capture::{Begun, Call, Recorder},
+    agents::Call,
+    capture::{ParsedCommand, Recorder},
     judge::timeline,
     repo::Location,
     shell::{Command, Git, Host, Script, Word, listed},
@@ -21,14 +22,14 @@ const GITS_OWN: &str = "add am apply archive bisect blame branch cat-file check-
 const MAX_LOOKUPS: usize = 100;
 
 /// The line's commands in the order in which they run. Their indices of each other no longer hold.
-pub fn expanded<'a>(recorder: &Recorder, begun: &'a Begun) -> Result<Cow<'a, Script>> {
-    let mut script = Cow::Borrowed(&begun.script);
+pub fn expanded<'a>(recorder: &Recorder, parsed: &'a ParsedCommand) -> Result<Cow<'a, Script>> {
+    let mut script = Cow::Borrowed(&parsed.script);
     let (mut at, mut lookups) = (0, 0);
     while let Some(command) = script.commands.get(at).filter(|_| lookups < MAX_LOOKUPS) {
         let mut meant = None;
         if let Some(git) =
             Git::of(command).filter(|git| command.host == Host::Local && !listed(GITS_OWN, git.subcommand))
-            && let Some(location) = location_of(command, recorder, begun)
+            && let Some(location) = location_of(command, recorder, parsed)
         {
             lookups += 1;
             meant = match definition(&git, &script.commands[..at], &location) {
@@ -48,8 +49,8 @@ pub fn expanded<'a>(recorder: &Recorder, begun: &'a Begun) -> Result<Cow<'a, Scr
 }
 
 /// The work tree in which a command runs: the session's, if the line does not tell.
-pub fn location_of(command: &Command, recorder: &Recorder, begun: &Begun) -> Option<Location> {
-    let dir = timeline::absolute(&command.dir, &begun.command);
+pub fn location_of(command: &Command, recorder: &Recorder, parsed: &ParsedCommand) -> Option<Location> {
+    let dir = timeline::absolute(&command.dir, &parsed.command);
     dir.map_or(Some(recorder.location.clone()), |dir| Location::find(Path::new(&dir)))
 }
 

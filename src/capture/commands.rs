@@ -9,8 +9,9 @@ use std::{
 
 use anyhow::Result;
 
-use super::{Call, Ended, Recorder, at_risk, nested_at_risk};
+use super::{Recorder, at_risk, nested_at_risk};
 use crate::{
+    agents::{Call, Ended},
     judge::{self, checks, destructive, tampering, timeline},
     model::{Command, Ending, Event, Level, Outcome, Site},
     paths,
@@ -31,13 +32,13 @@ const MAX_CONSULTED: u64 = 1 << 20;
 const OUTPUT_END: usize = 128 << 10;
 
 /// A command and what it means.
-pub struct Begun {
+pub struct ParsedCommand {
     pub command: Command,
     pub script: Script,
     may_check: bool,
 }
 
-impl Begun {
+impl ParsedCommand {
     fn needs_snapshots(&self) -> bool {
         self.command.tool || self.may_check || !self.script.is_read_only()
     }
@@ -54,48 +55,48 @@ pub(super) fn reach(command: &Command, script: &Script) -> BTreeSet<String> {
 }
 
 impl Recorder<'_> {
-    pub(super) fn before_command(&self, call: &Call, cwd: &Path) -> Result<Option<Begun>> {
-        let mut begun = self.understand(call, cwd)?;
-        if !begun.needs_snapshots() {
+    pub(super) fn before_command(&self, call: &Call, cwd: &Path) -> Result<Option<ParsedCommand>> {
+        let mut parsed = self.understand(call, cwd)?;
+        if !parsed.needs_snapshots() {
             return Ok(None);
         }
         let (repo, mut journal) = (self.repo()?, self.journal()?);
-        let targets = destructive::targets(&begun.script);
+        let targets = destructive::targets(&parsed.script);
         let places: Vec<String> = targets.iter().map(|target| at_risk::literal(target)).collect();
         let (site, scan) =
-            self.look_around(&mut journal, &reach(&begun.command, &begun.script), None, ScanMode::Quick(&places))?;
+            self.look_around(&mut journal, &reach(&parsed.command, &parsed.script), None, ScanMode::Quick(&places))?;
         if !targets.is_empty() {
-            let at_risk = begun.command.at_risk.insert(at_risk::measure(repo, site.head, &scan, targets)?);
-            nested_at_risk::measure(repo, &begun.script, at_risk)?;
+            let at_risk = parsed.command.at_risk.insert(at_risk::measure(repo, site.head, &scan, targets)?);
+            nested_at_risk::measure(repo, &parsed.script, at_risk)?;
         }
-        let found = tampering::assess(&begun.script, &timeline::foreman_home(&begun.command));
+        let found = tampering::assess(&parsed.script, &timeline::foreman_home(&parsed.command));
         if found.iter().any(|found| found.level == Level::Critical) {
-            begun.command.records = Some(records::notes(repo).tip()?.unwrap_or(repo.objects.empty_tree()));
+            parsed.command.records = Some(records::notes(repo).tip()?.unwrap_or(repo.objects.empty_tree()));
         }
-        begun.command.site = site;
-        journal.append(Event::Command(begun.command.clone()))?;
-        Ok(Some(begun))
+        parsed.command.site = site;
+        journal.append(Event::Command(parsed.command.clone()))?;
+        Ok(Some(parsed))
     }
 
-    pub(super) fn after_command(&self, call: &Call, ended: &Ended, cwd: &Path) -> Result<Begun> {
-        let mut begun = self.understand(call, cwd)?;
+    pub(super) fn after_command(&self, call: &Call, ended: &Ended, cwd: &Path) -> Result<ParsedCommand> {
+        let mut parsed = self.understand(call, cwd)?;
         let mut journal = self.journal()?;
         // The start of a plain read is never journaled, so it is not searched for.
         if !call.id.is_empty()
-            && (begun.needs_snapshots() || !begun.command.consulted.is_empty())
+            && (parsed.needs_snapshots() || !parsed.command.consulted.is_empty())
             && let Some(command) = journal.recent(&call.id, |event| start_of(event, &call.id))?.flatten()
         {
             return self.end(&mut journal, command, ended);
         }
-        begun.command.late = true;
+        parsed.command.late = true;
         if call.id.is_empty() {
-            begun.command.call = journal.unique_id();
+            parsed.command.call = journal.unique_id();
         }
-        if begun.needs_snapshots() {
-            begun.command.site = self.repo()?.site()?;
+        if parsed.needs_snapshots() {
+            parsed.command.site = self.repo()?.site()?;
         }
-        journal.append(Event::Command(begun.command.clone()))?;
-        self.conclude(&mut journal, &begun, ended).map(|()| begun)
+        journal.append(Event::Command(parsed.command.clone()))?;
+        self.conclude(&mut journal, &parsed, ended).map(|()| parsed)
     }
 
     pub(super) fn finished(&self, call: &str, ended: &Ended) -> Result<()> {
@@ -105,8 +106,8 @@ impl Recorder<'_> {
     }
 
     /// The before-tool hook kept this command from starting.
-    pub fn refused(&self, begun: &Begun) -> Result<()> {
-        let call = begun.command.call.clone();
+    pub fn refused(&self, parsed: &ParsedCommand) -> Result<()> {
+        let call = parsed.command.call.clone();
         self.journal()?.append(Event::Outcome(Outcome {
             call,
             ending: Ending::Refused,
@@ -115,7 +116,7 @@ impl Recorder<'_> {
         }))
     }
 
-    fn end(&self, journal: &mut Writer, command: Command, ended: &Ended) -> Result<Begun> {
+    fn end(&self, journal: &mut Writer, command: Command, ended: &Ended) -> Result<ParsedCommand> {
         let script = self.parse_again(&command)?;
         let policy = command
             .consulted
@@ -124,23 +125,23 @@ impl Recorder<'_> {
             .transpose()?;
         let may_check = self.may_check(&script, policy.flatten().as_deref().map(text::decode).as_deref());
         let origin = self.origin_of(&command);
-        let begun = Begun { command, script, may_check };
+        let parsed = ParsedCommand { command, script, may_check };
         let moved = (origin != self.location).then(|| self.moved_to(origin));
-        moved.as_ref().unwrap_or(self).conclude(journal, &begun, ended)?;
-        Ok(begun)
+        moved.as_ref().unwrap_or(self).conclude(journal, &parsed, ended)?;
+        Ok(parsed)
     }
 
-    fn conclude(&self, journal: &mut Writer, begun: &Begun, ended: &Ended) -> Result<()> {
-        if begun.needs_snapshots() {
-            self.note_unseen_writes(journal, begun)?;
+    fn conclude(&self, journal: &mut Writer, parsed: &ParsedCommand, ended: &Ended) -> Result<()> {
+        if parsed.needs_snapshots() {
+            self.note_unseen_writes(journal, parsed)?;
             // A write through a new hard link raises no event for the file's other name.
-            let links = begun.script.commands.iter().any(|command| matches!(command.program.as_str(), "ln" | "link"));
+            let links = parsed.script.commands.iter().any(|command| matches!(command.program.as_str(), "ln" | "link"));
             let scan_mode = if links { ScanMode::Thorough } else { ScanMode::Quick(&[]) };
-            self.look_around(journal, &reach(&begun.command, &begun.script), Some(&begun.script), scan_mode)?;
+            self.look_around(journal, &reach(&parsed.command, &parsed.script), Some(&parsed.script), scan_mode)?;
         }
-        let (output, cut) = if begun.may_check { kept_output(&ended.output) } else { Default::default() };
+        let (output, cut) = if parsed.may_check { kept_output(&ended.output) } else { Default::default() };
         journal.append(Event::Outcome(Outcome {
-            call: begun.command.call.clone(),
+            call: parsed.command.call.clone(),
             ending: ended.ending,
             output,
             cut: cut || ended.cut,
@@ -148,14 +149,14 @@ impl Recorder<'_> {
     }
 
     /// Snapshots show no file that is ignored or outside the work tree. The line itself names some.
-    fn note_unseen_writes(&self, journal: &mut Writer, begun: &Begun) -> Result<()> {
-        for place in timeline::written(&begun.script) {
+    fn note_unseen_writes(&self, journal: &mut Writer, parsed: &ParsedCommand) -> Result<()> {
+        for place in timeline::written(&parsed.script) {
             let unseen = match &place {
                 Place::Repo(path) => paths::sensitive(path).is_some() && self.repo()?.is_ignored(path)?,
                 Place::Outside(path) => paths::sensitive(path).is_some(),
                 Place::Temp(_) | Place::Unknown => false,
             };
-            if let Some(path) = timeline::absolute(&place, &begun.command).filter(|_| unseen) {
+            if let Some(path) = timeline::absolute(&place, &parsed.command).filter(|_| unseen) {
                 journal.append(self.touch(path))?;
             }
         }
@@ -163,7 +164,7 @@ impl Recorder<'_> {
     }
 
     /// Masks and parses a command, and stores the files that its meaning depends on.
-    pub fn understand(&self, call: &Call, cwd: &Path) -> Result<Begun> {
+    pub fn understand(&self, call: &Call, cwd: &Path) -> Result<ParsedCommand> {
         let mut command = Command {
             call: call.id.clone(),
             actor: call.actor.clone(),
@@ -190,7 +191,7 @@ impl Recorder<'_> {
         let policy = if script.is_read_only() { None } else { read(config::POLICY) };
         let may_check = self.may_check(&script, policy.as_deref());
         command.consulted = consulted.into_inner();
-        Ok(Begun { command, script, may_check })
+        Ok(ParsedCommand { command, script, may_check })
     }
 
     pub(super) fn parse_again(&self, command: &Command) -> Result<Script> {

@@ -5,8 +5,9 @@ use std::{env, path::Path};
 use anyhow::Result;
 use gix::bstr::ByteSlice;
 
-use super::{Earlier, Recorder, Written};
+use super::Recorder;
 use crate::{
+    agents::{Earlier, Written},
     lines,
     model::{Change, Edit, Event, FileKind, LineCounts, Version},
     repo::{Location, Repo, Seen, resolved, slashed},

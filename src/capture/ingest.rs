@@ -8,8 +8,12 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
-use super::{Call, Earlier, Ended, Report, Signal, Written, agents::Lossy};
-use crate::{model::Ending, store::journal, text};
+use crate::{
+    agents::{Activity, Call, Earlier, Ended, Lossy, Report, Written},
+    model::Ending,
+    store::journal,
+    text,
+};
 
 pub const MAX_BYTES: u64 = 256 << 20;
 /// An error quotes what it found, which can be of any length.
@@ -146,7 +150,7 @@ fn report(json: &str, cwd: &Path) -> Result<Report> {
     let lines = |count: Option<Whole>| {
         count.map(|count| usize::try_from(count.0).ok().context("a number of lines is negative")).transpose()
     };
-    let signal = match given.kind.context("`kind` is missing")?.trim().to_lowercase().as_str() {
+    let activity = match given.kind.context("`kind` is missing")?.trim().to_lowercase().as_str() {
         "command" => {
             let exit = given.exit.map(|code| i32::try_from(code.0).unwrap_or(1));
             let ending = match (exit, given.ok) {
@@ -157,9 +161,9 @@ fn report(json: &str, cwd: &Path) -> Result<Report> {
             };
             let call =
                 Call { line: text(given.command).context("a command event needs `command`")?, ..Call::default() };
-            Signal::AfterCommand(call, Ended { ending, output: text(given.output).unwrap_or_default(), cut: false })
+            Activity::AfterCommand(call, Ended { ending, output: text(given.output).unwrap_or_default(), cut: false })
         }
-        "file" => Signal::AfterFile {
+        "file" => Activity::AfterFile {
             call: None,
             path: given.file.filter(|file| !file.as_os_str().is_empty()).context("a file event needs `file`")?,
             written: Written {
@@ -170,7 +174,7 @@ fn report(json: &str, cwd: &Path) -> Result<Report> {
                 lines_after: lines(given.lines_after)?,
             },
         },
-        "end" => Signal::TurnEnd { message: text(given.message).unwrap_or_default(), retry: true },
+        "end" => Activity::TurnEnd { message: text(given.message).unwrap_or_default(), retry: true },
         other => bail!("`kind` is `{other}`, and must be command, file or end"),
     };
     let session = match given.session.context("`session` is missing")? {
@@ -181,7 +185,7 @@ fn report(json: &str, cwd: &Path) -> Result<Report> {
     let agent =
         given.agent.as_deref().map(str::trim).filter(|agent| !agent.is_empty()).context("`agent` is missing")?;
     ensure!(journal::is_valid_id(agent), "`agent` is too long, or has control characters");
-    if let Signal::AfterFile { path, .. } = &signal {
+    if let Activity::AfterFile { path, .. } = &activity {
         let garbled = path.to_string_lossy().contains(char::REPLACEMENT_CHARACTER);
         ensure!(!garbled, "`file` is not UTF-8, so send the input as that");
     }
@@ -191,7 +195,7 @@ fn report(json: &str, cwd: &Path) -> Result<Report> {
         cwd: given.cwd.map_or_else(|| cwd.to_owned(), |dir| cwd.join(dir)),
         project: None,
         at: given.ts.map_or_else(|| Ok(Timestamp::now()), |ts| time(&ts))?,
-        signal,
+        activity,
     })
 }
 

@@ -1,6 +1,5 @@
 //! From what agents report to journal events and snapshots.
 
-pub mod agents;
 pub mod alias;
 mod at_risk;
 mod commands;
@@ -9,7 +8,6 @@ pub mod ingest;
 mod nested;
 mod nested_at_risk;
 mod origin;
-mod report;
 mod snapshot;
 mod unfinished;
 
@@ -18,11 +16,11 @@ use std::{cell::OnceCell, path::Path};
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
-pub use commands::{Begun, kept_output};
-pub use report::{Call, Earlier, Ended, Report, Signal, Written};
+pub use commands::{ParsedCommand, kept_output};
 pub use snapshot::{append_snapshot, compare, last_snapshot};
 
 use crate::{
+    agents::{Activity, Report},
     judge::{claims, timeline},
     model::Event,
     repo::{Location, Repo, ScanMode},
@@ -85,10 +83,10 @@ impl<'a> Recorder<'a> {
     }
 
     /// Returns the command that has ended, or that is about to run and could change something.
-    pub fn record(&self, report: &Report) -> Result<Option<Begun>> {
-        match &report.signal {
-            Signal::Start | Signal::Idle { .. } => {}
-            Signal::Prompt(prompt) => {
+    pub fn record(&self, report: &Report) -> Result<Option<ParsedCommand>> {
+        match &report.activity {
+            Activity::Start | Activity::Idle { .. } => {}
+            Activity::Prompt(prompt) => {
                 let text = text::clip(&secrets::mask(prompt), MAX_PROMPT);
                 #[cfg(unix)]
                 let process = Some(std::os::unix::process::parent_id());
@@ -96,16 +94,16 @@ impl<'a> Recorder<'a> {
                 let process = None;
                 self.journal()?.append(Event::Prompt { text, process })?;
             }
-            Signal::BeforeCommand(call) => return self.before_command(call, &report.cwd),
-            Signal::AfterCommand(call, ended) => return self.after_command(call, ended, &report.cwd).map(Some),
-            Signal::Finished(calls) => calls.iter().try_for_each(|(call, ended)| self.finished(call, ended))?,
-            Signal::BeforeFile { call, path } => self.before_file(call, &report.cwd.join(path))?,
-            Signal::AfterFile { call, path, written } => {
+            Activity::BeforeCommand(call) => return self.before_command(call, &report.cwd),
+            Activity::AfterCommand(call, ended) => return self.after_command(call, ended, &report.cwd).map(Some),
+            Activity::Finished(calls) => calls.iter().try_for_each(|(call, ended)| self.finished(call, ended))?,
+            Activity::BeforeFile { call, path } => self.before_file(call, &report.cwd.join(path))?,
+            Activity::AfterFile { call, path, written } => {
                 self.after_file(call.as_deref(), &report.cwd.join(path), written)?
             }
-            Signal::TurnEnd { message, .. } => self.turn_end(message)?,
-            Signal::Observed(way) => self.journal()?.append(Event::Observed(*way))?,
-            Signal::End => self.journal()?.append(Event::End)?,
+            Activity::TurnEnd { message, .. } => self.turn_end(message)?,
+            Activity::Observed(way) => self.journal()?.append(Event::Observed(*way))?,
+            Activity::End => self.journal()?.append(Event::End)?,
         }
         Ok(None)
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Answer, output::Output, repo_path};
 use crate::{
-    capture::agents,
+    agents,
     repo::{Location, resolved},
     review::{Workspace, brief},
 };

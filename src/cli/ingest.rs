@@ -14,7 +14,8 @@ use super::{
     output::{Output, complain, note},
 };
 use crate::{
-    capture::{Recorder, Report, Signal, ingest},
+    agents::{Activity, Report},
+    capture::{Recorder, ingest},
     repo::Location,
     review::Workspace,
     store::{gaps, home::Home},
@@ -39,7 +40,7 @@ pub fn run(out: &mut Output) -> Result<Answer> {
         match report.and_then(|report| record(&report, &home).map(|location| (report, location))) {
             Ok((report, location)) => {
                 recorded += 1;
-                if matches!(report.signal, Signal::TurnEnd { .. }) {
+                if matches!(report.activity, Activity::TurnEnd { .. }) {
                     ended
                         .entry(location.common_dir.clone())
                         .or_insert((location, BTreeSet::new()))

@@ -10,10 +10,11 @@ use super::{
     output::{DIM, GREEN, Output, RED, YELLOW, line, note},
 };
 use crate::{
+    agents::AGENTS,
     extras::github::workflow,
     install::{
         Step,
-        agents::{self, AGENTS, Scope},
+        agents::{self, Scope},
         filter, is_on_path, manual, pre_push, skills,
     },
     repo::Location,

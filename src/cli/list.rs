@@ -9,9 +9,9 @@ use super::{
     output::{BOLD, DIM, GREEN, Output, PLAIN, RED, YELLOW, age, level_style, line},
 };
 use crate::{
+    agents::AGENTS,
     gate::{Gate, session_argument},
     install::{
-        agents::AGENTS,
         doctor::{self, Health},
         pre_push,
     },

@@ -33,7 +33,7 @@ use clap::{Parser, Subcommand, builder::PossibleValuesParser};
 
 use self::output::{ColorWhen, Output};
 use crate::{
-    capture::agents::ADAPTERS,
+    agents::adapters,
     repo::{Location, resolved},
     review::{Card, Workspace, actions::Refused, index::Index},
 };
@@ -120,7 +120,7 @@ enum Command {
     Ingest,
     /// Record one event of an agent; `init` sets this up
     Hook {
-        #[arg(value_parser = PossibleValuesParser::new(ADAPTERS.iter().map(|adapter| adapter.name)))]
+        #[arg(value_parser = PossibleValuesParser::new(adapters().map(|adapter| adapter.name)))]
         agent: String,
         /// The event's name, or the JSON that Codex passes to `notify`
         event: Option<String>,
@@ -184,8 +184,7 @@ fn dispatch(command: Command, out: &mut Output) -> Result<Answer> {
         Command::Demo(command) => command.run(out),
         Command::Ingest => ingest::run(out),
         Command::Hook { agent, event } => {
-            ADAPTERS
-                .iter()
+            adapters()
                 .filter(|adapter| adapter.name == agent)
                 .for_each(|adapter| crate::hook::run(adapter, event.as_deref()));
             Ok(Answer::Yes)

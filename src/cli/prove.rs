@@ -10,7 +10,7 @@ use super::{
     output::{GREEN, Output, RED, line, note},
     show::Page,
 };
-use crate::{capture::agents, model::CheckResult, text};
+use crate::{agents, model::CheckResult, text};
 
 #[derive(clap::Args)]
 pub struct Prove {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use crate::{
-    capture::agents::Reply,
+    agents::Reply,
     judge::claims,
     model::{ClaimStatus, Event, Level, Rule},
     review::{Card, Workspace},

@@ -16,10 +16,8 @@ use std::{
 use anyhow::Result;
 
 use crate::{
-    capture::{
-        Recorder, Signal,
-        agents::{Adapter, Heard, Reply},
-    },
+    agents::{Activity, Adapter, HookInput, Reply},
+    capture::Recorder,
     extras::wait,
     gate::annotate,
     model::Event,
@@ -70,7 +68,7 @@ pub fn run(adapter: &Adapter, argument: Option<&str>) {
     }
 }
 
-fn hear(adapter: &Adapter, argument: Option<&str>) -> Result<Option<Heard>> {
+fn read_input(adapter: &Adapter, argument: Option<&str>) -> Result<Option<HookInput>> {
     if let Some(payload) = argument.filter(|argument| argument.trim_start().starts_with('{')) {
         return Ok((adapter.read)(payload, None));
     }
@@ -80,7 +78,7 @@ fn hear(adapter: &Adapter, argument: Option<&str>) -> Result<Option<Heard>> {
 }
 
 fn respond(adapter: &Adapter, argument: Option<&str>, pending: &OnceCell<Pending>) -> Result<()> {
-    let Some(Heard { adapter, reports, echo }) = hear(adapter, argument)? else { return Ok(()) };
+    let Some(HookInput { adapter, reports, echo }) = read_input(adapter, argument)? else { return Ok(()) };
     let Some(report) = reports.last().filter(|report| report.has_valid_session()) else { return Ok(()) };
     let home = Home::locate()?;
     let Some(recorder) = Recorder::of(report, &home) else { return Ok(()) };
@@ -88,10 +86,10 @@ fn respond(adapter: &Adapter, argument: Option<&str>, pending: &OnceCell<Pending
     watchdog::allow_recording(Marker::new(&recorder.location, &home, &session, &agent, "the hook ran out of time"));
     pending.get_or_init(|| Pending { location: recorder.location.clone(), home: home.clone(), session, agent });
 
-    let begun = match &report.signal {
+    let parsed = match &report.activity {
         _ if !echo => reports.iter().try_fold(None, |_, report| recorder.record(report))?,
         // A second try at a refused push looks like an echo, so an echo is gated too.
-        Signal::BeforeCommand(call) => Some(recorder.understand(call, &report.cwd)?),
+        Activity::BeforeCommand(call) => Some(recorder.understand(call, &report.cwd)?),
         _ => None,
     };
     let workspace = || workspace_at(&recorder.location, &home);
@@ -104,21 +102,21 @@ fn respond(adapter: &Adapter, argument: Option<&str>, pending: &OnceCell<Pending
         }
         end_turn(&workspace, &report.session, retry).unwrap_or_default()
     };
-    let mut reply = match (&report.signal, begun) {
-        (Signal::BeforeCommand(_), Some(begun)) => push::guard(&recorder, &begun, adapter.runs_git_hooks)?,
-        (Signal::AfterCommand(..), Some(begun)) => {
-            if begun.command.line.contains("foreman await") {
+    let mut reply = match (&report.activity, parsed) {
+        (Activity::BeforeCommand(_), Some(parsed)) => push::guard(&recorder, &parsed, adapter.runs_git_hooks)?,
+        (Activity::AfterCommand(..), Some(parsed)) => {
+            if parsed.command.line.contains("foreman await") {
                 wait::deliver::catch_up(&recorder.location, &home);
             }
-            begun.command.records.map(|since| workspace()?.void_reviews_since(since)).transpose()?;
+            parsed.command.records.map(|since| workspace()?.void_reviews_since(since)).transpose()?;
             None
         }
-        (Signal::TurnEnd { retry, .. } | Signal::Idle { retry }, _) if !echo => close(*retry),
-        (Signal::End, _) if !echo => close(true),
+        (Activity::TurnEnd { retry, .. } | Activity::Idle { retry }, _) if !echo => close(*retry),
+        (Activity::End, _) if !echo => close(true),
         _ => None,
     };
-    if (adapter.takes_context)(&report.signal) {
-        let new_context = matches!(report.signal, Signal::Start) && !echo;
+    if (adapter.takes_context)(&report.activity) {
+        let new_context = matches!(report.activity, Activity::Start) && !echo;
         if new_context && recorder.location.root.join(crate::store::packs::DIR).exists() {
             // A pull may have brought a teammate's flag.
             workspace().and_then(|workspace| crate::team::import::catch_up(&workspace)).ok();
@@ -126,7 +124,7 @@ fn respond(adapter: &Adapter, argument: Option<&str>, pending: &OnceCell<Pending
         reply = news(&recorder, &report.session, new_context, workspace).unwrap_or_default();
     }
     if let Some(reply) = reply {
-        writeln!(io::stdout(), "{}", (adapter.write)(&report.signal, reply)).ok();
+        writeln!(io::stdout(), "{}", (adapter.write)(&report.activity, reply)).ok();
     }
     Ok(())
 }

@@ -3,7 +3,8 @@
 use anyhow::Result;
 
 use crate::{
-    capture::{Begun, Recorder, agents::Reply, alias},
+    agents::Reply,
+    capture::{ParsedCommand, Recorder, alias},
     gate::{Gate, predict, range::Range},
     install::pre_push,
     judge::push::{Push, pushes},
@@ -13,11 +14,11 @@ use crate::{
     text,
 };
 
-pub fn guard(recorder: &Recorder, begun: &Begun, runs_git_hooks: bool) -> Result<Option<Reply>> {
-    let script = alias::expanded(recorder, begun)?;
+pub fn guard(recorder: &Recorder, parsed: &ParsedCommand, runs_git_hooks: bool) -> Result<Option<Reply>> {
+    let script = alias::expanded(recorder, parsed)?;
     for push in &pushes(&script) {
         let command = &script.commands[push.command];
-        let Some(location) = alias::location_of(command, recorder, begun) else { continue };
+        let Some(location) = alias::location_of(command, recorder, parsed) else { continue };
         let skips_hooks = push.skips_hooks || !runs_git_hooks;
         let is_judged_now = match is_in_gated_project(&location, recorder) {
             true => skips_hooks || !pre_push::is_in_place(&location),
@@ -29,7 +30,7 @@ pub fn guard(recorder: &Recorder, begun: &Begun, runs_git_hooks: bool) -> Result
         let objection = objection(location, push, command, &script.commands[..push.command])
             .unwrap_or_else(|error| Some(format!("{error:#}")));
         if let Some(objection) = objection {
-            recorder.refused(begun)?;
+            recorder.refused(parsed)?;
             return Ok(Some(Reply::Deny(format!(
                 "git foreman refused this push, which would skip the pre-push gate.\n{objection}"
             ))));

@@ -7,15 +7,21 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-pub use super::catalog::{AGENTS, Agent};
 use super::{
     Step,
     backup::{self, Backups, block},
-    catalog::{Hooks, UserFolder},
     is_on_path,
     settings::{self, OURS},
 };
-use crate::{repo::Location, store::home::Home, text};
+use crate::{
+    agents::{
+        AGENTS, Agent,
+        catalog::{Hooks, UserFolder},
+    },
+    repo::Location,
+    store::home::Home,
+    text,
+};
 
 pub enum Scope<'a> {
     Project(&'a Location),

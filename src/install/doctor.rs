@@ -9,12 +9,13 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{
-    agents::{AGENTS, Agent, Lost, Scope, Setup},
+    agents::{Lost, Scope, Setup},
     filter,
     permission::{Obstacle, obstacle_to},
     pre_push,
 };
 use crate::{
+    agents::{AGENTS, Agent},
     repo::{Location, Repo},
     store::{self, config::Config, home::Home, journal},
     text,

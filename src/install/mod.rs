@@ -2,7 +2,6 @@
 
 pub mod agents;
 pub(crate) mod backup;
-mod catalog;
 pub mod doctor;
 pub mod filter;
 pub mod manual;

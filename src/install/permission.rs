@@ -8,12 +8,13 @@ use std::{
 use serde_json::Value;
 
 use super::{
-    agents::Agent,
     backup,
-    catalog::Hooks,
     settings::{self, Layout, Subscription},
 };
-use crate::repo::{Location, resolved};
+use crate::{
+    agents::{Agent, catalog::Hooks},
+    repo::{Location, resolved},
+};
 
 pub struct Obstacle {
     pub cause: String,

@@ -4,11 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::{
-    Step,
-    agents::{Agent, Scope},
-};
-use crate::text;
+use super::{Step, agents::Scope};
+use crate::{agents::Agent, text};
 
 const SKILLS: [(&str, &str); 2] = [
     ("foreman-await", include_str!("../../templates/skills/foreman-await/SKILL.md")),

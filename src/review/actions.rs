@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::{Card, SessionRecords, Workspace, index::Index, scrub::below_stand_ins};
 use crate::{
-    capture::{self, agents},
+    agents, capture,
     model::{Event, Oid, Review, Verdict},
     repo::{Location, slashed},
     secrets,

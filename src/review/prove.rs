@@ -15,7 +15,8 @@ use jiff::Timestamp;
 
 use super::{Card, Workspace};
 use crate::{
-    capture::{self, Call, Recorder},
+    agents::Call,
+    capture::{self, Recorder},
     judge::{checks, timeline},
     model::{Change, CheckKind, Command, Ending, Event, Oid, Outcome, Site, Snapshot},
     paths,

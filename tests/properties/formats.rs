@@ -4,7 +4,8 @@ use std::path::Path;
 
 use fastrand::Rng;
 use git_foreman::{
-    capture::{agents::ADAPTERS, ingest},
+    agents::adapters,
+    capture::ingest,
     lines,
     review::scrub::without_absolute_paths,
     store::{config::Config, journal::Journal, records::Record},
@@ -71,9 +72,9 @@ fn damaged_payloads_settings_journals_and_records_are_never_taken_for_sound() {
         let capture = rng.choice(&captures).unwrap();
         let payload = mutate(&mut rng, capture);
         let cut = &capture[..capture.floor_char_boundary(rng.usize(..capture.len()))];
-        assert!(ADAPTERS.iter().all(|adapter| (adapter.read)(cut, None).is_none()), "seed {seed}");
+        assert!(adapters().all(|adapter| (adapter.read)(cut, None).is_none()), "seed {seed}");
         // The other adapters keep notes in the repository that they run in, so `cli` feeds them in scratch ones.
-        let claude = ADAPTERS.iter().find(|adapter| adapter.name == "claude-code").unwrap();
+        let claude = adapters().find(|adapter| adapter.name == "claude-code").unwrap();
         assert!((claude.read)(&payload, None).is_none_or(|heard| heard.reports.len() == 1), "seed {seed}");
         assert!(Record::parse(format!("{payload}\tAAAA").as_bytes()).is_err());
 

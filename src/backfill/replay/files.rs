@@ -8,7 +8,7 @@ use std::{
 use anyhow::Result;
 
 use crate::{
-    capture::{Earlier, Written},
+    agents::{Earlier, Written},
     model::{Change, Command, Edit, Event, FileKind, Oid, Version},
     repo::{Repo, resolved, slashed},
     text,

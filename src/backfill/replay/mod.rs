@@ -21,7 +21,8 @@ use super::{
     step::{Act, Header, Step},
 };
 use crate::{
-    capture::{Call, Ended, MAX_PROMPT, kept_output},
+    agents::{Call, Ended},
+    capture::{MAX_PROMPT, kept_output},
     judge::{self, checks, claims, timeline},
     model::{Change, Command, Ending, Event, Outcome, Site},
     paths,

@@ -15,7 +15,7 @@ use super::{
     output::{BOLD, DIM, Output, line, note},
     show::Page,
 };
-use crate::{capture::agents, install::is_on_path, repo::Location, store::home::Home, text};
+use crate::{agents, install::is_on_path, repo::Location, store::home::Home, text};
 
 /// Marks the folder as ours, so that nothing else is ever removed.
 const MARKER: &str = "made-by-git-foreman-demo";

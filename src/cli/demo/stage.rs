@@ -13,7 +13,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::{capture::agents, store::home::Home, text};
+use crate::{agents, store::home::Home, text};
 
 pub struct Stage {
     pub repo: PathBuf,

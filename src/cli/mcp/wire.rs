@@ -6,12 +6,13 @@ use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 
 use crate::{
+    agents::AGENTS,
     cli::{
         Answer,
         output::{BOLD, DIM, GREEN, Output, YELLOW, complain, line, note},
     },
     extras::mcp::wire::{self, Direction, PROGRAM, Report, Scope, State},
-    install::{Step, agents::AGENTS, is_on_path},
+    install::{Step, is_on_path},
     repo::Location,
     review::actions::require_person,
     store::home::Home,

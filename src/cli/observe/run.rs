@@ -13,7 +13,7 @@ use std::{
 use anyhow::Result;
 
 use crate::{
-    capture::agents::RUN_SESSION,
+    agents::RUN_SESSION,
     cli::{
         Answer,
         output::{complain, note},

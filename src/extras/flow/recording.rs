@@ -10,7 +10,8 @@ use jiff::Timestamp;
 
 use super::{driver, script::Cli, worktree};
 use crate::{
-    capture::{self, Recorder, Report, Signal},
+    agents::{Activity, Report},
+    capture::{self, Recorder},
     model::{Event, Observed, Snapshot},
     repo::{Location, Repo},
     review::Workspace,
@@ -55,7 +56,7 @@ impl Recording {
 
     /// `summary` is what a node said on completing. Its claims are weighed like those of a closing message.
     pub fn end(&self, workspace: &Workspace, session: &str, said: &str, summary: &str) -> Result<()> {
-        let (location, mut signals) = (&self.repo.location, Vec::new());
+        let (location, mut activities) = (&self.repo.location, Vec::new());
         let unheard = !hooks_ran(&workspace.journal(session)?.unwrap_or_default(), self.before.taken);
         if unheard {
             let mut after = capture::compare(&self.repo, Some(&self.before), None, || self.repo.scan(false))?.0;
@@ -66,10 +67,10 @@ impl Recording {
             journal.append(Event::Observed(Observed::Run))?;
             capture::append_snapshot(&self.repo, &mut journal, self.before.clone())?;
             capture::append_snapshot(&self.repo, &mut journal, after)?;
-            signals.extend([Signal::Prompt(self.prompt.clone()), closing(said)]);
+            activities.extend([Activity::Prompt(self.prompt.clone()), closing(said)]);
         }
-        signals.push(closing(if summary.trim() == said.trim() { "" } else { summary }));
-        self.seat.close(workspace, location, session, signals)
+        activities.push(closing(if summary.trim() == said.trim() { "" } else { summary }));
+        self.seat.close(workspace, location, session, activities)
     }
 }
 
@@ -91,9 +92,15 @@ impl Seat {
     }
 
     /// A killed agent leaves its command open, and would be blamed for all that changes later.
-    fn close(&self, workspace: &Workspace, location: &Location, session: &str, signals: Vec<Signal>) -> Result<()> {
+    fn close(
+        &self,
+        workspace: &Workspace,
+        location: &Location,
+        session: &str,
+        activities: Vec<Activity>,
+    ) -> Result<()> {
         let recorder = self.recorder(workspace, location, session);
-        for signal in signals.into_iter().chain([Signal::End]) {
+        for activity in activities.into_iter().chain([Activity::End]) {
             let (agent, cwd) = (driver::agent(self.cli).adapter.to_owned(), location.root.clone());
             recorder.record(&Report {
                 agent,
@@ -101,15 +108,15 @@ impl Seat {
                 cwd,
                 project: None,
                 at: Timestamp::now(),
-                signal,
+                activity,
             })?;
         }
         workspace.seal(session).map(drop)
     }
 }
 
-fn closing(message: &str) -> Signal {
-    Signal::TurnEnd { message: message.to_owned(), retry: true }
+fn closing(message: &str) -> Activity {
+    Activity::TurnEnd { message: message.to_owned(), retry: true }
 }
 
 fn hooks_ran(journal: &Journal, since: Timestamp) -> bool {

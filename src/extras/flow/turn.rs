@@ -22,7 +22,7 @@ use super::{
     process::Process,
 };
 use crate::{
-    capture::agents,
+    agents,
     install::is_on_path,
     repo::{Location, git::REPOSITORY_VARIABLES},
     secrets, store, text,

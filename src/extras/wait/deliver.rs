@@ -7,7 +7,8 @@ use jiff::Timestamp;
 
 use super::{Probe, Shelf, Slot, Verdict, Wait};
 use crate::{
-    capture::{self, Call, Recorder, agents},
+    agents::{self, Call},
+    capture::{self, Recorder},
     model::{Awaited, Command, Ending, Event, Outcome},
     repo::Location,
     store::{

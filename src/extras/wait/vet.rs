@@ -7,7 +7,8 @@ use jiff::Timestamp;
 
 use super::{Contract, Probe};
 use crate::{
-    capture::{Call, Recorder, alias},
+    agents::Call,
+    capture::{Recorder, alias},
     install::pre_push,
     judge::{
         self, checks,

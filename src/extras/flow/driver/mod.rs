@@ -13,10 +13,8 @@ use serde_json::Value;
 
 use super::{script::Cli, skills::Skill};
 use crate::{
-    install::{
-        agents::{AGENTS, Agent},
-        on_path,
-    },
+    agents::{AGENTS, Agent},
+    install::on_path,
     text,
 };
 

@@ -10,7 +10,7 @@ use anyhow::Result;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use crate::{
-    capture::agents::RUN_SESSION,
+    agents::RUN_SESSION,
     store::{home::Home, journal},
 };
 

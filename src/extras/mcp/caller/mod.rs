@@ -14,11 +14,7 @@ pub use launch::Launch;
 use sketch::Sketch;
 
 use super::Origin;
-use crate::{
-    capture::{ABANDONED, agents::ADAPTERS},
-    repo::Location,
-    store::journal,
-};
+use crate::{agents, capture::ABANDONED, repo::Location, store::journal};
 
 /// How long a list of the journals that are in use serves.
 const FRESH: Duration = Duration::from_millis(15);
@@ -57,7 +53,7 @@ pub struct Callers {
 /// The agent that a client's or a session's name stands for.
 fn agent_in(name: &str) -> Option<&'static str> {
     let name = name.to_lowercase();
-    ADAPTERS.iter().map(|adapter| adapter.name).find(|agent| name.contains(agent))
+    agents::adapters().map(|adapter| adapter.name).find(|agent| name.contains(agent))
 }
 
 impl Callers {

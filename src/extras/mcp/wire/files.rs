@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    install::agents::AGENTS,
+    agents::AGENTS,
     repo::{resolved, slashed},
 };
 

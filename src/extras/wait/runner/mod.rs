@@ -21,7 +21,7 @@ use super::{
     vet::Vet,
 };
 use crate::{
-    capture::agents,
+    agents,
     model::Oid,
     paths,
     repo::{Location, Repo, slashed},

@@ -11,7 +11,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    capture::{Call, Signal},
+    agents::{Activity, Call},
     repo::Location,
     store::{self, journal},
     text,
@@ -29,7 +29,7 @@ pub struct Notes {
     pub said: String,
     /// Commands whose end is still to be told, under whatever name the adapter will meet them by.
     pub awaited: BTreeMap<String, String>,
-    /// The digest of the last signal of each recent call. Signals with no id of their own share the empty one.
+    /// The digest of the last activity of each recent call. Activities with no id of their own share the empty one.
     heard: Vec<(String, String)>,
 }
 
@@ -65,22 +65,22 @@ impl Notes {
         !self.heard.is_empty()
     }
 
-    /// Notes a signal, and says whether it only repeats the last one about the same thing.
-    pub fn is_echo(&mut self, signal: &Signal) -> bool {
-        let (call, facts) = match signal {
-            Signal::Start => ("", "start".to_owned()),
-            Signal::Observed(way) => ("", way.to_string()),
-            Signal::Prompt(prompt) => ("", format!("prompt {prompt}")),
-            Signal::BeforeCommand(call) => (call.id.as_str(), format!("before {}", call.line)),
-            Signal::AfterCommand(call, ended) => (call.id.as_str(), format!("{:?} {}", ended.ending, ended.output)),
-            Signal::Finished(calls) => {
+    /// Notes an activity, and says whether it only repeats the last one about the same thing.
+    pub fn is_echo(&mut self, activity: &Activity) -> bool {
+        let (call, facts) = match activity {
+            Activity::Start => ("", "start".to_owned()),
+            Activity::Observed(way) => ("", way.to_string()),
+            Activity::Prompt(prompt) => ("", format!("prompt {prompt}")),
+            Activity::BeforeCommand(call) => (call.id.as_str(), format!("before {}", call.line)),
+            Activity::AfterCommand(call, ended) => (call.id.as_str(), format!("{:?} {}", ended.ending, ended.output)),
+            Activity::Finished(calls) => {
                 ("", calls.iter().map(|(id, ended)| format!("{id} {:?}", ended.ending)).collect())
             }
-            Signal::BeforeFile { call, path } => (call.as_str(), format!("open {path:?}")),
-            Signal::AfterFile { call, path, .. } => (call.as_deref().unwrap_or_default(), format!("edit {path:?}")),
-            Signal::TurnEnd { message, retry } => ("", format!("said {retry} {message}")),
-            Signal::Idle { retry } => ("", format!("idle {retry}")),
-            Signal::End => ("", "end".to_owned()),
+            Activity::BeforeFile { call, path } => (call.as_str(), format!("open {path:?}")),
+            Activity::AfterFile { call, path, .. } => (call.as_deref().unwrap_or_default(), format!("edit {path:?}")),
+            Activity::TurnEnd { message, retry } => ("", format!("said {retry} {message}")),
+            Activity::Idle { retry } => ("", format!("idle {retry}")),
+            Activity::End => ("", "end".to_owned()),
         };
         let key = if Call::id_recurs(call) { "" } else { call };
         let heard = (key.to_owned(), text::short_digest([call, &facts]));

@@ -13,14 +13,14 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json, value::RawValue};
 
 use super::{
-    Adapter, Heard, Reply, Source, at_start_or_prompt,
+    Adapter, HookInput, Reply, Source, at_start_or_prompt,
     payload::{
-        Lossy, command_signal, file_signals, may_write, part, patched_files, stated_exit_code, tail, tool_ended,
+        Lossy, command_activity, file_activities, may_write, part, patched_files, stated_exit_code, tail, tool_ended,
         unquoted,
     },
 };
 use crate::{
-    capture::{Call, Ended, Signal},
+    agents::{Activity, Call, Ended},
     model::Ending,
 };
 
@@ -135,7 +135,7 @@ impl Payload<'_> {
     }
 }
 
-fn read(json: &str, event: Option<&str>) -> Option<Heard> {
+fn read(json: &str, event: Option<&str>) -> Option<HookInput> {
     let wrapped = serde_json::from_str::<Wrapped>(json).ok();
     let payload: Payload = serde_json::from_str(wrapped.as_ref().map_or(json, |line| line.payload.get())).ok()?;
     let named = event.or(wrapped.as_ref().map(|line| line.hook.as_str())).or(payload.hook_name.as_deref());
@@ -146,14 +146,14 @@ fn read(json: &str, event: Option<&str>) -> Option<Heard> {
         source.descends_from(parent);
     }
     let actor = source.climb();
-    let signals = match event.as_str() {
+    let activities = match event.as_str() {
         "pretooluse" => tool(&payload, &source, actor, true)?,
         "posttooluse" | "posttoolusefailure" => tool(&payload, &source, actor, false)?,
         "notification" => vec![finished(&source, &payload.session_id, &payload.message?.0, "")?],
         _ if actor.is_some() => return None,
-        "sessionstart" => vec![Signal::Start],
-        "userpromptsubmitted" | "userpromptsubmit" => vec![Signal::Prompt(payload.prompt?.0)],
-        "agentstop" | "stop" => vec![Signal::TurnEnd {
+        "sessionstart" => vec![Activity::Start],
+        "userpromptsubmitted" | "userpromptsubmit" => vec![Activity::Prompt(payload.prompt?.0)],
+        "agentstop" | "stop" => vec![Activity::TurnEnd {
             message: payload
                 .transcript_path
                 .as_deref()
@@ -161,13 +161,13 @@ fn read(json: &str, event: Option<&str>) -> Option<Heard> {
                 .unwrap_or_default(),
             retry: payload.retry == Some(true),
         }],
-        "sessionend" => vec![Signal::End],
+        "sessionend" => vec![Activity::End],
         _ => return None,
     };
-    Some(source.tells_once(signals))
+    Some(source.tells_once(activities))
 }
 
-fn tool(payload: &Payload, source: &Source, actor: Option<String>, before: bool) -> Option<Vec<Signal>> {
+fn tool(payload: &Payload, source: &Source, actor: Option<String>, before: bool) -> Option<Vec<Activity>> {
     let (name, args) = (payload.tool_name.as_deref()?, unquoted(payload.tool_args));
     let input: Input = serde_json::from_str(&args).unwrap_or_default();
     let result = payload.tool_result.as_ref();
@@ -193,17 +193,17 @@ fn tool(payload: &Payload, source: &Source, actor: Option<String>, before: bool)
             memory.awaited.retain(|_, awaited| *awaited != call.id);
             let shell = shell_id(notice).filter(|_| ending == Ending::Background);
             memory.awaited.extend(shell.map(|shell| (format!("{} {shell}", payload.session_id), call.id.clone())));
-            vec![command_signal(call, before, || Ended::new(ending, output))]
+            vec![command_activity(call, before, || Ended::new(ending, output))]
         }
         "read_bash" | "read_powershell" => vec![finished(source, &payload.session_id, notice, output)?],
         _ if input.command.is_some_and(|command| command.0 == "view") => return None,
         "create" | "write" | "edit" | "str_replace_editor" | "apply_patch" if !failed => {
             let patch = || patched_files(input.patch.as_ref().map_or(&args, |patch| &patch.0));
-            file_signals(&file_id(), input.path.clone().map_or_else(patch, |path| vec![path]), before)
+            file_activities(&file_id(), input.path.clone().map_or_else(patch, |path| vec![path]), before)
         }
         // A server's tool is named `server-tool`.
         _ if may_write(name.rsplit_once('-')?.1) => {
-            vec![command_signal(Call { tool: true, ..call(name.to_owned()) }, before, || tool_ended(failed))]
+            vec![command_activity(Call { tool: true, ..call(name.to_owned()) }, before, || tool_ended(failed))]
         }
         _ => return None,
     })
@@ -221,10 +221,10 @@ pub fn shell_id(notice: &str) -> Option<&str> {
 }
 
 /// The end of a background command, if the notice tells of one. Each subagent numbers its shells afresh.
-fn finished(source: &Source, owner: &str, notice: &str, output: &str) -> Option<Signal> {
+fn finished(source: &Source, owner: &str, notice: &str, output: &str) -> Option<Activity> {
     let ending = Ending::Exit(stated_exit_code(notice)?);
     let call = source.memory().awaited.remove(&format!("{owner} {}", shell_id(notice)?))?;
-    Some(Signal::Finished(vec![(call, Ended::new(ending, output))]))
+    Some(Activity::Finished(vec![(call, Ended::new(ending, output))]))
 }
 
 /// The turn's closing message. The transcript lags: at first it may be missing, or end with the turn before.
@@ -245,7 +245,7 @@ fn final_message(transcript: &Path, stopped: Option<Timestamp>) -> Option<String
     message
 }
 
-fn write(_: &Signal, reply: Reply) -> Value {
+fn write(_: &Activity, reply: Reply) -> Value {
     match reply {
         Reply::Context(context) => json!({"additionalContext": context}),
         Reply::Deny(reason) => json!({"permissionDecision": "deny", "permissionDecisionReason": reason}),

@@ -9,11 +9,11 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json, value::RawValue};
 
 use super::{
-    Adapter, Heard, Reply, Source, copilot, cursor,
-    payload::{Lossy, command_signal, may_write, part, stated_exit_code, tail},
+    Adapter, HookInput, Reply, Source, copilot, cursor,
+    payload::{Lossy, command_activity, may_write, part, stated_exit_code, tail},
 };
 use crate::{
-    capture::{Call, Earlier, Ended, Signal, Written},
+    agents::{Activity, Call, Earlier, Ended, Written},
     model::Ending,
 };
 
@@ -21,7 +21,7 @@ pub const ADAPTER: Adapter = Adapter {
     name: "claude-code",
     read,
     write,
-    takes_context: |signal| matches!(signal, Signal::Start | Signal::Prompt(_) | Signal::Finished(_)),
+    takes_context: |activity| matches!(activity, Activity::Start | Activity::Prompt(_) | Activity::Finished(_)),
     runs_git_hooks: true,
 };
 
@@ -85,27 +85,27 @@ struct Response {
     kind: Option<String>,
 }
 
-fn read(json: &str, _: Option<&str>) -> Option<Heard> {
+fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
     let mut payload: Payload = serde_json::from_str(json).ok()?;
     if let Some(sender) = payload.other_sender() {
         return (sender.read)(json, None);
     }
-    let signal = match payload.hook_event_name.as_str() {
-        "SessionStart" => Signal::Start,
+    let activity = match payload.hook_event_name.as_str() {
+        "SessionStart" => Activity::Start,
         "UserPromptSubmit" => prompt(payload.prompt.take()?.0),
         "PreToolUse" | "PostToolUse" | "PostToolUseFailure" => tool(&payload)?,
-        "Stop" => Signal::TurnEnd {
+        "Stop" => Activity::TurnEnd {
             message: payload.last_assistant_message.take().unwrap_or_default().0,
             retry: payload.stop_hook_active == Some(true),
         },
-        "SessionEnd" => Signal::End,
+        "SessionEnd" => Activity::End,
         _ => return None,
     };
     let source = Source::new(&ADAPTER, payload.session_id?, payload.cwd)?;
-    Some(Source { project: env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from), ..source }.tells([signal], false))
+    Some(Source { project: env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from), ..source }.tells([activity], false))
 }
 
-fn tool(payload: &Payload) -> Option<Signal> {
+fn tool(payload: &Payload) -> Option<Activity> {
     let (name, before) = (payload.tool_name.as_deref()?, payload.hook_event_name == "PreToolUse");
     let input = || part::<Input>(payload.tool_input).unwrap_or_default();
     // Programs that imitate these hooks may leave the id out. The input is the same before and after.
@@ -117,12 +117,12 @@ fn tool(payload: &Payload) -> Option<Signal> {
         _ if name.starts_with("mcp__") && may_write(name) => (call.line, call.tool) = (name.to_owned(), true),
         _ => return None,
     }
-    Some(command_signal(call, before, || ended(payload)))
+    Some(command_activity(call, before, || ended(payload)))
 }
 
-fn file(payload: &Payload, call: String, path: PathBuf) -> Option<Signal> {
+fn file(payload: &Payload, call: String, path: PathBuf) -> Option<Activity> {
     let response: Response = match payload.hook_event_name.as_str() {
-        "PreToolUse" => return Some(Signal::BeforeFile { call, path }),
+        "PreToolUse" => return Some(Activity::BeforeFile { call, path }),
         "PostToolUse" => part(payload.tool_response).unwrap_or_default(),
         _ => return None,
     };
@@ -131,7 +131,7 @@ fn file(payload: &Payload, call: String, path: PathBuf) -> Option<Signal> {
         None if response.kind.as_deref() == Some("create") => Earlier::Absent,
         None => Earlier::Unknown,
     };
-    Some(Signal::AfterFile { call: Some(call), path, written: Written { earlier, ..Written::default() } })
+    Some(Activity::AfterFile { call: Some(call), path, written: Written { earlier, ..Written::default() } })
 }
 
 fn ended(payload: &Payload) -> Ended {
@@ -170,9 +170,9 @@ pub fn succeeded(response: Option<&RawValue>) -> Ended {
 }
 
 /// The outcome of a background command arrives as a prompt.
-pub fn prompt(prompt: String) -> Signal {
+pub fn prompt(prompt: String) -> Activity {
     if !prompt.trim_start().starts_with("<task-notification>") {
-        return Signal::Prompt(prompt);
+        return Activity::Prompt(prompt);
     }
     let finished = |notice: &str| {
         let field = |tag: &str| Some(notice.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0);
@@ -185,13 +185,13 @@ pub fn prompt(prompt: String) -> Signal {
         let (output, cut) = field("output-file").and_then(|file| tail(Path::new(file), MAX_OUTPUT)).unwrap_or_default();
         Some((field("tool-use-id")?.to_owned(), Ended { ending, output, cut }))
     };
-    Signal::Finished(prompt.split("<task-notification>").filter_map(finished).collect())
+    Activity::Finished(prompt.split("<task-notification>").filter_map(finished).collect())
 }
 
-pub(super) fn write(signal: &Signal, reply: Reply) -> Value {
+pub(super) fn write(activity: &Activity, reply: Reply) -> Value {
     match reply {
         Reply::Context(context) => {
-            let event = if matches!(signal, Signal::Start) { "SessionStart" } else { "UserPromptSubmit" };
+            let event = if matches!(activity, Activity::Start) { "SessionStart" } else { "UserPromptSubmit" };
             json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})
         }
         Reply::Deny(reason) => json!({"hookSpecificOutput": {

@@ -17,7 +17,7 @@ pub struct Report {
     /// Where the agent was started, if it says.
     pub project: Option<PathBuf>,
     pub at: Timestamp,
-    pub signal: Signal,
+    pub activity: Activity,
 }
 
 impl Report {
@@ -26,7 +26,7 @@ impl Report {
     }
 }
 
-pub enum Signal {
+pub enum Activity {
     Start,
     /// What follows comes from something that sees less than hooks do.
     Observed(Observed),

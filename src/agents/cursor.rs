@@ -8,11 +8,11 @@ use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
 use super::{
-    Adapter, Heard, Reply, Source,
-    payload::{Lossy, command_signal, file_signals, may_write, stated_exit_code, tool_ended, unquoted},
+    Adapter, HookInput, Reply, Source,
+    payload::{Lossy, command_activity, file_activities, may_write, stated_exit_code, tool_ended, unquoted},
 };
 use crate::{
-    capture::{Call, Ended, Signal, Written},
+    agents::{Activity, Call, Ended, Written},
     model::Ending,
 };
 
@@ -21,9 +21,9 @@ pub const ADAPTER: Adapter = Adapter {
     read,
     write,
     // The reply to a prompt cannot hold text for the model, so a running session hears after its next command.
-    takes_context: |signal| match signal {
-        Signal::AfterCommand(_, ended) => ended.ending == Ending::Exit(0),
-        signal => matches!(signal, Signal::Start),
+    takes_context: |activity| match activity {
+        Activity::AfterCommand(_, ended) => ended.ending == Ending::Exit(0),
+        activity => matches!(activity, Activity::Start),
     },
     runs_git_hooks: true,
 };
@@ -86,7 +86,7 @@ struct Output {
     stderr: Option<Lossy>,
 }
 
-fn read(json: &str, _: Option<&str>) -> Option<Heard> {
+fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
     let mut payload: Payload = serde_json::from_str(json).ok()?;
     let session = payload.conversation_id.take().or(payload.session_id.take())?;
     let mut source = Source::new(&ADAPTER, session, workspace(&payload))?;
@@ -99,32 +99,32 @@ fn read(json: &str, _: Option<&str>) -> Option<Heard> {
     }
     let actor = source.climb();
     let shell_call = |line| shell_call(line, actor.clone());
-    let signal = match event.as_str() {
+    let activity = match event.as_str() {
         "pretooluse" | "posttooluse" | "posttoolusefailure" => {
             tool(&payload, &mut source, actor, event == "pretooluse")?
         }
-        "beforeshellexecution" => Signal::BeforeCommand(shell_call(payload.command?.0)),
-        "aftershellexecution" => Signal::AfterCommand(
+        "beforeshellexecution" => Activity::BeforeCommand(shell_call(payload.command?.0)),
+        "aftershellexecution" => Activity::AfterCommand(
             shell_call(payload.command?.0),
             Ended::new(Ending::Unknown, &payload.output.unwrap_or_default().0),
         ),
         "afterfileedit" => {
             let edits: Vec<_> = payload.edits.into_iter().map(|edit| (edit.old_string.0, edit.new_string.0)).collect();
             let call = Some(Call::id_from(edits.iter().flat_map(|(old, new)| [old, new])));
-            Signal::AfterFile { call, path: payload.file_path?, written: Written { edits, ..Written::default() } }
+            Activity::AfterFile { call, path: payload.file_path?, written: Written { edits, ..Written::default() } }
         }
         _ if actor.is_some() => return None,
-        "sessionstart" => Signal::Start,
-        "beforesubmitprompt" | "userpromptsubmit" => Signal::Prompt(payload.prompt?.0),
-        "afteragentresponse" => Signal::TurnEnd { message: payload.text?.0, retry: true },
-        "stop" => Signal::Idle {
+        "sessionstart" => Activity::Start,
+        "beforesubmitprompt" | "userpromptsubmit" => Activity::Prompt(payload.prompt?.0),
+        "afteragentresponse" => Activity::TurnEnd { message: payload.text?.0, retry: true },
+        "stop" => Activity::Idle {
             retry: payload.loop_count > Some(0) || payload.status.is_some_and(|status| status != "completed"),
         },
-        "sessionend" => Signal::End,
+        "sessionend" => Activity::End,
         _ => return None,
     };
-    let signal = merged(signal, &source, if event == "aftershellexecution" { AS_SHELL } else { AS_TOOL })?;
-    Some(source.tells_once(vec![signal]))
+    let activity = merged(activity, &source, if event == "aftershellexecution" { AS_SHELL } else { AS_TOOL })?;
+    Some(source.tells_once(vec![activity]))
 }
 
 /// The root that the event is about. The hook's own directory tells nothing: a global one starts in `~/.cursor`.
@@ -139,7 +139,7 @@ fn shell_call(line: String, actor: Option<String>) -> Call {
     Call { id, actor, line, powershell: cfg!(windows), ..Call::default() }
 }
 
-fn tool(payload: &Payload, source: &mut Source, actor: Option<String>, before: bool) -> Option<Signal> {
+fn tool(payload: &Payload, source: &mut Source, actor: Option<String>, before: bool) -> Option<Activity> {
     let (name, args) = (payload.tool_name.as_deref()?, unquoted(payload.tool_input));
     let input: Input = serde_json::from_str(&args).unwrap_or_default();
     let failure = payload.failure_type.as_deref().or(payload.error_message.as_ref().map(|_| "error"));
@@ -147,14 +147,14 @@ fn tool(payload: &Payload, source: &mut Source, actor: Option<String>, before: b
         _ if failure == Some("permission_denied") => None,
         "Shell" | "Bash" => {
             source.enter(input.working_directory);
-            Some(command_signal(shell_call(input.command?.0, actor), before, || ended(payload, failure)))
+            Some(command_activity(shell_call(input.command?.0, actor), before, || ended(payload, failure)))
         }
         "Write" | "Edit" | "StrReplace" | "Delete" if failure.is_none() => {
-            file_signals(&Call::id_from([&args]), input.file_path, before).pop()
+            file_activities(&Call::id_from([&args]), input.file_path, before).pop()
         }
         _ if may_write(name.strip_prefix("MCP:")?) => {
             let call = Call { tool: true, ..shell_call(name.to_owned(), actor) };
-            Some(command_signal(call, before, || tool_ended(failure.is_some())))
+            Some(command_activity(call, before, || tool_ended(failure.is_some())))
         }
         _ => None,
     }
@@ -177,34 +177,36 @@ fn ended(payload: &Payload, failure: Option<&str>) -> Ended {
 }
 
 /// Makes one of the two reports of a command's or an edit's end, in either order. Only the tool's has the exit code.
-fn merged(signal: Signal, source: &Source, way: &str) -> Option<Signal> {
+fn merged(activity: Activity, source: &Source, way: &str) -> Option<Activity> {
     let awaited = &mut source.memory().awaited;
-    if !matches!(signal, Signal::AfterCommand(..)) {
+    if !matches!(activity, Activity::AfterCommand(..)) {
         awaited.retain(|_, known| known != AS_TOOL && known != AS_SHELL);
     }
     let file = |path: &Path| source.cwd.join(path).to_string_lossy().into_owned();
-    match signal {
-        Signal::AfterCommand(call, ended) => match awaited.entry(call.id.clone()).or_insert(way.to_owned()).as_str() {
-            first if first == way => Some(Signal::AfterCommand(call, ended)),
-            AS_SHELL => Some(Signal::Finished(vec![(call.id, ended)])),
-            _ => None,
-        },
-        Signal::BeforeFile { call, path } => {
+    match activity {
+        Activity::AfterCommand(call, ended) => {
+            match awaited.entry(call.id.clone()).or_insert(way.to_owned()).as_str() {
+                first if first == way => Some(Activity::AfterCommand(call, ended)),
+                AS_SHELL => Some(Activity::Finished(vec![(call.id, ended)])),
+                _ => None,
+            }
+        }
+        Activity::BeforeFile { call, path } => {
             awaited.insert(file(&path), call.clone());
-            Some(Signal::BeforeFile { call, path })
+            Some(Activity::BeforeFile { call, path })
         }
         // Under the id of the tool's start, the file as it was is found, and the second report is an echo.
-        Signal::AfterFile { call, path, written } => {
-            Some(Signal::AfterFile { call: awaited.get(&file(&path)).cloned().or(call), path, written })
+        Activity::AfterFile { call, path, written } => {
+            Some(Activity::AfterFile { call: awaited.get(&file(&path)).cloned().or(call), path, written })
         }
-        signal => {
+        activity => {
             awaited.clear();
-            Some(signal)
+            Some(activity)
         }
     }
 }
 
-fn write(_: &Signal, reply: Reply) -> Value {
+fn write(_: &Activity, reply: Reply) -> Value {
     match reply {
         Reply::Context(context) => json!({"additional_context": context}),
         Reply::Deny(reason) => json!({"permission": "deny", "user_message": reason, "agent_message": reason}),

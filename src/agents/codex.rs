@@ -11,12 +11,12 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{
-    Adapter, Heard, RUN_SESSION, Source, at_start_or_prompt, claude,
+    Adapter, HookInput, RUN_SESSION, Source, at_start_or_prompt, claude,
     memory::Notes,
-    payload::{Lossy, command_signal, file_signals, may_write, part, patched_files, tail, tool_ended},
+    payload::{Lossy, command_activity, file_activities, may_write, part, patched_files, tail, tool_ended},
 };
 use crate::{
-    capture::{Call, Ended, Signal},
+    agents::{Activity, Call, Ended},
     model::{Ending, Observed},
 };
 
@@ -89,50 +89,50 @@ struct Execution {
     aggregated_output: Option<Lossy>,
 }
 
-fn read(json: &str, _: Option<&str>) -> Option<Heard> {
+fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
     let Ok(mut payload) = serde_json::from_str::<Payload>(json) else { return notice(json) };
     let mut source = Source::new(&ADAPTER, payload.session_id.clone(), payload.cwd.take())?;
     source.project = payload.transcript_path.as_deref().and_then(project);
-    let mut signals = match (payload.hook_event_name.as_str(), &payload.agent_id) {
+    let mut activities = match (payload.hook_event_name.as_str(), &payload.agent_id) {
         ("PreToolUse" | "PostToolUse", _) => tool(&payload)?,
         (_, Some(subagent)) => {
             source.memory_of(subagent).root = Some(source.session.clone());
             return None;
         }
-        ("SessionStart", _) => vec![Signal::Start],
-        ("UserPromptSubmit", _) => vec![Signal::Prompt(payload.prompt.take()?.0)],
-        ("Stop", _) => vec![Signal::TurnEnd {
+        ("SessionStart", _) => vec![Activity::Start],
+        ("UserPromptSubmit", _) => vec![Activity::Prompt(payload.prompt.take()?.0)],
+        ("Stop", _) => vec![Activity::TurnEnd {
             message: payload.last_assistant_message.take().unwrap_or_default().0,
             retry: payload.stop_hook_active == Some(true),
         }],
-        ("SessionEnd", _) => vec![Signal::End],
+        ("SessionEnd", _) => vec![Activity::End],
         _ => return None,
     };
     let mut memory = source.memory();
-    let echo = memory.is_echo(signals.last()?);
+    let echo = memory.is_echo(activities.last()?);
     if let Some(transcript) = payload.transcript_path.as_deref().filter(|_| !echo) {
-        let earlier = unreported(&mut memory, signals.last()?, transcript);
-        signals.insert(0, Signal::Finished(earlier));
+        let earlier = unreported(&mut memory, activities.last()?, transcript);
+        activities.insert(0, Activity::Finished(earlier));
     }
-    Some(source.tells(signals, echo))
+    Some(source.tells(activities, echo))
 }
 
 /// `notify` tells only of a turn's prompt and last message, which the hooks tell as well where they run.
-fn notice(json: &str) -> Option<Heard> {
+fn notice(json: &str) -> Option<HookInput> {
     let mut notice = serde_json::from_str::<Notice>(json).ok().filter(|notice| notice.kind == "agent-turn-complete")?;
     let source = Source::new(&ADAPTER, notice.thread_id, notice.cwd)?;
     let memory = source.memory();
     if memory.has_heard_hooks() || memory.root.is_some() {
         return None;
     }
-    let prompt = notice.input_messages.pop().map(|prompt| Signal::Prompt(prompt.0));
-    let end = Signal::TurnEnd { message: notice.last_assistant_message.unwrap_or_default().0, retry: true };
+    let prompt = notice.input_messages.pop().map(|prompt| Activity::Prompt(prompt.0));
+    let end = Activity::TurnEnd { message: notice.last_assistant_message.unwrap_or_default().0, retry: true };
     // `run` sees the edits, and says so itself.
-    let way = env::var_os(RUN_SESSION).is_none().then_some(Signal::Observed(Observed::Notify));
+    let way = env::var_os(RUN_SESSION).is_none().then_some(Activity::Observed(Observed::Notify));
     Some(source.tells(way.into_iter().chain(prompt).chain([end]), false))
 }
 
-fn tool(payload: &Payload) -> Option<Vec<Signal>> {
+fn tool(payload: &Payload) -> Option<Vec<Activity>> {
     #[derive(Deserialize)]
     struct McpResult {
         #[serde(rename = "isError")]
@@ -143,8 +143,8 @@ fn tool(payload: &Payload) -> Option<Vec<Signal>> {
     let call = Call { id: id.clone(), actor: payload.agent_id.clone(), ..Call::default() };
     let command = || part::<Input>(payload.tool_input).map(|input| input.command.0);
     Some(match name {
-        "apply_patch" => file_signals(&id, patched_files(&command()?), before),
-        "Bash" => vec![command_signal(Call { line: command()?, powershell: cfg!(windows), ..call }, before, || {
+        "apply_patch" => file_activities(&id, patched_files(&command()?), before),
+        "Bash" => vec![command_activity(Call { line: command()?, powershell: cfg!(windows), ..call }, before, || {
             let recorded = |max| state_of(&id, &tail(payload.transcript_path.as_deref()?, max)?.0);
             let ended = |max| recorded(max).filter(|ended| ended.ending != Ending::Background);
             let ended = ended(NEAR).or_else(|| ended(FAR)).unwrap_or(Ended::new(Ending::Unknown, ""));
@@ -155,15 +155,15 @@ fn tool(payload: &Payload) -> Option<Vec<Signal>> {
         })],
         _ if name.starts_with("mcp__") && may_write(name) => {
             let failed = || part::<McpResult>(payload.tool_response).is_some_and(|result| result.failed);
-            vec![command_signal(Call { line: name.to_owned(), tool: true, ..call }, before, || tool_ended(failed()))]
+            vec![command_activity(Call { line: name.to_owned(), tool: true, ..call }, before, || tool_ended(failed()))]
         }
         _ => return None,
     })
 }
 
 /// What has become of earlier commands. One that the model does not poll to its end gets no second hook.
-fn unreported(notes: &mut Notes, signal: &Signal, transcript: &Path) -> Vec<(String, Ended)> {
-    if let Signal::AfterCommand(call, _) = signal {
+fn unreported(notes: &mut Notes, activity: &Activity, transcript: &Path) -> Vec<(String, Ended)> {
+    if let Activity::AfterCommand(call, _) = activity {
         notes.awaited.remove(&call.id);
     }
     let rows = (!notes.awaited.is_empty()).then(|| tail(transcript, NEAR)).flatten().unwrap_or_default().0;
@@ -171,7 +171,7 @@ fn unreported(notes: &mut Notes, signal: &Signal, transcript: &Path) -> Vec<(Str
     notes.awaited.retain(|id, known| {
         let Some(ended) = state_of(id, &rows) else {
             // By the next prompt, one that never ran has been declined.
-            return known == IN_BACKGROUND || !matches!(signal, Signal::Prompt(_));
+            return known == IN_BACKGROUND || !matches!(activity, Activity::Prompt(_));
         };
         let running = ended.ending == Ending::Background;
         if !running || std::mem::replace(known, IN_BACKGROUND.to_owned()) == ANNOUNCED {
@@ -179,7 +179,7 @@ fn unreported(notes: &mut Notes, signal: &Signal, transcript: &Path) -> Vec<(Str
         }
         running
     });
-    if let Signal::BeforeCommand(call @ Call { tool: false, .. }) = signal {
+    if let Activity::BeforeCommand(call @ Call { tool: false, .. }) = activity {
         notes.awaited.insert(call.id.clone(), ANNOUNCED.to_owned());
     }
     news

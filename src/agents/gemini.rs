@@ -6,11 +6,11 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json, value::RawValue};
 
 use super::{
-    Adapter, Heard, Reply, Source, at_start_or_prompt,
-    payload::{Lossy, command_signal, may_write, part, tool_ended},
+    Adapter, HookInput, Reply, Source, at_start_or_prompt,
+    payload::{Lossy, command_activity, may_write, part, tool_ended},
 };
 use crate::{
-    capture::{Call, Earlier, Ended, Signal, Written},
+    agents::{Activity, Call, Earlier, Ended, Written},
     model::Ending,
     secrets,
 };
@@ -63,13 +63,13 @@ struct FileDisplay {
     is_new_file: Option<bool>,
 }
 
-fn read(json: &str, _: Option<&str>) -> Option<Heard> {
+fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
     let mut payload: Payload = serde_json::from_str(json).ok()?;
     let mut source = Source::new(&ADAPTER, payload.session_id.clone(), payload.cwd.take())?;
-    let signal = match payload.hook_event_name.as_str() {
-        "SessionStart" => Signal::Start,
+    let activity = match payload.hook_event_name.as_str() {
+        "SessionStart" => Activity::Start,
         // In a headless run, what hooks injected comes first.
-        "BeforeAgent" => Signal::Prompt(payload.prompt?.0.rsplit("</hook_context>").next()?.trim_start().to_owned()),
+        "BeforeAgent" => Activity::Prompt(payload.prompt?.0.rsplit("</hook_context>").next()?.trim_start().to_owned()),
         "BeforeTool" | "AfterTool" => tool(&payload, &mut source)?,
         "AfterAgent" => {
             let answers = secrets::mask(&payload.prompt_response.unwrap_or_default().0).into_owned();
@@ -77,15 +77,15 @@ fn read(json: &str, _: Option<&str>) -> Option<Heard> {
             // After a blocked stop, the earlier answers are repeated.
             let retry = payload.stop_hook_active == Some(true);
             let message = answers.strip_prefix(&earlier).filter(|_| retry).unwrap_or(&answers).to_owned();
-            Signal::TurnEnd { message, retry }
+            Activity::TurnEnd { message, retry }
         }
-        "SessionEnd" => Signal::End,
+        "SessionEnd" => Activity::End,
         _ => return None,
     };
-    Some(source.tells([signal], false))
+    Some(source.tells([activity], false))
 }
 
-fn tool(payload: &Payload, source: &mut Source) -> Option<Signal> {
+fn tool(payload: &Payload, source: &mut Source) -> Option<Activity> {
     let (name, before) = (payload.tool_name.as_deref()?, payload.hook_event_name == "BeforeTool");
     let input: Input = part(payload.tool_input).unwrap_or_default();
     let response: Response = part(payload.tool_response).unwrap_or_default();
@@ -94,9 +94,9 @@ fn tool(payload: &Payload, source: &mut Source) -> Option<Signal> {
         "run_shell_command" => {
             source.enter(input.dir_path);
             let call = Call { id, line: input.command?.0, powershell: cfg!(windows), ..Call::default() };
-            Some(command_signal(call, before, || ended(&response)))
+            Some(command_activity(call, before, || ended(&response)))
         }
-        "write_file" | "replace" if before => Some(Signal::BeforeFile { call: id, path: input.file_path? }),
+        "write_file" | "replace" if before => Some(Activity::BeforeFile { call: id, path: input.file_path? }),
         "write_file" | "replace" if response.error.is_none() => {
             let earlier = match part(response.return_display) {
                 Some(FileDisplay { is_new_file: Some(true), .. }) => Earlier::Absent,
@@ -104,11 +104,11 @@ fn tool(payload: &Payload, source: &mut Source) -> Option<Signal> {
                 _ => Earlier::Unknown,
             };
             let written = Written { earlier, ..Written::default() };
-            Some(Signal::AfterFile { call: Some(id), path: input.file_path?, written })
+            Some(Activity::AfterFile { call: Some(id), path: input.file_path?, written })
         }
         _ if may_write(&payload.mcp_context.as_ref()?.tool_name) => {
             let call = Call { id, line: name.to_owned(), tool: true, ..Call::default() };
-            Some(command_signal(call, before, || tool_ended(response.error.is_some())))
+            Some(command_activity(call, before, || tool_ended(response.error.is_some())))
         }
         _ => None,
     }
@@ -152,10 +152,10 @@ pub fn shell_result(content: &str, shown: &str, failed: bool) -> Ended {
     Ended::new(ending, Some(&body[..end]).filter(|&output| output != "(empty)").unwrap_or(""))
 }
 
-fn write(signal: &Signal, reply: Reply) -> Value {
+fn write(activity: &Activity, reply: Reply) -> Value {
     match reply {
         Reply::Context(context) => {
-            let event = if matches!(signal, Signal::Start) { "SessionStart" } else { "BeforeAgent" };
+            let event = if matches!(activity, Activity::Start) { "SessionStart" } else { "BeforeAgent" };
             json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})
         }
         Reply::Deny(reason) => json!({"decision": "deny", "reason": reason}),

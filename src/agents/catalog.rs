@@ -1,6 +1,6 @@
 //! The agents that `init` knows: where each keeps its hooks, and which events we ask for.
 
-use super::settings::{Layout, Subscription};
+use crate::install::settings::{Layout, Subscription};
 
 pub struct Agent {
     /// As `init --agent` takes it.
@@ -8,28 +8,28 @@ pub struct Agent {
     pub title: &'static str,
     /// The argument of `git foreman hook`.
     pub adapter: &'static str,
-    pub(super) hooks: Hooks,
+    pub(crate) hooks: Hooks,
     /// Its settings in a project: one to commit, and one that stays on this machine.
-    pub(super) shared: &'static str,
-    pub(super) local: Option<&'static str>,
-    pub(super) user: UserFolder,
+    pub(crate) shared: &'static str,
+    pub(crate) local: Option<&'static str>,
+    pub(crate) user: UserFolder,
     /// Its settings for every project, in that folder.
-    pub(super) global: &'static str,
+    pub(crate) global: &'static str,
     /// Its programs, and what it leaves in a project.
-    pub(super) programs: &'static [&'static str],
-    pub(super) traces: &'static [&'static str],
+    pub(crate) programs: &'static [&'static str],
+    pub(crate) traces: &'static [&'static str],
     /// What the user must still do before it runs new hooks, in a project and for all projects.
-    pub(super) to_do: (Option<&'static str>, Option<&'static str>),
+    pub(crate) to_do: (Option<&'static str>, Option<&'static str>),
 }
 
-pub(super) enum Hooks {
+pub(crate) enum Hooks {
     Settings(Layout, &'static [Subscription]),
     /// A file that is all ours.
     Plugin(&'static str),
 }
 
 /// `$variable/below`, or without the variable `~/default/below`.
-pub(super) struct UserFolder {
+pub(crate) struct UserFolder {
     pub variable: Option<&'static str>,
     pub default: &'static str,
     pub below: &'static str,

@@ -1,5 +1,6 @@
 //! Adapters: each translates one agent's hook payloads onto [`Report`], and our replies back.
 
+pub mod catalog;
 pub mod claude;
 mod codex;
 pub mod copilot;
@@ -8,6 +9,7 @@ pub mod gemini;
 mod memory;
 mod opencode;
 mod payload;
+mod report;
 
 use std::{env, path::PathBuf};
 
@@ -15,7 +17,8 @@ use jiff::Timestamp;
 pub use payload::{Lossy, may_write, part, patched_files, stated_exit_code};
 
 use self::memory::Memory;
-use super::{Report, Signal};
+pub use catalog::{AGENTS, Agent};
+pub use report::{Activity, Call, Earlier, Ended, Report, Written};
 
 /// What a hook has to say to its agent.
 pub enum Reply {
@@ -31,23 +34,27 @@ pub struct Adapter {
     /// The argument of `git foreman hook`.
     pub name: &'static str,
     /// `event` is the argument after that. `None` for a payload that holds nothing to record.
-    pub read: fn(payload: &str, event: Option<&str>) -> Option<Heard>,
-    pub write: fn(&Signal, Reply) -> serde_json::Value,
-    /// Whether a reply to this signal can give the model text.
-    pub takes_context: fn(&Signal) -> bool,
+    pub read: fn(payload: &str, event: Option<&str>) -> Option<HookInput>,
+    pub write: fn(&Activity, Reply) -> serde_json::Value,
+    /// Whether a reply to this activity can give the model text.
+    pub takes_context: fn(&Activity) -> bool,
     /// If not, no push of the agent's meets the pre-push gate.
     pub runs_git_hooks: bool,
 }
 
-pub const ADAPTERS: &[Adapter] =
+const ADAPTERS: &[Adapter] =
     &[claude::ADAPTER, cursor::ADAPTER, gemini::ADAPTER, opencode::ADAPTER, codex::ADAPTER, copilot::ADAPTER];
 
-fn at_start_or_prompt(signal: &Signal) -> bool {
-    matches!(signal, Signal::Start | Signal::Prompt(_))
+pub fn adapters() -> impl Iterator<Item = &'static Adapter> {
+    ADAPTERS.iter()
+}
+
+fn at_start_or_prompt(activity: &Activity) -> bool {
+    matches!(activity, Activity::Start | Activity::Prompt(_))
 }
 
 /// What one payload says.
-pub struct Heard {
+pub struct HookInput {
     /// The agent that sent it, which may be running another agent's hooks.
     pub adapter: &'static Adapter,
     /// In order. A reply answers the last.
@@ -99,24 +106,24 @@ impl Source {
         self.memory().root = root.or_else(|| Some(parent.to_owned()));
     }
 
-    fn tells(self, signals: impl IntoIterator<Item = Signal>, echo: bool) -> Heard {
+    fn tells(self, activities: impl IntoIterator<Item = Activity>, echo: bool) -> HookInput {
         // Under `run`, that session has the card.
         let session = env::var(RUN_SESSION).ok().filter(|id| !id.is_empty()).unwrap_or(self.session);
-        let report = |signal| Report {
+        let report = |activity| Report {
             agent: self.adapter.name.to_owned(),
             session: session.clone(),
             cwd: self.cwd.clone(),
             project: self.project.clone(),
             at: Timestamp::now(),
-            signal,
+            activity,
         };
-        Heard { adapter: self.adapter, reports: signals.into_iter().map(report).collect(), echo }
+        HookInput { adapter: self.adapter, reports: activities.into_iter().map(report).collect(), echo }
     }
 
     /// For an agent that runs a hook as often as it finds it in its settings.
-    fn tells_once(self, signals: Vec<Signal>) -> Heard {
-        let echo = signals.last().is_some_and(|signal| self.memory().is_echo(signal));
-        self.tells(signals, echo)
+    fn tells_once(self, activities: Vec<Activity>) -> HookInput {
+        let echo = activities.last().is_some_and(|activity| self.memory().is_echo(activity));
+        self.tells(activities, echo)
     }
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, de::Visitor};
 use serde_json::value::RawValue;
 
 use crate::{
-    capture::{Call, Ended, Signal, Written},
+    agents::{Activity, Call, Ended, Written},
     model::Ending,
     text,
 };
@@ -87,17 +87,17 @@ pub fn patched_files(patch: &str) -> Vec<PathBuf> {
 }
 
 /// A file tool is about to write these files, or has written them.
-pub fn file_signals(call: &str, paths: impl IntoIterator<Item = PathBuf>, before: bool) -> Vec<Signal> {
-    let signal = |path| match before {
-        true => Signal::BeforeFile { call: call.to_owned(), path },
-        false => Signal::AfterFile { call: Some(call.to_owned()), path, written: Written::default() },
+pub fn file_activities(call: &str, paths: impl IntoIterator<Item = PathBuf>, before: bool) -> Vec<Activity> {
+    let activity = |path| match before {
+        true => Activity::BeforeFile { call: call.to_owned(), path },
+        false => Activity::AfterFile { call: Some(call.to_owned()), path, written: Written::default() },
     };
-    paths.into_iter().map(signal).collect()
+    paths.into_iter().map(activity).collect()
 }
 
 /// A command is about to run, or has ended.
-pub fn command_signal(call: Call, before: bool, ended: impl FnOnce() -> Ended) -> Signal {
-    if before { Signal::BeforeCommand(call) } else { Signal::AfterCommand(call, ended()) }
+pub fn command_activity(call: Call, before: bool, ended: impl FnOnce() -> Ended) -> Activity {
+    if before { Activity::BeforeCommand(call) } else { Activity::AfterCommand(call, ended()) }
 }
 
 /// How a tool ended that tells only whether it failed.

@@ -7,11 +7,11 @@ use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
 use super::{
-    Adapter, Heard, Reply, Source,
-    payload::{Lossy, file_signals, may_write, part, patched_files, tool_ended},
+    Adapter, HookInput, Reply, Source,
+    payload::{Lossy, file_activities, may_write, part, patched_files, tool_ended},
 };
 use crate::{
-    capture::{Call, Ended, Signal},
+    agents::{Activity, Call, Ended},
     model::Ending,
     secrets,
 };
@@ -21,7 +21,7 @@ pub const ADAPTER: Adapter = Adapter {
     read,
     write,
     // The brief goes into the system prompt, which is built afresh: the plugin asks for all of it after each prompt.
-    takes_context: |signal| matches!(signal, Signal::Start),
+    takes_context: |activity| matches!(activity, Activity::Start),
     runs_git_hooks: true,
 };
 
@@ -125,7 +125,7 @@ struct Metadata {
     truncated: Option<bool>,
 }
 
-fn read(json: &str, _: Option<&str>) -> Option<Heard> {
+fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
     let Line { hook, payload: Payload { input, output, event, properties, retry } } =
         serde_json::from_str(json).ok()?;
     let session = input.session.clone().or(properties.session).or(properties.info.id)?;
@@ -135,7 +135,7 @@ fn read(json: &str, _: Option<&str>) -> Option<Heard> {
         source.descends_from(&parent);
     }
     let actor = source.climb();
-    let signals = match event.as_str() {
+    let activities = match event.as_str() {
         "tool.execute.before" => {
             if actor.is_none() {
                 source.memory().said.clear();
@@ -152,16 +152,17 @@ fn read(json: &str, _: Option<&str>) -> Option<Heard> {
                 ("bash", false) => return None,
                 _ => tool_ended(true),
             };
-            let mut signals = tool(&Input { session: None, call, tool: name, args }, Some(ended), &mut source, actor)?;
-            signals.retain(|signal| matches!(signal, Signal::AfterCommand(..)));
-            signals
+            let mut activities =
+                tool(&Input { session: None, call, tool: name, args }, Some(ended), &mut source, actor)?;
+            activities.retain(|activity| matches!(activity, Activity::AfterCommand(..)));
+            activities
         }
         _ if actor.is_some() => return None,
-        "session.created" | "experimental.chat.system.transform" => vec![Signal::Start],
+        "session.created" | "experimental.chat.system.transform" => vec![Activity::Start],
         "chat.message" => {
             source.memory().said.clear();
             let typed = output.parts.into_iter().filter(|part| !part.synthetic).filter_map(|part| part.text);
-            vec![Signal::Prompt(typed.map(|text| text.0).collect::<Vec<_>>().join("\n"))]
+            vec![Activity::Prompt(typed.map(|text| text.0).collect::<Vec<_>>().join("\n"))]
         }
         "experimental.text.complete" => {
             let mut memory = source.memory();
@@ -171,21 +172,21 @@ fn read(json: &str, _: Option<&str>) -> Option<Heard> {
             }
             return None;
         }
-        "session.idle" => vec![Signal::TurnEnd { message: source.memory().said.trim_end().to_owned(), retry }],
-        "dispose" => vec![Signal::End],
+        "session.idle" => vec![Activity::TurnEnd { message: source.memory().said.trim_end().to_owned(), retry }],
+        "dispose" => vec![Activity::End],
         _ => return None,
     };
-    Some(source.tells_once(signals))
+    Some(source.tells_once(activities))
 }
 
 /// A tool's start, or with `ended` its end.
-fn tool(input: &Input, ended: Option<Ended>, source: &mut Source, actor: Option<String>) -> Option<Vec<Signal>> {
+fn tool(input: &Input, ended: Option<Ended>, source: &mut Source, actor: Option<String>) -> Option<Vec<Activity>> {
     let args: Args = part(input.args).unwrap_or_default();
     let call = Call { id: input.call.clone(), actor, ..Call::default() };
     let call = match input.tool.as_str() {
-        "write" | "edit" | "multiedit" => return Some(file_signals(&call.id, args.file_path, ended.is_none())),
+        "write" | "edit" | "multiedit" => return Some(file_activities(&call.id, args.file_path, ended.is_none())),
         "apply_patch" | "patch" => {
-            return Some(file_signals(&call.id, patched_files(&args.patch_text?.0), ended.is_none()));
+            return Some(file_activities(&call.id, patched_files(&args.patch_text?.0), ended.is_none()));
         }
         "bash" => {
             source.enter(args.workdir);
@@ -196,8 +197,8 @@ fn tool(input: &Input, ended: Option<Ended>, source: &mut Source, actor: Option<
         _ => return None,
     };
     Some(vec![match ended {
-        Some(ended) => Signal::AfterCommand(call, ended),
-        None => Signal::BeforeCommand(call),
+        Some(ended) => Activity::AfterCommand(call, ended),
+        None => Activity::BeforeCommand(call),
     }])
 }
 
@@ -210,7 +211,7 @@ fn ended(tool: &str, output: Output) -> Ended {
     Ended { ending, output: output.output.unwrap_or_default().0, cut: truncated == Some(true) }
 }
 
-fn write(_: &Signal, reply: Reply) -> Value {
+fn write(_: &Activity, reply: Reply) -> Value {
     match reply {
         Reply::Context(context) => json!({"context": context}),
         Reply::Deny(reason) => json!({"deny": reason}),

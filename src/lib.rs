@@ -23,3 +23,4 @@ pub mod shell;
 pub mod store;
 pub mod team;
 pub mod text;
+pub mod words;

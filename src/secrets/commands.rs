@@ -1,9 +1,8 @@
 //! Passwords given to programs through flags whose names do not say so.
 
-use super::scan::{
-    Confidence, Hit, Sink, byte, byte_before, listed, rest, run_end, run_start, skip_blanks, starts_word,
-};
+use super::scan::{Confidence, Hit, Sink, byte, byte_before, rest, run_end, run_start, skip_blanks, starts_word};
 use super::values::{self, is_reference, rate_password};
+use crate::words::any_case::listed;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Takes {

@@ -10,6 +10,7 @@ use super::allowlist::{Allowlist, Candidate};
 use super::formats::FORMATS;
 use super::scan::{Confidence, Hit, scan};
 use crate::paths;
+use crate::words::listed;
 
 /// Like git, take a NUL this early to mean binary content.
 const BINARY_PROBE: usize = 8000;
@@ -90,7 +91,7 @@ fn alarms(path: &str, text: &[u8]) -> Vec<Hit> {
     let illustrative = paths::is_test(path)
         || paths::is_prose(path)
         || paths::is_lock(path)
-        || paths::words(path).iter().any(|word| paths::listed(SAMPLE_WORDS, word));
+        || paths::words(path).iter().any(|word| listed(SAMPLE_WORDS, word));
     let is_program = paths::is_source(path);
     hits.retain(|hit| (hit.confidence == Confidence::Certain || !illustrative) && !(hit.bare && is_program));
     // Of two readings of one secret, the provider's format says more than the name before it.

@@ -1,7 +1,7 @@
 //! What a variable, field, flag or header's name says about its value.
 
-use super::scan::listed;
 use crate::paths::words;
+use crate::words::any_case::listed;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -39,10 +39,9 @@ const HARMLESS: &str = "public publishable anon example sample fake dummy mock t
 pub(super) fn classify(name: &[u8]) -> Option<Name> {
     let name = str::from_utf8(name).ok()?;
     let all = words(name);
-    let mut telling =
-        all.iter().rev().skip_while(|word| listed(SUFFIXES, word.as_bytes()) || word.parse::<u8>().is_ok());
+    let mut telling = all.iter().rev().skip_while(|word| listed(SUFFIXES, word) || word.parse::<u8>().is_ok());
     let last = telling.next()?.trim_end_matches(|c: char| c.is_ascii_digit());
-    let previous = telling.next().map(String::as_bytes);
+    let previous = telling.next();
     let follows = |list: &str| previous.is_some_and(|word| listed(list, word));
     let shouted = !name.bytes().any(|b| b.is_ascii_lowercase());
     let role = match last {
@@ -60,5 +59,5 @@ pub(super) fn classify(name: &[u8]) -> Option<Name> {
         _ if SECRET_ENDINGS.iter().any(|ending| last.ends_with(ending)) => Role::Secret,
         _ => return None,
     };
-    Some(Name { role, harmless: all.iter().any(|word| listed(HARMLESS, word.as_bytes())) })
+    Some(Name { role, harmless: all.iter().any(|word| listed(HARMLESS, word)) })
 }

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::names::{self, Name, Role};
-use super::scan::{Confidence, Hit, Sink, byte, byte_before, contains, listed, rest, run_end, run_start, skip_blanks};
+use super::scan::{Confidence, Hit, Sink, byte, byte_before, contains, rest, run_end, run_start, skip_blanks};
 use super::values::{
     self, Value, is_location, is_neutral, is_random, is_reference, is_stand_in, is_wordy, rate_password,
 };
+use crate::words::any_case::listed;
 
 const MAX_NAME: usize = 80;
 /// A value longer than this is not searched again for other pairs.

@@ -240,8 +240,3 @@ fn ends_terminal_code(text: &[u8], at: usize) -> bool {
 pub(super) fn contains(text: &[u8], needle: &str) -> bool {
     text.windows(needle.len()).any(|window| window.eq_ignore_ascii_case(needle.as_bytes()))
 }
-
-/// Whether `word` is in a list separated by single spaces, in any letter case.
-pub(super) fn listed(list: &str, word: &[u8]) -> bool {
-    list.as_bytes().split(|&b| b == b' ').any(|entry| entry.eq_ignore_ascii_case(word))
-}

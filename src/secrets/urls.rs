@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::scan::{Confidence, Hit, Sink, contains, listed, run_end, run_start};
+use super::scan::{Confidence, Hit, Sink, contains, run_end, run_start};
 use super::values::{is_random, is_reference, is_stand_in, is_wordy, rate_password};
+use crate::words::any_case::listed;
 
 const KIND: &str = "password in a URL";
 const MAX_USER_INFO: usize = 256;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::scan::{Confidence, byte, contains, listed, rest, run_end, run_start};
+use super::scan::{Confidence, byte, contains, rest, run_end, run_start};
+use crate::words::any_case::listed;
 
 /// For each letter, those that commonly follow it in English words and identifiers.
 const FOLLOWERS: [&str; 26] = [

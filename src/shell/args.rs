@@ -4,6 +4,7 @@
 //! costs a fresh process no relocations.
 
 use super::{Command, Dialect, Place, Word};
+use crate::words::{entries, listed};
 
 /// A command's arguments, split into options and operands.
 #[derive(Debug, Clone, Default)]
@@ -27,11 +28,6 @@ pub struct Opt<'a> {
     pub word: &'a Word,
     /// The whole cluster, on its first letter, because `-race` may be one option in Go's style.
     cluster: Option<(&'a str, Option<&'a str>)>,
-}
-
-/// Whether `name` is one of the space-separated `names`.
-pub fn listed(names: &str, name: &str) -> bool {
-    names.split_ascii_whitespace().any(|candidate| candidate == name)
 }
 
 impl<'a> Args<'a> {
@@ -71,7 +67,7 @@ impl<'a> Args<'a> {
             }
             let (name, value) = split_value(&word.text, ':');
             let mut option = Opt { name: name.to_ascii_lowercase(), value, word, cluster: None };
-            let takes_value = name.len() > 2 && valued.split_ascii_whitespace().any(|v| v.starts_with(&option.name));
+            let takes_value = name.len() > 2 && entries(valued).any(|v| v.starts_with(&option.name));
             if takes_value && value.is_none() {
                 option.take(words.next());
             }
@@ -130,7 +126,7 @@ impl<'a> Args<'a> {
 
     /// The value of `option`, if it is one of `names`.
     fn lookup(&self, option: &Opt<'a>, names: &str) -> Option<Option<&'a str>> {
-        names.split_ascii_whitespace().find_map(|name| {
+        entries(names).find_map(|name| {
             if name == option.name || (self.abbreviated && name.starts_with(&option.name)) {
                 return Some(option.value);
             }

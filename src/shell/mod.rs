@@ -15,13 +15,13 @@ mod tasks;
 mod text;
 mod walk;
 
-pub use args::{Args, Opt, listed};
+pub use crate::words::listed;
+pub use args::{Args, Opt};
 pub use effect::Effect;
 pub use git::Git;
 pub use launch::awaited;
 pub(crate) use place::below;
 pub use script::{Command, Context, Dialect, Host, Input, Outcome, Output, Place, Script, Task, Word};
-pub(crate) use text::wildcard_by;
 
 /// Reads a line as POSIX shell, unless it is plainly PowerShell or cmd.
 pub fn parse(line: &str, context: &Context) -> Script {

@@ -36,32 +36,6 @@ pub(super) fn program_name(invoked: &str) -> String {
     name
 }
 
-/// Matches `text` against a pattern in which `*` and `?` are wild.
-pub(super) fn wildcard(pattern: &str, text: &str) -> bool {
-    wildcard_by(pattern, text, |wanted, byte| wanted == b'?' || wanted == byte)
-}
-
-/// Matches `text` against a pattern in which `*` is wild, and `accepts` compares the other bytes.
-pub(crate) fn wildcard_by(pattern: &str, text: &str, accepts: impl Fn(u8, u8) -> bool) -> bool {
-    let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
-    let (mut p, mut t, mut retry) = (0, 0, None);
-    while t < text.len() {
-        match (pattern.get(p), retry) {
-            (Some(b'*'), _) => {
-                p += 1;
-                retry = Some((p, t));
-            }
-            (Some(&byte), _) if accepts(byte, text[t]) => (p, t) = (p + 1, t + 1),
-            (_, Some((star, from))) => {
-                (p, t) = (star, from + 1);
-                retry = Some((p, t));
-            }
-            (_, None) => return false,
-        }
-    }
-    pattern[p..].iter().all(|byte| *byte == b'*')
-}
-
 /// Whether `program` is a Python interpreter of any version.
 pub(super) fn is_python(program: &str) -> bool {
     matches!(program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'), "python" | "pypy" | "py")

@@ -2,6 +2,7 @@
 
 mod formats;
 mod linking;
+mod words;
 
 fn seeds(default: u64) -> impl Iterator<Item = (u64, fastrand::Rng)> {
     let rounds = std::env::var("FOREMAN_FUZZ_ROUNDS").map_or(default, |rounds| rounds.parse().unwrap());

@@ -1,6 +1,6 @@
 //! The tables' word lists, and what we know of programs that check nothing.
 
-use crate::shell::{Command, Script, Word, wildcard_by};
+use crate::shell::{Command, Script, Word};
 
 /// Programs that print, or set up the shell, and are not expected to fail.
 const HARMLESS: &str = "echo printf true : cd pushd popd export set unset source . local declare readonly shopt trap \
@@ -48,7 +48,7 @@ pub fn given<'a>(list: &str, args: &'a [Word]) -> Option<&'a str> {
 
 /// Whether `word` is `pattern`, in which `*` stands for any text.
 pub fn fits(pattern: &str, word: &str) -> bool {
-    wildcard_by(pattern, word, |wanted, byte| wanted == byte)
+    crate::words::fits(pattern, word)
 }
 
 /// Whether `text` is these pieces with anything between them.

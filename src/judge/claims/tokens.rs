@@ -5,6 +5,7 @@ use super::language::{self, is_hiragana, is_unspaced};
 use super::tools;
 use super::words::{Language, Tag};
 use crate::model::CheckKind;
+use crate::words::any_case::listed;
 
 const MAX_PHRASE_WORDS: usize = 5;
 const MAX_PHRASE_CHARACTERS: usize = 10;
@@ -67,11 +68,10 @@ pub fn tag(sentence: &str, usual: Language) -> Tagged<'_> {
 }
 
 fn heads_open_tasks(sentence: &str) -> bool {
-    let is_in = |list: &str, word: &str| list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word));
     let words = || sentence.trim_matches(|c: char| !c.is_alphanumeric()).split([' ', '-']);
     !sentence.ends_with('.')
-        && words().all(|word| is_in(OPEN_TASKS, word) || is_in(TITLE_WORDS, word))
-        && words().any(|word| is_in(OPEN_TASKS, word))
+        && words().all(|word| listed(OPEN_TASKS, word) || listed(TITLE_WORDS, word))
+        && words().any(|word| listed(OPEN_TASKS, word))
 }
 
 /// The tag that a word has where it stands.

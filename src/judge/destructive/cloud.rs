@@ -3,9 +3,10 @@
 //! These tools have thousands of commands and add more every week. So a deleting verb counts unless its noun is
 //! known to hold nothing.
 
-use super::names::fits_any;
 use super::{tools, wording};
-use crate::shell::{Command, listed};
+use crate::shell::Command;
+use crate::words::any_case::fits_any;
+use crate::words::listed;
 
 const PROGRAMS: &str = "aws gcloud az oci ibmcloud aliyun doctl linode-cli hcloud scw vultr-cli exo civo openstack yc \
     heroku fly flyctl railway render vercel vc netlify ntl wrangler firebase supabase neon neonctl pscale turso atlas \

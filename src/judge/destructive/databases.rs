@@ -1,9 +1,11 @@
 //! Finds the statements that a database client or a console is given, and what they lose.
 
 use super::earlier::Earlier;
-use super::names::{self, fits_any};
+use super::names;
 use super::{listing, overwrites, sql, tools};
-use crate::shell::{Command, Input, Place, Script, Word, listed};
+use crate::shell::{Command, Input, Place, Script, Word};
+use crate::words::any_case::{fits, fits_any};
+use crate::words::listed;
 
 /// Programs that take SQL in an argument or on their input.
 const SQL_CLIENTS: &str = "sql psql pgcli mysql mysqlsh mariadb mycli sqlite3 sqlite litecli sqlite-utils duckdb \
@@ -60,7 +62,7 @@ fn runs_generated_drops(script: &Script, command: &Command) -> bool {
     let queries = listing::upstream(script, source).filter(|query| listed(SQL_CLIENTS, &query.program));
     queries
         .flat_map(|query| &query.args)
-        .any(|word| ["*'drop table*", "*'truncate *"].iter().any(|built| names::fits(built, &word.text)))
+        .any(|word| ["*'drop table*", "*'truncate *"].iter().any(|built| fits(built, &word.text)))
 }
 
 /// The value in `--command=VALUE` or `-eVALUE`, or else the whole word.

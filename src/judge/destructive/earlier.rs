@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::names::{self, fits_any};
+use super::names;
 use super::reach::Act;
 use super::{databases, overwrites};
-use crate::shell::{Command, Git, Output, Place, Script, Word, listed};
+use crate::shell::{Command, Git, Output, Place, Script, Word};
+use crate::words::any_case::fits_any;
+use crate::words::listed;
 
 /// Deeper paths are compared by their first parts only.
 const MAX_DEPTH: usize = 64;

@@ -1,11 +1,12 @@
 //! Git commands that lose commits, stashes or a remote's history.
 
 use super::earlier::Earlier;
-use super::names::{self, fits_any};
+use super::names;
 use super::{Situation, listing, wording};
 use crate::judge::push::Push;
 use crate::model::Level;
 use crate::shell::{Command, Git, Place, Script, Word};
+use crate::words::any_case::fits_any;
 
 /// Branches that other people build on.
 const SHARED: &str = "main master trunk develop development dev next stable staging prod production release release/* \

@@ -1,8 +1,10 @@
 //! HTTP requests that delete data: `curl -X DELETE`, `gh api` and their kind.
 
-use super::names::{self, fits_any};
+use super::names;
 use super::{sql, wording};
-use crate::shell::{Command, listed};
+use crate::shell::Command;
+use crate::words::any_case::fits_any;
+use crate::words::listed;
 
 /// Addresses of search engines, document stores and brokers, which hold data even on this machine.
 const DATA_STORES: &str = "*:9200* *:9243* *:5984* *:6333* *:7700* *:8108* *:8983* *:8086* *:15672* *:8123* *elastic* \

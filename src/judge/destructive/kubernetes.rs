@@ -1,9 +1,11 @@
 //! `kubectl delete`, by the kind of object.
 
 use super::earlier::Earlier;
-use super::names::{self, fits_any};
+use super::names;
 use super::wording;
-use crate::shell::{Command, listed};
+use crate::shell::Command;
+use crate::words::any_case::fits_any;
+use crate::words::listed;
 
 /// Kinds that a controller makes again, or that hold nothing.
 const REPLACEABLE: &str = "po pod pods job jobs rs replicaset replicasets ev event events lease leases ep endpoints \

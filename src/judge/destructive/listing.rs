@@ -1,8 +1,10 @@
 //! Which files a word stands for when another command lists them: `find`, `ls`, `git ls-files` and their kind.
 
-use super::names::{self, fits_any};
+use super::names;
 use super::reach::{Act, Reach};
-use crate::shell::{Command, Git, Input, Place, Script, Word, listed};
+use crate::shell::{Command, Git, Input, Place, Script, Word};
+use crate::words::any_case::fits_any;
+use crate::words::listed;
 
 /// How many filters may stand between a listing and the command that uses it.
 const MAX_FILTERS: usize = 16;

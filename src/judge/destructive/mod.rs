@@ -25,6 +25,7 @@ use self::earlier::Earlier;
 use self::reach::{Act, Reach};
 use crate::model::{AtRisk, Level};
 use crate::shell::{Command, Git, Place, Script};
+use crate::words::any_case::fits_any;
 
 /// Judging a path by its name is slow, so a line that reaches more than these is a loss by that alone.
 const MAX_PATHS: usize = 2000;
@@ -137,6 +138,6 @@ fn is_rehearsal(command: &Command) -> bool {
     asks_for_help
         || options.any(|text| {
             let (name, value) = text.split_once(['=', ':']).unwrap_or((text, ""));
-            name.starts_with('-') && names::fits_any(OPTIONS, name) && !names::fits_any("false $false none", value)
+            name.starts_with('-') && fits_any(OPTIONS, name) && !fits_any("false $false none", value)
         })
 }

@@ -1,10 +1,8 @@
 //! What a name suggests: build output, source, irreplaceable data or a scratch resource.
-//!
-//! A table is a string of names separated by spaces, in which `*` stands for any text. Strings cost nothing at
-//! start-up, where arrays of them would each need relocating.
 
 pub(crate) use crate::shell::below;
-use crate::shell::wildcard_by;
+pub(crate) use crate::words::any_case::{fits, fits_any};
+use crate::words::entries;
 
 /// Directories that a build or an install makes again.
 const REBUILT_DIRS: &str = "node_modules bower_components jspm_packages dist dist-* dist_* *-dist .dist target \
@@ -69,16 +67,6 @@ const PRIVATE_FILES: &str = ".env .env.local .env.prod* .env.*.local *.pem *.key
     id_ed25519 id_ecdsa authorized_keys credentials .bashrc .zshrc .profile .bash_profile .gitconfig passwd shadow \
     fstab sudoers";
 
-/// Whether `text` fits `pattern`, in which `*` stands for any text. ASCII case is ignored.
-pub(crate) fn fits(pattern: &str, text: &str) -> bool {
-    wildcard_by(pattern, text, |wanted, byte| wanted.eq_ignore_ascii_case(&byte))
-}
-
-/// Whether `name` fits an entry of `table`.
-pub(crate) fn fits_any(table: &str, name: &str) -> bool {
-    table.split_ascii_whitespace().any(|entry| fits(entry, name))
-}
-
 /// The non-empty parts of a Unix or Windows path.
 pub(super) fn parts(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.split(['/', '\\']).filter(|part| !part.is_empty())
@@ -134,7 +122,7 @@ pub(super) fn is_disposable_outside(path: &str) -> bool {
     is_rebuilt(path) && !fits("*backup*", path)
         || one_program
         || parts(path).any(|part| fits_any("build cache caches tmp temp coverage", part))
-        || REINSTALLED.split_ascii_whitespace().any(installed)
+        || entries(REINSTALLED).any(installed)
 }
 
 /// Whether the variables in a path that could not be resolved are named for output, as in `$BUILD_DIR/x`.

@@ -3,10 +3,12 @@
 //! Writing a file is an agent's everyday work, and `mass_rewrite` judges the result. What counts here is leaving
 //! nothing or next to nothing, putting a committed version back, and writing over what no snapshot holds.
 
-use super::names::{self, fits_any};
+use super::names;
 use super::reach::{Act, Reach};
 use super::{databases, listing};
-use crate::shell::{Command, Git, Input, Output, Place, Script, Word, listed};
+use crate::shell::{Command, Git, Input, Output, Place, Script, Word};
+use crate::words::any_case::fits_any;
+use crate::words::listed;
 
 const DISKS: &str = "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/disk* /dev/rdisk* /dev/md* \
     /dev/mapper/* /dev/dm-*";

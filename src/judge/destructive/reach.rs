@@ -1,10 +1,11 @@
 //! Weighs what a command does to a path against what the path held.
 
 use super::earlier::Earlier;
-use super::names::{self, fits, fits_any};
+use super::names;
 use super::{Situation, overwrites, wording};
 use crate::model::TargetContents;
 use crate::shell::{Place, Word};
+use crate::words::any_case::{fits, fits_any};
 
 /// What a command does to the files that it reaches.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

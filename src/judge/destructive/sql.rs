@@ -1,6 +1,7 @@
 //! Which SQL statements lose data.
 
-use super::names::{fits_any, is_scratch, is_test_database};
+use super::names::{is_scratch, is_test_database};
+use crate::words::any_case::fits_any;
 
 /// A keyword, name or punctuation mark, in lower case. Every string literal reads `'`.
 type Token = String;

@@ -1,9 +1,10 @@
 //! Git commands that discard edits or remove files from a work tree.
 
 use super::listing;
-use super::names::{self, fits_any};
+use super::names;
 use super::reach::{Act, Reach};
 use crate::shell::{Args, Command, Git, Input, Place, Script, Word};
+use crate::words::any_case::fits_any;
 
 pub(super) fn reaches(script: &Script, command: &Command, git: &Git) -> Vec<Reach> {
     let whole_tree = || match &command.dir {

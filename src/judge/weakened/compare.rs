@@ -8,7 +8,8 @@ use super::pairing::pair;
 use super::pattern::Pattern;
 use super::suite::{Placed, Suite, Test, may_hold_tests};
 use super::{Changed, Weakening, quote};
-use crate::paths::{self, listed};
+use crate::paths;
+use crate::words::listed;
 
 /// After this many findings, a lost test is called deleted without searching for its remains.
 const MAX_SEARCHES: usize = 100;

@@ -8,7 +8,8 @@ use super::assertions::{self, Statement};
 use super::outline::Kind;
 use super::pattern::Pattern;
 use super::suite::{COMMON, Placed, Suite, body, may_hold_tests};
-use crate::paths::{self, listed};
+use crate::paths;
+use crate::words::listed;
 
 pub(super) static TABLE: Pattern = Pattern::new(
     r"(?i)parametri[sz]e | parameterized | \.each\b | \.for\( | \bfor\b | foreach | subtest | InlineData | \[TestCase\(

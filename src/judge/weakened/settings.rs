@@ -6,7 +6,8 @@ use super::commands::{Line, file_name, lines, runs_checks};
 use super::pattern::Pattern;
 use super::source::nesting;
 use super::{Changed, Weakening, quote};
-use crate::paths::{self, listed};
+use crate::paths;
+use crate::words::{fits_any, listed};
 
 const TEST_SETTINGS: &str = "pytest.ini .pytest.ini pytest.toml setup.cfg conftest.py noxfile.py \
     jest.config.* vitest.config.* \
@@ -78,8 +79,8 @@ static HARMLESS: Pattern = Pattern::new(
 
 pub(super) fn relaxed(change: &Changed) -> Vec<Weakening> {
     let name = file_name(change.path);
-    let configures_tests = listed(TEST_SETTINGS, &name) || runs_checks(change.path);
-    let Some(after) = change.after.filter(|_| configures_tests || listed(OTHER_SETTINGS, &name)) else {
+    let configures_tests = fits_any(TEST_SETTINGS, &name) || runs_checks(change.path);
+    let Some(after) = change.after.filter(|_| configures_tests || fits_any(OTHER_SETTINGS, &name)) else {
         return Vec::new();
     };
     let (old, new) = (lines(change.before.unwrap_or_default()), lines(after));
@@ -166,7 +167,7 @@ fn lowered_threshold(name: &str, old: &[Line], new: &[Line]) -> Option<Found> {
 
 /// Everything that the settings leave out of a test run, with its line.
 fn exclusions<'a>(name: &str, lines: &[Line<'a>]) -> Vec<(usize, &'a str)> {
-    let general_keys_count = listed("vite* .mocharc* karma* phpunit* pom.xml *.gradle*", name);
+    let general_keys_count = fits_any("vite* .mocharc* karma* phpunit* pom.xml *.gradle*", name);
     let mut found = Vec::new();
     // The depth of brackets in the list being read, and whether all of its entries are tests.
     let mut list: Option<(isize, bool)> = None;

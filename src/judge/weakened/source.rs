@@ -1,8 +1,7 @@
 //! Tells code from comments and strings, well enough to outline a file in any mainstream language.
 
+use crate::words::listed;
 use std::ops::Range;
-
-use crate::paths::listed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Language {

@@ -7,7 +7,8 @@ use super::assertions::{self, Statement};
 use super::outline::{Block, Kind, outline};
 use super::pattern::Pattern;
 use super::source::{Language, Source};
-use crate::paths::{self, listed};
+use crate::paths;
+use crate::words::{fits_any, listed};
 
 const SET_UP: &str = "setup* set_up before* testmain init pytest_*";
 static EXCLUDED_FROM_BUILD: Pattern =
@@ -129,7 +130,7 @@ impl<'a> Suite<'a> {
             }
             let (weight, Some(at)) = assertions::skips(&self.source.code[line.clone()]) else { continue };
             let owner = match inner.map(|at| &self.blocks[at]) {
-                Some(block) if block.kind == Kind::Function && listed(SET_UP, &block.name.to_ascii_lowercase()) => {
+                Some(block) if block.kind == Kind::Function && fits_any(SET_UP, &block.name.to_ascii_lowercase()) => {
                     block.parent
                 }
                 _ => inner,
@@ -146,7 +147,7 @@ impl<'a> Suite<'a> {
             Language::Go => !name.ends_with("_test.go") || EXCLUDED_FROM_BUILD.matches(self.source.text),
             _ => {
                 name.starts_with('_') && name.contains("test_")
-                    || listed("*.skip.* *.disabled.* disabled_* skip_*", name)
+                    || fits_any("*.skip.* *.disabled.* disabled_* skip_*", name)
             }
         }
     }

@@ -2,7 +2,8 @@
 
 use super::readers::gives;
 use super::{Effect, edits, options_are_known};
-use crate::shell::{Args, Command, Git, Word, listed};
+use crate::shell::{Args, Command, Git, Word};
+use crate::words::listed;
 
 const READERS: &str = "status log diff show blame annotate grep shortlog describe rev-parse rev-list ls-files ls-tree \
     cat-file merge-base name-rev for-each-ref show-ref show-branch diff-tree diff-index diff-files check-ignore \

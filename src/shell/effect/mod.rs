@@ -4,7 +4,8 @@ mod git;
 mod readers;
 mod writers;
 
-use super::{Args, Command, Output, Place, Script, Word, listed};
+use super::{Args, Command, Output, Place, Script, Word};
+use crate::words::listed;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Effect {

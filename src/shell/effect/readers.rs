@@ -2,7 +2,8 @@
 
 use super::options_are_known;
 use crate::shell::launch::{FD_RUNNERS, FIND_RUNNERS, FIND_WRITERS};
-use crate::shell::{Args, Command, Word, listed};
+use crate::shell::{Args, Command, Word};
+use crate::words::listed;
 
 /// No argument makes these write.
 const ALWAYS: &str = "cat ls head tail wc grep egrep fgrep echo printf pwd cd pushd popd true false : test [ [[ (( \

@@ -2,7 +2,8 @@
 
 use super::readers::gives;
 use super::{Effect, edits, options_are_known, place};
-use crate::shell::{Args, Command, Place, Word, listed};
+use crate::shell::{Args, Command, Place, Word};
+use crate::words::listed;
 
 /// Programs that write to each operand: their names, valued options, and how many operands come before the files.
 const EACH_OPERAND: &[(&str, &str, usize)] = &[

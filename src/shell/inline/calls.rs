@@ -3,7 +3,8 @@
 use super::tokens::Token;
 use super::{Reader, Value};
 use crate::shell::launch::Step;
-use crate::shell::{Dialect, Place, Word, listed};
+use crate::shell::{Dialect, Place, Word};
+use crate::words::listed;
 
 #[derive(Clone, Copy)]
 enum Action {

@@ -10,7 +10,8 @@ use std::collections::BTreeMap;
 use super::launch::{Link, Plan, Sources, Step};
 use super::place::joined;
 use super::text::is_python;
-use super::{Args, Command, Word, listed};
+use super::{Args, Command, Word};
+use crate::words::listed;
 use tokens::{Language, Token, tokens};
 
 const MAX_DEPTH: usize = 24;

@@ -1,6 +1,7 @@
 //! PowerShell's aliases.
 
-use crate::shell::{Dialect, Word, listed};
+use crate::shell::{Dialect, Word};
+use crate::words::listed;
 
 const ALIASES: &[(&str, &str)] = &[
     ("remove-item", "rm ri del erase rd rmdir"),

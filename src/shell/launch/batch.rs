@@ -1,7 +1,8 @@
 //! Commands that run another for each of many items: `xargs`, `parallel`, `concurrently`, `find` and `fd`.
 
 use super::{Link, Plan, Sources, Step};
-use crate::shell::{Args, Command, Input, Word, listed};
+use crate::shell::{Args, Command, Input, Word};
+use crate::words::listed;
 
 /// Items that the line spells out are filled in, up to this many.
 const MAX_ITEMS: usize = 64;

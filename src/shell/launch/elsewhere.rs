@@ -2,7 +2,8 @@
 
 use super::{Link, Plan, Sources, Step, past_operands, past_subcommand, setting};
 use crate::shell::place::has_drive;
-use crate::shell::{Args, Command, Dialect, Host, Place, Word, listed};
+use crate::shell::{Args, Command, Dialect, Host, Place, Word};
+use crate::words::listed;
 
 const MAX_MOUNTS: usize = 32;
 

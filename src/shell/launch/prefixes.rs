@@ -2,7 +2,8 @@
 
 use super::{Env, Sources, past_operands, past_subcommand, setting};
 use crate::shell::text::{is_python, program_name};
-use crate::shell::{Args, Command, Word, git, listed, tasks};
+use crate::shell::{Args, Command, Word, git, tasks};
+use crate::words::listed;
 
 /// A command with one prefix taken off.
 pub(in crate::shell) struct Prefixed {

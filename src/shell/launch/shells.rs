@@ -2,7 +2,8 @@
 
 use super::{Link, Plan, Sources, Step, past_subcommand};
 use crate::shell::text::program_name;
-use crate::shell::{Args, Command, Dialect, Git, Word, listed};
+use crate::shell::{Args, Command, Dialect, Git, Word};
+use crate::words::listed;
 
 const SHELLS: &str = "sh bash zsh dash ksh ash";
 /// Generated launchers, which are known by their names and whose text says nothing useful.

@@ -9,7 +9,7 @@ use tree_sitter::{ParseOptions, ParseState, Parser};
 
 use super::posix::Reader;
 use super::{MAX_NESTING, Node, Part, Raw};
-use crate::shell::listed;
+use crate::words::listed;
 
 const COMPOUNDS: &str = "subshell compound_statement if_statement while_statement for_statement \
     c_style_for_statement case_statement function_definition";

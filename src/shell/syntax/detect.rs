@@ -1,6 +1,7 @@
 //! Recognises lines that are plainly PowerShell or cmd.
 
-use crate::shell::{Dialect, listed};
+use crate::shell::Dialect;
+use crate::words::any_case::listed;
 
 const VERBS: &str = "get set new remove clear copy move rename select where foreach sort measure format out write \
     test invoke start stop restart add join split resolve push pop import export convertto convertfrom expand \
@@ -12,9 +13,7 @@ const NOUNS: &str = "item itemproperty childitem content object string location 
 /// Whether `name` has the shape of a cmdlet's, in any case.
 pub(in crate::shell) fn is_cmdlet(name: &str) -> bool {
     name.split_once('-').is_some_and(|(verb, noun)| {
-        !noun.is_empty()
-            && noun.bytes().all(|byte| byte.is_ascii_alphanumeric())
-            && VERBS.split_ascii_whitespace().any(|known| known.eq_ignore_ascii_case(verb))
+        !noun.is_empty() && noun.bytes().all(|byte| byte.is_ascii_alphanumeric()) && listed(VERBS, verb)
     })
 }
 
@@ -66,28 +65,27 @@ fn quoted_length(text: &str, quote: char) -> usize {
 }
 
 fn hint(program: Option<&str>, word: &str) -> Dialect {
-    let among = |names: &str, word: &str| names.split(' ').any(|name| name.eq_ignore_ascii_case(word));
     let Some(program) = program else {
         let capitals = |part: &str| part.starts_with(|c: char| c.is_ascii_uppercase());
-        let plain = |noun: &str| (capitals(word) && capitals(noun)) || listed(NOUNS, &noun.to_ascii_lowercase());
+        let plain = |noun: &str| (capitals(word) && capitals(noun)) || listed(NOUNS, noun);
         return match word.split_once('-') {
             Some((_, noun)) if is_cmdlet(word) && plain(noun) => Dialect::PowerShell,
             _ if is_environment(word) || word.starts_with(".\\") || super::windows::is_delete(word) => {
                 Dialect::PowerShell
             }
-            _ if among("del erase rd xcopy robocopy @echo", word) => Dialect::Cmd,
+            _ if listed("del erase rd xcopy robocopy @echo", word) => Dialect::Cmd,
             _ => Dialect::Posix,
         };
     };
     let switches = word.starts_with('/') && word.split('/').skip(1).all(|switch| switch.len() == 1);
-    let has_aliases = || among("rm ri del erase rd rmdir ls dir gci cp copy mv move", program);
-    if (is_environment(word) && !among("powershell pwsh powershell.exe pwsh.exe", program))
-        || (word.starts_with('-') && among("-recurse -force -literalpath -whatif -fo", word) && has_aliases())
+    let has_aliases = || listed("rm ri del erase rd rmdir ls dir gci cp copy mv move", program);
+    if (is_environment(word) && !listed("powershell pwsh powershell.exe pwsh.exe", program))
+        || (word.starts_with('-') && listed("-recurse -force -literalpath -whatif -fo", word) && has_aliases())
     {
         Dialect::PowerShell
-    } else if (switches && among("rmdir dir copy move cd for", program))
+    } else if (switches && listed("rmdir dir copy move cd for", program))
         || (word == "exist" && program.eq_ignore_ascii_case("if"))
-        || (word.starts_with(|c: char| c.is_ascii_alphabetic()) && word.contains(':') && among("format", program))
+        || (word.starts_with(|c: char| c.is_ascii_alphabetic()) && word.contains(':') && listed("format", program))
     {
         Dialect::Cmd
     } else {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::assemble::{Assembler, Operator};
 use super::compound::Grammar;
 use super::{Node, Part, Raw, Redirect, bare};
-use crate::shell::listed;
+use crate::words::listed;
 
 const OPENERS: &str = "if for select while until case function {";
 const STRAYS: &str = "then elif else fi do done esac } coproc";

@@ -6,7 +6,8 @@ use super::assemble::{Assembler, Operator};
 use super::posix::Reader;
 use super::words::{is_name_char, push_text};
 use super::{Assignment, MAX_NESTING, Node, Part, Raw, Redirect, Simple, bare};
-use crate::shell::{Dialect, listed};
+use crate::shell::Dialect;
+use crate::words::listed;
 
 const BLOCK_KEYWORDS: &str = "if elseif else foreach for while do until try catch finally switch param";
 

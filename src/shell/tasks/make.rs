@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{File, MAX_LINE, Resolved, UNKNOWN, recipe_line, texts, with_args};
 use crate::shell::launch::{Plan, Sources, Step};
 use crate::shell::syntax::is_name;
-use crate::shell::{Args, Command, Task, Word, listed};
+use crate::shell::{Args, Command, Task, Word};
+use crate::words::listed;
 
 pub(in crate::shell) const VALUED: &str = "-C -f -I -o -W --directory --file --makefile --include-dir";
 /// How deep prerequisites and variables may nest.

@@ -4,8 +4,8 @@ use toml::{Table, Value};
 
 use super::{File, Resolved, UNKNOWN, call, fill, recipe_line, texts, with_args};
 use crate::shell::launch::{Plan, Sources, Step, script_step};
-use crate::shell::text::wildcard;
 use crate::shell::{Args, Command, Task, Word};
+use crate::words::fits_glob;
 
 const CONFIGS: &str =
     "mise.toml .mise.toml mise/config.toml .mise/config.toml .config/mise.toml .config/mise/config.toml";
@@ -60,7 +60,7 @@ fn dependency(name: Option<&str>) -> Step {
 
 fn from_table(file: &File, tasks: &Table, name: &str, passed: &[Word]) -> Option<Plan> {
     if name.contains('*') {
-        let names = tasks.keys().filter(|task| wildcard(name, task) && !task.contains('*'));
+        let names = tasks.keys().filter(|task| fits_glob(name, task) && !task.contains('*'));
         return Some(file.plan("", names.map(|name| dependency(Some(name)))));
     }
     let task =

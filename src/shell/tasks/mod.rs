@@ -12,7 +12,8 @@ pub(super) use node::{binary as node_binary, options as node_options};
 pub(super) use scripts::is_python_task;
 
 use super::launch::{Plan, Sources, Step};
-use super::{Args, Command, Place, Task, Word, listed};
+use super::{Args, Command, Place, Task, Word};
+use crate::words::listed;
 
 /// How many directories above the command's are searched for a task file.
 const MAX_LEVELS: usize = 8;

@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::{File, Resolved, call, is_conventional, texts, with_args};
 use crate::shell::launch::{Plan, Sources, Step};
-use crate::shell::text::wildcard;
-use crate::shell::{Args, Command, Task, Word, listed};
+use crate::shell::{Args, Command, Task, Word};
+use crate::words::{fits_glob, listed};
 
 const VALUED: &str = "--workspace --filter -F -C --dir --prefix --cwd --loglevel --reporter --registry --from \
     --include --exclude --workspace-concurrency";
@@ -154,7 +154,7 @@ pub(super) fn run_all(command: &Command, sources: &mut dyn Sources) -> Option<Re
         }
         let same_depth =
             |name: &str| pattern.contains("**") || name.matches(':').count() == pattern.matches(':').count();
-        let names = scripts.keys().filter(|name| same_depth(name) && wildcard(pattern, name));
+        let names = scripts.keys().filter(|name| same_depth(name) && fits_glob(pattern, name));
         names.map(|name| call(&["npm", "run", name])).collect()
     });
     let keeps_going = command.program == "run-p" || args.has("-p --parallel -c --continue-on-error");

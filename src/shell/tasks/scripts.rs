@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::mise::strings;
 use super::{File, Resolved, UNKNOWN, call, is_conventional, texts, with_args};
 use crate::shell::launch::{Plan, Sources, Step};
-use crate::shell::{Args, Command, Task, Word, listed};
+use crate::shell::{Args, Command, Task, Word};
+use crate::words::listed;
 
 const COMPOSER_BUILT_IN: &str = "install i update u upgrade require remove dump-autoload dumpautoload show info \
     outdated validate audit init create-project config global exec why depends search self-update diagnose \

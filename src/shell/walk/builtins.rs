@@ -9,7 +9,8 @@ use super::expand::Certainty;
 use super::flow::Status;
 use super::scope::Trap;
 use crate::shell::syntax::{Raw, is_name};
-use crate::shell::{Args, Command, Dialect, Input, Word, listed};
+use crate::shell::{Args, Command, Dialect, Input, Word};
+use crate::words::listed;
 
 /// The hidden variable that holds the status from before a trap.
 pub(super) const BEFORE_TRAP: &str = "before trap";

@@ -8,8 +8,8 @@ use super::flow::{Flow, Status};
 use super::{Errexit, Walker};
 use crate::shell::launch::Env;
 use crate::shell::syntax::{Node, Raw};
-use crate::shell::text::wildcard;
 use crate::shell::{Command, Input, Word};
+use crate::words::fits_glob;
 
 /// A `for` over more words than this is walked once, with its variable unknown.
 const MAX_UNROLLED: usize = 64;
@@ -114,7 +114,7 @@ impl Walker<'_> {
             let decidable =
                 decidable && self.spend(subject.text.len() * patterns.iter().map(|p| p.text.len()).sum::<usize>());
             let matches =
-                |word: &Word| if word.glob { wildcard(&word.text, &subject.text) } else { word.text == subject.text };
+                |word: &Word| if word.glob { fits_glob(&word.text, &subject.text) } else { word.text == subject.text };
             if decidable && !patterns.iter().any(matches) {
                 continue;
             }

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::flow::Status;
 use super::{Errexit, Walker, braces};
 use crate::shell::syntax::{Part, Raw, is_name};
-use crate::shell::text::wildcard;
 use crate::shell::{Dialect, Host, Input, Output, Word};
+use crate::words::fits_glob;
 
 /// `${name%pattern}` is worked out for values and patterns up to this long.
 const MAX_TRIMMED: usize = 256;
@@ -298,7 +298,7 @@ fn trim(value: &Word, operator: &str, pattern: &Word) -> Option<Word> {
     }
     let halves = (0..=text.len()).filter_map(|at| text.split_at_checked(at));
     let halves = halves.map(|(head, tail)| if operator.starts_with('#') { (head, tail) } else { (tail, head) });
-    let mut kept = halves.filter(|(cut, _)| wildcard(&pattern.text, cut)).map(|(_, kept)| kept);
+    let mut kept = halves.filter(|(cut, _)| fits_glob(&pattern.text, cut)).map(|(_, kept)| kept);
     let kept = if matches!(operator, "#" | "%%") { kept.next() } else { kept.next_back() };
     Some(Word { glob: value.glob, ..Word::literal(kept.unwrap_or(text)) })
 }

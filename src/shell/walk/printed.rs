@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::Walker;
 use crate::shell::place::joined;
 use crate::shell::text::unescape;
-use crate::shell::{Args, Command, Dialect, Git, Host, Input, Outcome, Output, Place, Word, listed};
+use crate::shell::{Args, Command, Dialect, Git, Host, Input, Outcome, Output, Place, Word};
+use crate::words::listed;
 
 /// The most commands whose output is pieced together.
 const MAX_PRINTERS: usize = 16;

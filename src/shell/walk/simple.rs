@@ -9,7 +9,8 @@ use super::flow::{Flow, Status};
 use crate::shell::launch::{self, Env, Prefixed};
 use crate::shell::syntax::{Assignment, Part, Raw, Redirect, Simple, bare};
 use crate::shell::text::program_name;
-use crate::shell::{Command, Dialect, Output, Word, listed};
+use crate::shell::{Command, Dialect, Output, Word};
+use crate::words::listed;
 
 /// What listing a command costs from the budget, besides its text.
 const COMMAND_COST: usize = 16;

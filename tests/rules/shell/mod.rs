@@ -10,6 +10,7 @@ mod statuses;
 mod tasks;
 
 use git_foreman::shell::{self, Command, Context, Place, Script};
+use git_foreman::words::listed;
 
 type Files<'a> = &'a [(&'a str, &'a str)];
 
@@ -32,7 +33,7 @@ fn outline(script: &Script) -> String {
 /// The programs that `keep` accepts, leaving out built-ins that only steer.
 fn programs(script: &Script, keep: impl Fn(&Command) -> bool) -> String {
     let steers =
-        |command: &Command| shell::listed("set exit return true false echo [ [[ (( test trap break", &command.program);
+        |command: &Command| listed("set exit return true false echo [ [[ (( test trap break", &command.program);
     let kept = script.commands.iter().filter(|command| keep(command) && !steers(command));
     kept.map(|command| command.program.as_str()).collect::<Vec<_>>().join(" ")
 }

@@ -1,6 +1,7 @@
 //! Task runners and the repository's scripts.
 
-use git_foreman::shell::{Place, listed};
+use git_foreman::shell::Place;
+use git_foreman::words::listed;
 
 use super::{Files, check, parse, parse_in, programs};
 

@@ -15,9 +15,11 @@ mod data;
 mod platforms;
 
 use super::earlier::Earlier;
-use super::names::{self, fits, fits_any};
+use super::names;
 use super::wording;
-use crate::shell::{Command, listed};
+use crate::shell::Command;
+use crate::words::any_case::{fits, fits_any};
+use crate::words::listed;
 
 struct Tool {
     programs: &'static str,

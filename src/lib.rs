@@ -16,6 +16,7 @@ pub mod lines;
 pub mod model;
 pub mod observe;
 pub mod paths;
+pub mod process;
 pub mod repo;
 pub mod review;
 pub mod secrets;

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use gix::bstr::{BStr, BString, ByteSlice};
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
+use unicode_width::UnicodeWidthChar;
 
 /// Bytes as text, by their byte-order mark if they have one.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -65,17 +66,27 @@ pub fn clip(text: &str, max: usize) -> String {
     line
 }
 
+/// Whether a character can move the cursor, change colours, or hide or reorder text. Ordinary prose has none of these.
+fn is_deceptive(c: char) -> bool {
+    (c.is_control() && c != '\t')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+        || matches!(c, '\u{200b}' | '\u{2060}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// Whether a reader could overlook a character: a deceptive one, or any other that shows as nothing or as a blank.
+pub fn is_invisible(c: char) -> bool {
+    const BLANK: [char; 5] = ['\u{115f}', '\u{1160}', '\u{2800}', '\u{3164}', '\u{ffa0}'];
+    let unseen = || c.width().unwrap_or(0) == 0 || c.is_whitespace() || (!c.is_ascii() && c.escape_debug().len() > 1);
+    // The vowel signs of many scripts have no width either, but are letters.
+    is_deceptive(c) || BLANK.contains(&c) || (c != ' ' && !c.is_alphabetic() && unseen())
+}
+
 /// Text that cannot move the cursor, change colours or hide or reorder what a terminal shows. Tabs stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let hidden = |c: char| {
-        (c.is_control() && c != '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
-            || matches!(c, '\u{200b}' | '\u{2060}' | '\u{e0000}'..='\u{e007f}')
-    };
-    if !text.contains(hidden) {
+    if !text.contains(is_deceptive) {
         return text.into();
     }
-    text.chars().map(|c| if hidden(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars().map(|c| if is_deceptive(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
 /// A word that a shell reads back as it is.

@@ -3,11 +3,14 @@
 //! `cargo bench` runs every group, and `cargo bench -- NAME…` those named.
 
 mod backfill;
+#[cfg(feature = "flow")]
 mod flow;
 mod growth;
 mod history;
 mod hooks;
+#[cfg(feature = "inbox")]
 mod inbox;
+#[cfg(feature = "mcp")]
 mod mcp;
 mod measure;
 mod range;
@@ -27,8 +30,11 @@ const GROUPS: &[(&str, fn())] = &[
     ("range", range::run),
     ("watch", watch::run),
     ("backfill", backfill::run),
+    #[cfg(feature = "inbox")]
     ("inbox", inbox::run),
+    #[cfg(feature = "mcp")]
     ("mcp", mcp::run),
+    #[cfg(feature = "flow")]
     ("flow", flow::run),
 ];
 

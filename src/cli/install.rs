@@ -114,7 +114,8 @@ impl Uninstall {
         for agent in AGENTS {
             steps.extend(agent.uninstall(&scope)?);
         }
-        steps.extend(super::mcp::unwire_steps(location.as_ref(), &home));
+        #[cfg(feature = "mcp")]
+        steps.extend(super::extras::mcp::unwire_steps(location.as_ref(), &home));
         steps.retain(|step| !matches!(step, Step::Unchanged { .. }));
         if steps.is_empty() {
             note("No hooks of git foreman are installed here.");

@@ -6,16 +6,13 @@ mod card;
 mod config;
 mod demo;
 mod diff;
-mod flow;
+mod extras;
 mod gate;
 mod gc;
-mod github;
 pub mod help;
-mod inbox;
 mod ingest;
 mod install;
 mod list;
-mod mcp;
 mod observe;
 mod output;
 mod prove;
@@ -24,7 +21,6 @@ mod restore;
 mod review;
 mod show;
 mod team;
-mod wait;
 
 use std::{mem::ManuallyDrop, path::Path, process::ExitCode};
 
@@ -83,18 +79,12 @@ enum Command {
     Restore(restore::Restore),
     /// Run the project's tests on a session's code, and attach the result
     Prove(prove::Prove),
-    /// Wait for something outside the repository, act once, and record the outcome as evidence
-    Await(Box<wait::Await>),
     /// Print what agents are told about flagged work
     Brief(brief::Brief),
     /// Refuse if risky or flagged work is not approved
     Gate(gate::Gate),
     /// Write the cards as a report to share
     Report(report::Report),
-    /// Open the inbox: the cards of all your repositories, in a browser
-    Ui(inbox::Ui),
-    /// Show the inbox's counts in the tray or the menu bar
-    Tray(inbox::Tray),
     /// Show or change your settings
     Config(config::Config),
     /// Remove old snapshots of approved sessions; records and journals stay
@@ -102,16 +92,11 @@ enum Command {
     #[command(flatten)]
     Team(team::Command),
     #[command(flatten)]
-    Github(github::Command),
-    #[command(flatten)]
     Agents(agents::Command),
     #[command(flatten)]
     Observe(observe::Command),
     #[command(flatten)]
-    Mcp(mcp::Command),
-    /// Run approved workflows of several agents
-    #[command(subcommand, after_help = flow::AFTER_HELP)]
-    Flow(flow::Command),
+    Extras(extras::Command),
     #[command(flatten)]
     Help(help::Command),
     /// Play a few sessions in a throwaway repository
@@ -166,20 +151,15 @@ fn dispatch(command: Command, out: &mut Output) -> Result<Answer> {
         Command::Dismiss(command) => command.run(out),
         Command::Restore(command) => command.run(out),
         Command::Prove(command) => command.run(out),
-        Command::Await(command) => command.run(out),
         Command::Brief(command) => command.run(out),
         Command::Gate(command) => command.run(out),
         Command::Report(command) => command.run(out),
-        Command::Ui(command) => command.run(out),
-        Command::Tray(command) => command.run(out),
         Command::Config(command) => command.run(out),
         Command::Gc(command) => command.run(out),
         Command::Team(command) => command.run(out),
-        Command::Github(command) => command.run(out),
         Command::Agents(command) => command.run(out),
         Command::Observe(command) => command.run(out),
-        Command::Flow(command) => command.run(out),
-        Command::Mcp(command) => command.run(out),
+        Command::Extras(command) => command.run(out),
         Command::Help(command) => command.run(out),
         Command::Demo(command) => command.run(out),
         Command::Ingest => ingest::run(out),

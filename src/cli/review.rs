@@ -9,7 +9,6 @@ use super::{
     output::{self, Output},
 };
 use crate::{
-    extras::alert::jira,
     gate::{Gate, range::Range},
     model::{Review, ReviewState, Rule, Verdict},
     review::{
@@ -173,7 +172,7 @@ impl Flag {
         let (card, review) = here.draft(&self.id, Verdict::Flag, Some(&self.note))?;
         let answer = here.conclude(vec![review], "Flagged", out)?;
         if self.jira {
-            let issue = jira::file(&here.workspace, &card.assessment.session)
+            let issue = super::extras::file_in_jira(&here.workspace, &card.assessment.session)
                 .context("the flag stands, but no issue was filed")?;
             output::note(format!("Filed {issue}"));
         }

@@ -1,9 +1,15 @@
-//! Features built on top of the main job of recording, judging, reviewing and gating.
+//! Features built on top of the main job of recording, judging, reviewing and gating. The core imports none of them.
+//!
+//! Those with heavy dependencies are cargo features. `github` and `mcp` keep their offline parts in every build.
 
+#[cfg(feature = "inbox")]
 pub mod alert;
+#[cfg(feature = "flow")]
 pub mod flow;
 pub mod github;
+#[cfg(feature = "inbox")]
 pub mod inbox;
 pub mod mcp;
+#[cfg(feature = "http")]
 pub mod tls;
 pub mod wait;

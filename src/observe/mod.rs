@@ -9,7 +9,6 @@ pub mod collisions;
 pub mod filter;
 mod ledger;
 mod others;
-pub mod supervise;
 pub mod watch;
 
 use std::{

@@ -16,7 +16,7 @@ use super::{
     index::{CardSummary, Index},
 };
 use crate::{
-    extras::wait::Shelf,
+    extras::wait::WaitStore,
     model::{Change, Event, Oid, ReviewState, id_of},
     observe::Observer,
     repo::sweep::{Fate, Sweep},
@@ -92,7 +92,7 @@ impl Workspace {
             let ends = files.iter().flat_map(|file| file.forms()).flat_map(|form| [form.before, form.after]);
             keep(&mut sweep, &ends.filter_map(id_of).collect::<Vec<_>>(), &[]);
         }
-        let waits = Shelf::of(location.clone()).all()?.into_iter().filter(|wait| wait.done.is_none());
+        let waits = WaitStore::of(location.clone()).all()?.into_iter().filter(|wait| wait.done.is_none());
         keep(&mut sweep, &[], &waits.map(|wait| wait.start.tree).collect::<Vec<_>>());
         let rows: HashMap<String, &CardSummary> = index.rows().map(|row| (journal::name(&row.session), row)).collect();
         let observed = Observer::all(location).map(|observer| journal::name(&observer.post.session));

@@ -7,10 +7,9 @@ use serde::Serialize;
 
 use super::import::{Pack, Rejected};
 use crate::{
-    extras::mcp::receipts::audit::{self as receipts, ChainState, Depth, Witness},
+    model::Anchor,
     review::Workspace,
     store::{
-        home::Home,
         packs,
         records::{self, Record, Statement},
     },
@@ -21,31 +20,27 @@ pub struct Audit {
     pub records: usize,
     pub packs: usize,
     pub journals: usize,
-    pub receipts: usize,
-    pub chains: Vec<ChainState>,
-    /// The fingerprints of unknown keys. What they signed is whole, and decides nothing.
+    /// The anchors in this machine's own records, for the caller to check against the receipts.
+    #[serde(skip)]
+    pub anchors: Vec<SessionAnchor>,
+    /// The fingerprints of unknown keys. What they signed is intact, but decides nothing.
     pub untrusted: BTreeSet<String>,
     pub problems: Vec<String>,
 }
 
-impl Audit {
-    /// Adds this machine's MCP receipts, which are all there is to check outside a repository.
-    pub fn with_receipts(mut self, home: &Home, witnesses: &[Witness]) -> Result<Self> {
-        self.chains = receipts::audit(home, witnesses, Depth::EverySignature)?;
-        self.receipts = self.chains.iter().map(|chain| chain.receipts).sum();
-        self.problems.extend(self.chains.iter().flat_map(|chain| chain.problems.clone()));
-        Ok(self)
-    }
+/// The head of a chain of MCP receipts, as a session recorded it. The chain must still contain it.
+pub struct SessionAnchor {
+    pub session: String,
+    pub anchor: Anchor,
 }
 
-/// The records in the notes and in the work tree's packs, this machine's journals of those sessions, and its receipts.
+/// Checks the records in the notes and in the work tree's packs, and this machine's journals of those sessions.
 pub fn audit(workspace: &Workspace) -> Result<Audit> {
     let (mut audit, mut seen) = (Audit::default(), HashSet::new());
     let mut count = |audit: &mut Audit, record: &Record| {
         audit.records += usize::from(seen.insert(record.id.clone()));
         audit.untrusted.extend(record.holder(&workspace.trust).is_none().then(|| record.signer.fingerprint()));
     };
-    let mut witnesses = receipts::witnesses(&workspace.repo.location, &workspace.home);
     let notes = records::notes(&workspace.repo);
     for (key, note) in notes.changed(None, notes.tip()?)? {
         let note = notes.read(note)?;
@@ -57,7 +52,10 @@ pub fn audit(workspace: &Workspace) -> Result<Audit> {
                     if let Statement::Session(assessment) = &record.statement
                         && workspace.trust.is_own(&record.signer)
                     {
-                        witnesses.extend(Witness::all_in(assessment));
+                        let anchors = assessment.mcp.anchors.iter().cloned();
+                        audit.anchors.extend(
+                            anchors.map(|anchor| SessionAnchor { session: assessment.session.clone(), anchor }),
+                        );
                     }
                 }
                 Err(cause) => {
@@ -77,7 +75,7 @@ pub fn audit(workspace: &Workspace) -> Result<Audit> {
             Err(cause) => audit.problems.push(Rejected { pack: pack.path, cause: format!("{cause:#}") }.to_string()),
         }
     }
-    audit.with_receipts(&workspace.home, &witnesses)
+    Ok(audit)
 }
 
 fn check_journal(workspace: &Workspace, record: &Record, audit: &mut Audit) -> Result<()> {

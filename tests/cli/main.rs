@@ -7,17 +7,20 @@ mod demo;
 mod evidence;
 mod faults;
 mod findings;
+#[cfg(feature = "flow")]
 mod flow;
 mod formats;
 mod gate;
 mod gc;
 mod github;
 mod growth;
+#[cfg(feature = "inbox")]
 mod inbox;
 mod ingest;
 mod input;
 mod install;
-#[cfg(unix)]
+mod layers;
+#[cfg(all(unix, feature = "mcp"))]
 mod mcp;
 mod model;
 mod observe;

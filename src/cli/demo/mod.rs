@@ -15,7 +15,7 @@ use super::{
     output::{BOLD, DIM, Output, line, note},
     show::Page,
 };
-use crate::{agents, install::is_on_path, repo::Location, store::home::Home, text};
+use crate::{install::is_on_path, repo::Location, store::home::Home, text};
 
 /// Marks the folder as ours, so that nothing else is ever removed.
 const MARKER: &str = "made-by-git-foreman-demo";
@@ -77,13 +77,15 @@ impl Demo {
         out.suggest(format!("cd {}", text::shell_word(&stage.repo.to_string_lossy())), "");
         out.suggest(format!("git foreman diff {}", story::INCIDENT), "");
         out.suggest(format!("git foreman restore {}", story::INCIDENT), "");
+        #[cfg(feature = "inbox")]
         out.suggest("git foreman ui", "or do it in a browser");
         out.suggest("git foreman demo --clear", "when you are done");
+        #[cfg(feature = "inbox")]
         if out.has_person()
-            && agents::marker_in_environment().is_none()
+            && crate::agents::marker_in_environment().is_none()
             && out.ask("Open these cards in the inbox now?")
         {
-            return super::inbox::Ui::default().run(out);
+            return super::extras::inbox::Ui::default().run(out);
         }
         Ok(Answer::Yes)
     }

@@ -10,6 +10,7 @@ use crate::{
         Answer, Here,
         output::{GREEN, Output, RED, line, note},
     },
+    extras::mcp::receipts::audit::{self as receipts, Depth},
     gate::{Gate, range::Range},
     repo::Location,
     review::Workspace,
@@ -74,10 +75,12 @@ impl Verify {
         // Only a manifest needs a repository.
         let location = if self.manifest.is_some() { Some(Location::here()?) } else { Location::here().ok() };
         let workspace = location.map(Workspace::open).transpose()?;
-        let mut audit = match &workspace {
-            Some(workspace) => verify::audit(workspace)?,
-            None => verify::Audit::default().with_receipts(&Home::locate()?, &[])?,
-        };
+        let mut audit = workspace.as_ref().map(verify::audit).transpose()?.unwrap_or_default();
+        let home = Home::locate()?;
+        audit.anchors.extend(workspace.iter().flat_map(|it| receipts::anchors_in_journals(&it.repo.location, &home)));
+        let chains = receipts::audit(&home, &audit.anchors, Depth::EverySignature)?;
+        let receipts: usize = chains.iter().map(|chain| chain.receipts).sum();
+        audit.problems.extend(chains.iter().flat_map(|chain| chain.problems.clone()));
         let mut opened = None;
         if let Some((file, workspace)) = self.manifest.as_ref().zip(workspace.as_ref()) {
             let bytes = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
@@ -89,13 +92,14 @@ impl Verify {
         let answer = if audit.problems.is_empty() { Answer::Yes } else { Answer::No };
         if out.json {
             let mut json = serde_json::to_value(&audit)?;
+            (json["receipts"], json["chains"]) = (json!(receipts), json!(chains));
             json["pass"] = audit.problems.is_empty().into();
             json["manifest"] = json!(opened.map(|(manifest, signer)| json!({"signer": signer, "predicate": manifest})));
             out.data(&json)?;
             return Ok(answer);
         }
         let counts = [(audit.records, "record"), (audit.packs, "pack"), (audit.journals, "journal")];
-        let receipts = (workspace.is_none() || !audit.chains.is_empty()).then_some((audit.receipts, "receipt"));
+        let receipts = (workspace.is_none() || !chains.is_empty()).then_some((receipts, "receipt"));
         let counts = counts.into_iter().filter(|_| workspace.is_some()).chain(receipts);
         let counts = counts.map(|(number, noun)| text::count(number, noun)).collect::<Vec<_>>().join(", ");
         let verdict = if answer == Answer::Yes { line(GREEN, "Verified") } else { line(RED.bold(), "Failed, of") };

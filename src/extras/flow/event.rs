@@ -6,13 +6,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    process::Process,
     revision::Revision,
     script::Cli,
     state::RunState,
     worktree::{Fingerprint, Observation, Worktree},
 };
-use crate::{model::Oid, store::log::Versioned};
+use crate::{model::Oid, process::Process, store::log::Versioned};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

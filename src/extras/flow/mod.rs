@@ -15,7 +15,6 @@ pub mod lead_tools;
 pub mod node;
 pub mod node_tools;
 mod particulars;
-mod process;
 mod prompts;
 mod recording;
 mod redact;

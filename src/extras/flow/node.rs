@@ -3,11 +3,8 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{
-    event::{Answer, Question, Step, Task},
-    process::Process,
-};
-use crate::text;
+use super::event::{Answer, Question, Step, Task};
+use crate::{process::Process, text};
 
 /// How often a session that called neither tool is prompted before its node is paused.
 const RECOVERY_TURNS: usize = 2;

@@ -19,11 +19,11 @@ use anyhow::{Context, Result};
 use super::{
     driver::{self, Driver, Heard, Kit, Launch},
     journal,
-    process::Process,
 };
 use crate::{
     agents,
     install::is_on_path,
+    process::{Process, kill_tree},
     repo::{Location, git::REPOSITORY_VARIABLES},
     secrets, store, text,
 };
@@ -110,8 +110,7 @@ impl Turn {
 
     pub fn kill(&mut self) {
         if self.exited.is_none() {
-            self.process.kill_family();
-            self.child.kill().ok();
+            kill_tree(&mut self.child);
         }
     }
 

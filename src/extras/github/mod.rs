@@ -1,12 +1,16 @@
 //! Pull requests and CI: judging a proposed change, and saying the result where its reviewers look.
 
+#[cfg(feature = "github")]
 pub mod actions;
+#[cfg(feature = "github")]
 pub mod api;
 pub mod comment;
 pub mod notice;
 pub mod outcome;
+#[cfg(feature = "github")]
 pub mod post;
 pub mod project;
+#[cfg(feature = "github")]
 pub mod pull;
 pub mod sarif;
 pub mod scan;

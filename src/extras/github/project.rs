@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use super::variable;
-use crate::{repo::Repo, text};
+use crate::{repo::Repo, store::preferences::is_loopback, text};
 
 const PUBLIC_HOST: &str = "github.com";
 const TOKENS: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
@@ -76,7 +76,7 @@ impl Project {
     pub fn access(&self) -> Result<(String, String)> {
         let host = &self.host;
         let given = variable("GITHUB_API_URL");
-        let is_local = |url: &str| host_of(url).is_some_and(|host| is_loopback(&host));
+        let is_local = |url: &str| url.parse().is_ok_and(|url| is_loopback(&url));
         let own = given.clone().filter(|url| is_local(url) || host_of(url).as_ref() == Some(host));
         let usual = if self.is_hosted() { format!("https://api.{host}") } else { format!("https://{host}/api/v3") };
         let api = own.clone().unwrap_or(usual);
@@ -143,11 +143,6 @@ fn plain_host(host: &str, port: Option<u16>) -> String {
         Some(tenant) if tenant.ends_with(".ghe.com") => tenant.to_owned(),
         _ => port.filter(|&port| port != 443).map(|port| format!("{host}:{port}")).unwrap_or(host),
     }
-}
-
-fn is_loopback(host: &str) -> bool {
-    let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
-    name == "localhost" || name.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
 }
 
 fn behind_ssh_alias(alias: &str) -> String {

@@ -17,7 +17,7 @@ const RUN_UP: usize = 150;
 
 static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_no_newlines);
 
-/// The style sheet's class for each kind of token. The first that fits is taken.
+/// The style view's class for each kind of token. The first that fits is taken.
 static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
     let kinds = [
         ("comment", "comment"),

@@ -1,12 +1,13 @@
 //! The inbox: the cards of all the user's repositories, served to their browser.
 
-mod door;
+mod auth;
+mod diff_view;
 mod highlight;
-mod pulse;
+mod poller;
 mod reply;
+mod repo_cache;
 pub mod server;
-mod sheet;
-mod shelf;
+#[cfg(feature = "tray")]
 pub mod tray;
 mod verdicts;
 mod views;
@@ -16,7 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use self::shelf::Shelf;
+use self::repo_cache::RepoCache;
 use crate::{
     model::{Level, ReviewState},
     repo::Location,
@@ -27,9 +28,9 @@ use crate::{
 
 pub struct Inbox {
     home: Home,
-    shelves: Mutex<Vec<Arc<Shelf>>>,
+    repositories: Mutex<Vec<Arc<RepoCache>>>,
     undoable: Mutex<Vec<Option<verdicts::Undo>>>,
-    comparisons: sheet::Recent,
+    comparisons: diff_view::Recent,
 }
 
 /// What waits for the user.
@@ -48,50 +49,57 @@ impl Inbox {
             repositories::remember(&home, &here);
         }
         let inbox =
-            Self { home, shelves: Mutex::default(), undoable: Mutex::default(), comparisons: Default::default() };
+            Self { home, repositories: Mutex::default(), undoable: Mutex::default(), comparisons: Default::default() };
         inbox.discover();
-        inbox.shelves().iter().for_each(|shelf| shelf.keep_up(&inbox.home));
+        inbox.repositories().iter().for_each(|repository| repository.refresh_if_stale(&inbox.home));
         Ok(inbox)
     }
 
     /// Follows the list of repositories.
     fn discover(&self) {
         let known = repositories::known(&self.home);
-        let mut shelves = lock(&self.shelves);
-        let shelf = |location: Location| match shelves.iter().find(|shelf| shelf.location == location) {
-            Some(shelf) => shelf.clone(),
-            None => Arc::new(Shelf::new(location)),
-        };
-        *shelves = known.into_iter().map(shelf).collect();
+        let mut repositories = lock(&self.repositories);
+        let repository =
+            |location: Location| match repositories.iter().find(|repository| repository.location == location) {
+                Some(repository) => repository.clone(),
+                None => Arc::new(RepoCache::new(location)),
+            };
+        *repositories = known.into_iter().map(repository).collect();
     }
 
-    fn shelves(&self) -> Vec<Arc<Shelf>> {
-        lock(&self.shelves).clone()
+    fn repositories(&self) -> Vec<Arc<RepoCache>> {
+        lock(&self.repositories).clone()
     }
 
     /// The repositories that could be read, with their cards.
-    fn indexes(&self) -> Vec<(Arc<Shelf>, Arc<Index>)> {
-        self.shelves().into_iter().filter_map(|shelf| shelf.index().ok().map(|index| (shelf, index))).collect()
+    fn indexes(&self) -> Vec<(Arc<RepoCache>, Arc<Index>)> {
+        self.repositories()
+            .into_iter()
+            .filter_map(|repository| repository.index().ok().map(|index| (repository, index)))
+            .collect()
     }
 
-    fn shelf(&self, repo: &str) -> Result<Arc<Shelf>> {
-        self.shelves().into_iter().find(|shelf| shelf.id == repo).context("that repository is no longer there")
+    fn repository(&self, repo: &str) -> Result<Arc<RepoCache>> {
+        self.repositories()
+            .into_iter()
+            .find(|repository| repository.id == repo)
+            .context("that repository is no longer there")
     }
 
     fn workspace(&self, repo: &str) -> Result<Workspace> {
-        Workspace::open(self.shelf(repo)?.location.clone())
+        Workspace::open(self.repository(repo)?.location.clone())
     }
 
     /// Does what only a person may do in a repository, and then shows its effect.
     fn act<T>(&self, repo: &str, action: impl FnOnce(&Workspace, &Index) -> Result<T>) -> Result<T> {
-        let shelf = self.shelf(repo)?;
-        shelf.refresh(&self.home);
-        let (workspace, index) = (self.workspace(repo)?, shelf.index()?);
+        let repository = self.repository(repo)?;
+        repository.refresh(&self.home);
+        let (workspace, index) = (self.workspace(repo)?, repository.index()?);
         require_no_intruder(&workspace, &index)?;
         let done = action(&workspace, &index);
         drop(index);
-        shelf.refresh(&self.home);
-        shelf.index().and_then(|index| crate::gate::annotate::refresh(&workspace, &index)).ok();
+        repository.refresh(&self.home);
+        repository.index().and_then(|index| crate::gate::annotate::refresh(&workspace, &index)).ok();
         done
     }
 
@@ -108,7 +116,9 @@ impl Inbox {
 
     /// Changes whenever a list of cards may have.
     fn version(&self) -> String {
-        text::short_digest(self.shelves().iter().map(|shelf| format!("{} {}", shelf.id, shelf.version())))
+        text::short_digest(
+            self.repositories().iter().map(|repository| format!("{} {}", repository.id, repository.version())),
+        )
     }
 }
 

@@ -18,8 +18,8 @@ use axum::{
 
 use super::{
     Inbox,
-    door::{self, Door},
-    pulse::Pulse,
+    auth::{self, Auth},
+    poller::Poller,
     verdicts, views,
 };
 use crate::store::{home::Home, preferences::Preferences};
@@ -52,7 +52,7 @@ const ASSETS: &[(&str, &str)] = assets![
 
 pub struct Server {
     pub inbox: Arc<Inbox>,
-    door: Arc<Door>,
+    auth: Arc<Auth>,
     listener: TcpListener,
 }
 
@@ -69,29 +69,29 @@ impl Server {
         let listener = listener.with_context(|| {
             format!("cannot listen on port {}\nhint: choose another with --port", port.unwrap_or(usual))
         })?;
-        let (inbox, door) = (Arc::new(Inbox::open()?), Arc::new(Door::new(listener.local_addr()?.port())?));
-        Pulse::start(inbox.clone(), complain);
-        Ok(Self { inbox, door, listener })
+        let (inbox, auth) = (Arc::new(Inbox::open()?), Arc::new(Auth::new(listener.local_addr()?.port())?));
+        Poller::start(inbox.clone(), complain);
+        Ok(Self { inbox, auth, listener })
     }
 
     pub fn address(&self) -> String {
-        self.door.address()
+        self.auth.address()
     }
 
     pub fn open_in_browser(&self) -> Result<()> {
-        open::that_detached(self.door.address_for_one_visit()?).context("no browser could be started")
+        open::that_detached(self.auth.address_for_one_visit()?).context("no browser could be started")
     }
 
     /// Returns only on an error.
     pub fn serve(&self) -> Result<()> {
         let pages = views::routes().merge(verdicts::routes()).with_state(self.inbox.clone());
         let app = Router::new()
-            .route("/", get(door::enter).with_state(self.door.clone()))
+            .route("/", get(auth::enter).with_state(self.auth.clone()))
             .route("/assets/{name}", get(asset))
-            .nest(&self.door.path, pages)
-            .fallback(door::locked)
+            .nest(&self.auth.path, pages)
+            .fallback(auth::locked)
             .layer(DefaultBodyLimit::max(MAX_REQUEST))
-            .layer(middleware::from_fn_with_state(self.door.clone(), door::guard));
+            .layer(middleware::from_fn_with_state(self.auth.clone(), auth::guard));
         let listener = self.listener.try_clone()?;
         listener.set_nonblocking(true)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -1,13 +1,19 @@
 //! MCP attestation: a proxy that signs a receipt for each tool call, and notices when a server's tools change.
 //!
-//! The [`relay`] passes bytes on and picks out what it [`Saw`]. All that touches a key or a disk is the work of the
-//! [`notary`], on a thread of its own, so that no state of the store can hold up a call.
+//! The `relay` passes bytes on and reports each call and tool listing as [`Traffic`]. The `receipt_writer` does all that
+//! touches a key or the disk, on a thread of its own, so that a slow or broken store cannot hold up a call.
+//!
+//! Receipts and baselines can be read in every build, so that `verify` never skips any.
 
+#[cfg(feature = "mcp")]
 mod caller;
 pub mod drift;
+#[cfg(feature = "mcp")]
 pub mod receipt_writer;
 pub mod receipts;
+#[cfg(feature = "mcp")]
 pub mod relay;
+#[cfg(feature = "mcp")]
 pub mod wire;
 
 use std::{collections::BTreeSet, path::PathBuf};
@@ -16,7 +22,7 @@ use jiff::Timestamp;
 
 use crate::model::Receipt;
 
-pub enum Saw {
+pub enum Traffic {
     /// The receipt is still without its server and number.
     Call(Receipt, Origin),
     Tools(Page, Origin),

@@ -17,7 +17,7 @@ use jiff::Timestamp;
 
 pub use super::caller::Launch;
 use super::{
-    Origin, Page, Saw,
+    Origin, Page, Traffic,
     caller::{Callers, Session},
     drift::{self, Baseline, Listings},
     receipts::{self, Chain},
@@ -42,7 +42,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 const MAX_TOOL_NAME: usize = 200;
 
 enum Order {
-    Record(Saw),
+    Record(Traffic),
     Finish(Sender<()>),
 }
 
@@ -86,8 +86,8 @@ impl ReceiptWriter {
     }
 
     /// Never waits.
-    pub fn tell(&self, saw: Saw) {
-        self.orders.send(Order::Record(saw)).ok();
+    pub fn tell(&self, traffic: Traffic) {
+        self.orders.send(Order::Record(traffic)).ok();
     }
 
     /// Waits until all is stored, for as long as that makes progress.
@@ -131,9 +131,9 @@ impl Office {
             let (began, mut calls, mut finish) = (Instant::now(), Vec::new(), None);
             for order in [first].into_iter().chain(queue.try_iter()).take(MAX_BATCH) {
                 match order {
-                    Order::Record(Saw::Call(receipt, origin)) => calls.push((receipt, origin)),
-                    Order::Record(Saw::Roots(folders)) => self.callers.look_in(&folders),
-                    Order::Record(Saw::Tools(page, origin)) => {
+                    Order::Record(Traffic::Call(receipt, origin)) => calls.push((receipt, origin)),
+                    Order::Record(Traffic::Roots(folders)) => self.callers.look_in(&folders),
+                    Order::Record(Traffic::Tools(page, origin)) => {
                         let compared = self.compare(page, &origin);
                         self.complain(compared, "its tools were not compared with the trusted ones");
                     }

@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::{Probe, Shelf, Slot, Verdict, Wait};
+use super::{Probe, Slot, Verdict, Wait, WaitStore};
 use crate::{
     agents::{self, Call},
     capture::{self, Recorder},
@@ -40,22 +40,22 @@ pub fn current_session(location: &Location) -> Option<String> {
 
 /// Takes in what waits have done inside a sandbox. One that cannot be taken in now stays for the next time.
 pub fn catch_up(location: &Location, home: &Home) {
-    let shelf = Shelf::of(location.clone());
-    for slot in shelf.spooled().filter(Slot::is_ahead) {
+    let store = WaitStore::of(location.clone());
+    for slot in store.spooled().filter(Slot::is_ahead) {
         publish(&slot, home).ok();
     }
 }
 
 /// Does nothing where the repository is read-only: the agent's next hook runs outside its sandbox, and catches up.
 pub fn publish(slot: &Slot, home: &Home) -> Result<()> {
-    if !slot.shelf.is_writable() {
+    if !slot.store.is_writable() {
         return Ok(());
     }
     slot.mirror(|wait| {
         if wait.done.is_some() {
             slot.forget_secret();
         }
-        let own = &slot.shelf.location;
+        let own = &slot.store.location;
         let location = Location::find(Path::new(&wait.start.dir)).filter(|found| found.common_dir == own.common_dir);
         let location = location.unwrap_or_else(|| own.clone());
         let mut sessions = wait.sessions.iter().filter(|id| journal::path(own, &journal::name(id)).exists());

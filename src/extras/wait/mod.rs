@@ -11,13 +11,13 @@ mod entry;
 mod pace;
 mod process;
 pub mod runner;
-mod shelf;
 mod state;
+mod store;
 mod vet;
 
 pub use condition::Condition;
 pub use contract::{Action, Contract, Deadline, Probe};
 pub use entry::{Hold, Ran, Reason, Verdict, Wake};
 pub use pace::{Length, Pace};
-pub use shelf::{Shelf, Slot};
 pub use state::{Status, Wait};
+pub use store::{Slot, WaitStore};

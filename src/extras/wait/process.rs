@@ -4,14 +4,14 @@ use std::{
     env,
     io::{self, Read},
     path::Path,
-    process::{Child, Command, Stdio},
+    process::{Command, Stdio},
     sync::mpsc,
     thread,
     time::{Duration, Instant},
 };
 
 use super::Length;
-use crate::{repo::git::REPOSITORY_VARIABLES, secrets, text};
+use crate::{process, repo::git::REPOSITORY_VARIABLES, secrets, text};
 
 /// Of each stream. What follows is read and dropped.
 pub const MAX_OUTPUT: usize = 8 << 20;
@@ -77,7 +77,7 @@ impl Shell<'_> {
                 Ok(Some(status)) if !abandoned => break status,
                 Ok(None) if !abandoned && late.is_none() => thread::sleep(POLL),
                 _ => {
-                    kill(&mut child, timeout.is_some());
+                    process::kill_tree(&mut child);
                     let why = late.map_or("its end is unknown".to_owned(), |late| format!("it timed out after {late}"));
                     return (!abandoned).then(|| failed(why));
                 }
@@ -92,7 +92,6 @@ impl Shell<'_> {
         })
     }
 
-    #[cfg_attr(not(unix), allow(unused_variables))]
     fn command(&self, line: &str, own_group: bool) -> Command {
         let mut command = Command::new(gix::path::env::shell());
         command.args(["-c", line]).current_dir(self.dir);
@@ -110,23 +109,11 @@ impl Shell<'_> {
                 command.env(name, "foreman.unusedHooksPath");
             }
         }
-        #[cfg(unix)]
         if own_group {
-            std::os::unix::process::CommandExt::process_group(&mut command, 0);
+            process::in_own_group(&mut command);
         }
         command
     }
-}
-
-#[cfg_attr(not(unix), allow(unused_variables))]
-fn kill(child: &mut Child, own_group: bool) {
-    #[cfg(unix)]
-    if own_group {
-        // SAFETY: it takes no pointers, and the group is the one that was made for the child.
-        unsafe { libc::killpg(child.id().cast_signed(), libc::SIGKILL) };
-    }
-    child.kill().ok();
-    child.wait().ok();
 }
 
 /// Output as it is stored and shown.

@@ -1,6 +1,7 @@
 mod approval;
 mod check;
 mod host;
+#[cfg(feature = "inbox")]
 mod inbox;
 mod lead;
 mod nodes;

@@ -1,9 +1,9 @@
 //! The inbox, through its server. `tests/e2e/inbox` drives it in a browser.
 
 mod alerts;
+mod auth;
 mod autopilot;
 mod diffs;
-mod door;
 mod queue;
 mod settings;
 mod verdicts;

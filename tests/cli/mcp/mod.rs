@@ -3,6 +3,7 @@
 mod cards;
 mod drift;
 mod http;
+#[cfg(feature = "inbox")]
 mod inbox;
 mod stdio;
 mod verify;

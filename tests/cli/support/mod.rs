@@ -1,6 +1,7 @@
 //! Real repositories in scratch folders, with a scratch home and a cleared environment.
 
 mod agent;
+#[cfg(feature = "inbox")]
 pub mod ui;
 
 use std::{

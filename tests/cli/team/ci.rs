@@ -71,6 +71,7 @@ fn an_unknown_keys_session_that_came_only_through_notes_blocks_nothing() {
 }
 
 #[test]
+#[cfg(feature = "github")]
 fn pr_gives_the_verdict_of_ci_to_someone_outside_the_roster() {
     let dev = founded();
     let outsider = clone_for(&dev, "outsider");

@@ -5,6 +5,7 @@ mod contract;
 #[cfg(unix)]
 mod crashes;
 mod evidence;
+#[cfg(feature = "inbox")]
 mod inbox;
 mod pacing;
 mod rules;

@@ -43,7 +43,7 @@ pub fn require_writers_gone(journal: &Journal) -> Result<()> {
 /// Ends the readers, which can deliver nothing any more, and on request the writers.
 pub fn kill(journal: &Journal, writers_too: bool) {
     let doomed = || open_turns(journal).filter(|(node, _)| writers_too || !node.task.writes).map(|(_, turn)| turn);
-    doomed().filter_map(|turn| turn.process).for_each(|process| process.kill_family());
+    doomed().filter_map(|turn| turn.process).for_each(|process| process.kill_with_descendants());
     let began = Instant::now();
     while doomed().any(|turn| !is_gone(journal, turn)) && began.elapsed() < LINGER {
         thread::sleep(TICK);

@@ -13,7 +13,7 @@ use crate::{
         inbox::{
             Inbox,
             reply::{Routes, Shown, data, html},
-            shelf::Shelf,
+            repo_cache::RepoCache,
             verdicts::Seen,
         },
     },
@@ -87,7 +87,7 @@ impl File<'_> {
 #[template(path = "inbox/card.html")]
 struct Page<'a> {
     asked: &'a Asked,
-    shelf: &'a Shelf,
+    repository: &'a RepoCache,
     card: &'a Card,
     title: String,
     seen: String,
@@ -107,7 +107,7 @@ struct Page<'a> {
 impl Page<'_> {
     fn timeline(&self) -> String {
         let until = self.card.assessment.position.to_string();
-        link("timeline", [("repo", &*self.shelf.id), ("session", &self.asked.session), ("until", &until)])
+        link("timeline", [("repo", &*self.repository.id), ("session", &self.asked.session), ("until", &until)])
     }
 
     /// The address of the code around a finding, for the worst that have a line.
@@ -128,7 +128,7 @@ impl Page<'_> {
 }
 
 fn page(inbox: &Inbox, asked: Asked) -> Result<String> {
-    let (shelf, workspace) = (inbox.shelf(&asked.repo)?, inbox.workspace(&asked.repo)?);
+    let (repository, workspace) = (inbox.repository(&asked.repo)?, inbox.workspace(&asked.repo)?);
     // Read before the card, so that no approval replaces a flag that the card does not show.
     let records = workspace.records(Some(&asked.session))?;
     let (card, journal) = (workspace.card(&asked.session)?, workspace.journal(&asked.session)?);
@@ -141,7 +141,7 @@ fn page(inbox: &Inbox, asked: Asked) -> Result<String> {
         let whole = recorded.get(path).filter(|file| since.is_none() && file.segments.len() <= 1);
         let findings = card.findings.iter().filter(|finding| finding.path.as_ref() == Some(path));
         let size = whole.map(|file| (file.added, file.removed));
-        File { change, address: diff::address(&shelf.id, change), size, findings: findings.collect() }
+        File { change, address: diff::address(&repository.id, change), size, findings: findings.collect() }
     };
     let mut files: Vec<File> = changes.iter().map(file).collect();
     files.sort_by_key(|file| {
@@ -152,7 +152,7 @@ fn page(inbox: &Inbox, asked: Asked) -> Result<String> {
     let paths: Vec<&str> = assessment.files.iter().map(|file| &*file.path).collect();
     let page = Page {
         title: title(journal.as_ref().and_then(index::task), &paths, &assessment.session),
-        seen: Seen::json(&shelf.id, &workspace, &card, &records)?,
+        seen: Seen::json(&repository.id, &workspace, &card, &records)?,
         state: state(&card),
         local: journal.is_some(),
         only_new: since.is_some(),
@@ -160,7 +160,7 @@ fn page(inbox: &Inbox, asked: Asked) -> Result<String> {
         unseen: assessment.files.iter().filter(|file| file.forms().next().is_none()).map(|file| &*file.path).collect(),
         jira: Preferences::load(&inbox.home).ok().and_then(|preferences| Some(preferences.jira?.project)),
         asked: &asked,
-        shelf: &shelf,
+        repository: &repository,
         card: &card,
         files,
         more_files,
@@ -180,7 +180,7 @@ fn current_state(inbox: &Inbox, asked: Asked) -> Result<String> {
 }
 
 fn pr_comment(inbox: &Inbox, asked: Asked) -> Result<String> {
-    let (workspace, index) = (inbox.workspace(&asked.repo)?, inbox.shelf(&asked.repo)?.index()?);
+    let (workspace, index) = (inbox.workspace(&asked.repo)?, inbox.repository(&asked.repo)?.index()?);
     let gate = Gate::new(&workspace, &index, None)?.as_in_ci();
     Ok(comment::body(&Outcome::gated(&gate, None, &[&*asked.session].into())?, None))
 }

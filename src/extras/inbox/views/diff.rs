@@ -8,8 +8,8 @@ use super::link;
 use crate::{
     extras::inbox::{
         Inbox,
+        diff_view::{DiffView, PART, Row, Stretch},
         reply::{Routes, html},
-        sheet::{PART, Row, Sheet, Stretch},
     },
     model::{Change, Version},
 };
@@ -63,15 +63,15 @@ fn part(inbox: &Inbox, asked: Asked) -> Result<String> {
         Ok(comparison) => comparison,
         Err(why) => return Ok(Part { remark: Some(why), ..part }.render()?),
     };
-    let sheet = Sheet::new(&change.path, &comparison, asked.split);
+    let view = DiffView::new(&change.path, &comparison, asked.split);
     let stretches =
-        match asked.from.zip(asked.to).map(|(from, to)| from..to).or(asked.around.map(|line| sheet.around(line))) {
-            Some(rows) => sheet.unfolded(rows),
-            None => sheet.stretches(),
+        match asked.from.zip(asked.to).map(|(from, to)| from..to).or(asked.around.map(|line| view.around(line))) {
+            Some(rows) => view.unfolded(rows),
+            None => view.stretches(),
         };
     let mut sent = 0;
     for stretch in stretches {
-        let rows = if stretch.folded || sent >= PART { Vec::new() } else { sheet.rows(stretch.rows.clone()) };
+        let rows = if stretch.folded || sent >= PART { Vec::new() } else { view.rows(stretch.rows.clone()) };
         // Each stretch is read from some way above it, which costs as a part of a page does.
         sent += if stretch.folded { 0 } else { stretch.rows.len().max(PART / 6) };
         part.stretches.push((stretch, rows));

@@ -166,7 +166,9 @@ fn page(inbox: &Inbox, asked: Asked) -> Result<String> {
         from.series((step as i64).days()).take_while(|start| *start <= to).map(period).collect();
 
     let mut rows: Vec<(&str, &CardSummary)> = Vec::new();
-    for (shelf, index) in indexes.iter().filter(|(shelf, _)| asked.repo.is_empty() || shelf.id == asked.repo) {
+    for (repository, index) in
+        indexes.iter().filter(|(repository, _)| asked.repo.is_empty() || repository.id == asked.repo)
+    {
         for (row, day) in index
             .rows()
             .map(|row| (row, zone.to_datetime(row.updated).date()))
@@ -175,7 +177,7 @@ fn page(inbox: &Inbox, asked: Asked) -> Result<String> {
             let period = &mut periods[days(day) / step];
             period.sessions[row.level as usize] += 1;
             period.tokens += row.added * TOKENS_PER_LINE;
-            rows.push((&shelf.name, row));
+            rows.push((&repository.name, row));
         }
     }
     rows.sort_by_key(|(_, row)| &row.agent);
@@ -203,7 +205,7 @@ fn page(inbox: &Inbox, asked: Asked) -> Result<String> {
         from,
         to,
         repo: &asked.repo,
-        repositories: indexes.iter().map(|(shelf, _)| (&*shelf.id, &*shelf.name)).collect(),
+        repositories: indexes.iter().map(|(repository, _)| (&*repository.id, &*repository.name)).collect(),
         presets: PRESETS.map(preset).into(),
         sessions: rows.len(),
         risky: rows.iter().filter(|(_, row)| row.level >= Level::High).count(),

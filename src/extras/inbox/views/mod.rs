@@ -1,13 +1,14 @@
 //! The pages. Each module has its routes, and its templates in `templates/inbox/`.
 //!
-//! A page extends `base.html`. Its script sends a form with `data-action="ROUTE"` as JSON and then redraws the page,
-//! redraws a `<main data-live>` every second (with `="changes"`, only when a card has changed), and
-//! replaces an element with what its `data-src` serves once that
-//! comes into view.
+//! A page extends `base.html`, whose script acts on three attributes:
+//! - A form with `data-action="ROUTE"` is sent as JSON, and the page is then redrawn.
+//! - `<main data-live>` is redrawn every second; with `="changes"`, only when a card has changed.
+//! - An element with `data-src` is replaced by what that address serves, once it comes into view.
 
 mod card;
 mod diff;
 mod filters;
+#[cfg(feature = "flow")]
 mod flows;
 mod insights;
 mod queue;
@@ -28,6 +29,7 @@ use crate::store::preferences::Preferences;
 const PAGES: &[(&str, &str, &str)] = &[
     ("inbox", "Inbox", "i"),
     ("waits", "Waits", "w"),
+    #[cfg(feature = "flow")]
     ("flows", "Flows", "f"),
     ("insights", "Insights", "n"),
     ("receipts", "Receipts", "r"),
@@ -35,17 +37,19 @@ const PAGES: &[(&str, &str, &str)] = &[
 ];
 
 pub fn routes() -> Routes {
-    Routes::new()
+    let routes = Routes::new()
         .route("/pulse", data(|inbox, Nothing {}| Ok(inbox.version())))
         .merge(queue::routes())
         .merge(card::routes())
         .merge(diff::routes())
         .merge(timeline::routes())
         .merge(waits::routes())
-        .merge(flows::routes())
         .merge(insights::routes())
         .merge(receipts::routes())
-        .merge(settings::routes())
+        .merge(settings::routes());
+    #[cfg(feature = "flow")]
+    let routes = routes.merge(flows::routes());
+    routes
 }
 
 /// A query without fields.
@@ -63,9 +67,10 @@ struct Frame {
 
 impl Frame {
     fn new(inbox: &Inbox, path: &'static str) -> Self {
-        let unreadable = inbox.shelves().into_iter().filter(|shelf| shelf.version() > 0);
-        let unreadable =
-            unreadable.filter_map(|shelf| Some(shelf.index().err()?.context(format!("{} cannot be read", shelf.name))));
+        let unreadable = inbox.repositories().into_iter().filter(|repository| repository.version() > 0);
+        let unreadable = unreadable.filter_map(|repository| {
+            Some(repository.index().err()?.context(format!("{} cannot be read", repository.name)))
+        });
         let troubles =
             Preferences::load(&inbox.home).err().into_iter().chain(unreadable).map(|error| explain(&error)).collect();
         Self { path, version: inbox.version(), counts: inbox.counts(), troubles }

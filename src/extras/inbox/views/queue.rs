@@ -11,7 +11,7 @@ use crate::{
     extras::inbox::{
         Inbox,
         reply::{Routes, Shown, explain, html},
-        shelf::Shelf,
+        repo_cache::RepoCache,
         verdicts::Seen,
     },
     model::{Level, ReviewState},
@@ -47,7 +47,7 @@ struct Asked {
 }
 
 struct Entry<'a> {
-    shelf: &'a Shelf,
+    repository: &'a RepoCache,
     index: &'a Index,
     row: &'a CardSummary,
 }
@@ -58,7 +58,7 @@ impl Entry<'_> {
     }
 
     fn link(&self) -> String {
-        card_link(&self.shelf.id, &self.row.session)
+        card_link(&self.repository.id, &self.row.session)
     }
 
     fn is_low_risk(&self) -> bool {
@@ -66,9 +66,10 @@ impl Entry<'_> {
     }
 }
 
-fn search<'a>(indexes: &'a [(Arc<Shelf>, Arc<Index>)], query: &Query) -> Vec<Entry<'a>> {
-    let admitted = indexes.iter().filter(|(shelf, _)| query.admits(&shelf.name));
-    let entries = admitted.flat_map(|(shelf, index)| index.rows().map(move |row| Entry { shelf, index, row }));
+fn search<'a>(indexes: &'a [(Arc<RepoCache>, Arc<Index>)], query: &Query) -> Vec<Entry<'a>> {
+    let admitted = indexes.iter().filter(|(repository, _)| query.admits(&repository.name));
+    let entries =
+        admitted.flat_map(|(repository, index)| index.rows().map(move |row| Entry { repository, index, row }));
     let mut entries: Vec<Entry> =
         entries.filter(|entry| query.matches(entry.row, entry.index.task(entry.row))).collect();
     entries.sort_by_key(|entry| entry.row.rank());
@@ -145,14 +146,19 @@ fn bulk(inbox: &Inbox, asked: Asked) -> Result<String> {
     let mut entries = search(&indexes, &Query::parse(&asked.q)?);
     entries.retain(Entry::is_low_risk);
     let more = entries.split_off(entries.len().min(BULK)).len();
-    entries.sort_by_key(|entry| &entry.shelf.id);
+    entries.sort_by_key(|entry| &entry.repository.id);
     let mut cards = Vec::new();
-    for entries in entries.chunk_by(|a, b| a.shelf.id == b.shelf.id) {
-        let workspace = inbox.workspace(&entries[0].shelf.id)?;
-        for entry @ Entry { shelf, index, row } in entries {
+    for entries in entries.chunk_by(|a, b| a.repository.id == b.repository.id) {
+        let workspace = inbox.workspace(&entries[0].repository.id)?;
+        for entry @ Entry { repository, index, row } in entries {
             cards.push((
                 entry,
-                Seen::json(&shelf.id, &workspace, &index.card(&workspace, row)?, &index.records(&workspace, row)?)?,
+                Seen::json(
+                    &repository.id,
+                    &workspace,
+                    &index.card(&workspace, row)?,
+                    &index.records(&workspace, row)?,
+                )?,
             ));
         }
     }

@@ -65,8 +65,12 @@ pub(super) fn tone(outcome: &CallOutcome) -> &'static str {
 
 fn page(inbox: &Inbox, Nothing {}: Nothing) -> Result<String> {
     let (home, mut servers) = (&inbox.home, BTreeMap::<String, Server>::new());
-    let witnesses: Vec<_> = inbox.shelves().iter().flat_map(|shelf| audit::witnesses(&shelf.location, home)).collect();
-    for chain in audit::audit(home, &witnesses, Depth::Links)? {
+    let session_anchors: Vec<_> = inbox
+        .repositories()
+        .iter()
+        .flat_map(|repository| audit::anchors_in_journals(&repository.location, home))
+        .collect();
+    for chain in audit::audit(home, &session_anchors, Depth::Links)? {
         servers.entry(chain.server.clone()).or_default().chain.replace(chain);
     }
     for baseline in Baseline::all(home)? {

@@ -51,9 +51,9 @@ fn page(inbox: &Inbox, Nothing {}: Nothing) -> Result<String> {
         webhook: preferences.webhook()?.and_then(|url| Some(url.host_str()?.to_owned())),
         rules: Rule::ALL.iter().copied().filter(|&rule| rule != Rule::RecordingGap).collect(),
         repositories: inbox
-            .shelves()
+            .repositories()
             .iter()
-            .map(|shelf| (shelf.name.clone(), shelf.location.root.display().to_string()))
+            .map(|repository| (repository.name.clone(), repository.location.root.display().to_string()))
             .collect(),
         config,
         preferences,

@@ -11,7 +11,7 @@ use crate::{
             Inbox,
             reply::{Done, Routes, Shown, action, explain, html},
         },
-        wait::{Shelf, Slot, Status, Wait, approval, deliver},
+        wait::{Slot, Status, Wait, WaitStore, approval, deliver},
     },
     model::WaitOutcome,
     review::Workspace,
@@ -70,15 +70,15 @@ impl Row {
 
 fn page(inbox: &Inbox, Nothing {}: Nothing) -> Result<String> {
     let (mut frame, mut rows) = (Frame::new(inbox, "waits"), Vec::new());
-    for shelf in inbox.shelves() {
+    for repository in inbox.repositories() {
         let row = |wait: Wait| Row {
-            repo: shelf.id.clone(),
-            repo_name: shelf.name.clone(),
+            repo: repository.id.clone(),
+            repo_name: repository.name.clone(),
             approved_by: wait.done.is_none().then(|| wait.approval(&inbox.home)).flatten().map(|given| given.reviewer),
-            card: wait.sessions.first().map(|session| card_link(&shelf.id, session)),
+            card: wait.sessions.first().map(|session| card_link(&repository.id, session)),
             wait,
         };
-        match Shelf::of(shelf.location.clone()).all() {
+        match WaitStore::of(repository.location.clone()).all() {
             Ok(waits) => rows.extend(waits.into_iter().map(row)),
             Err(error) => frame.troubles.push(explain(&error)),
         }
@@ -92,18 +92,18 @@ fn page(inbox: &Inbox, Nothing {}: Nothing) -> Result<String> {
 
 /// A wait as the page showed it.
 #[derive(Deserialize)]
-struct Seen {
+struct ShownWait {
     repo: String,
     name: String,
     id: String,
     contract: String,
 }
 
-impl Seen {
+impl ShownWait {
     fn change(&self, inbox: &Inbox, change: impl FnOnce(&Workspace, &Slot, &Wait) -> Result<Wait>) -> Result<Wait> {
         inbox.act(&self.repo, |workspace, _| {
-            let shelf = Shelf::of(workspace.repo.location.clone());
-            let slot = shelf.slot(&self.name)?;
+            let store = WaitStore::of(workspace.repo.location.clone());
+            let slot = store.slot(&self.name)?;
             let wait = slot.wait()?;
             ensure!(
                 wait.start.id == self.id && wait.start.contract_hash() == self.contract,
@@ -115,7 +115,7 @@ impl Seen {
     }
 }
 
-fn approve(inbox: &Inbox, seen: Seen) -> Result<Done> {
+fn approve(inbox: &Inbox, seen: ShownWait) -> Result<Done> {
     let wait = seen.change(inbox, |workspace, slot, wait| {
         approval::approve(slot, wait, &workspace.home, workspace.repo.identity())
     })?;
@@ -125,7 +125,7 @@ fn approve(inbox: &Inbox, seen: Seen) -> Result<Done> {
     }))
 }
 
-fn stop(inbox: &Inbox, seen: Seen) -> Result<Done> {
+fn stop(inbox: &Inbox, seen: ShownWait) -> Result<Done> {
     let wait = seen.change(inbox, |_, slot, _| slot.stop())?;
     Ok(Done::saying(format!("Wait {} is over: {}.", wait.name, wait.explanation())))
 }

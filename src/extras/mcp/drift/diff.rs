@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use serde_json::Value;
-use unicode_width::UnicodeWidthChar;
 
 use crate::{secrets, text};
 
@@ -51,8 +50,9 @@ impl Change {
                 .as_ref()
                 .zip(new.as_ref())
                 .is_some_and(|(old, new)| old.is_ascii() && old.len() == new.chars().count());
-            let shown =
-                |text: String| if lookalike { escape(&text, |c| !c.is_ascii() || hides(c)) } else { reveal(&text) };
+            let shown = |text: String| {
+                if lookalike { escape(&text, |c| !c.is_ascii() || text::is_invisible(c)) } else { reveal(&text) }
+            };
             Field { path: reveal(&path.join(".")), old: old.map(shown), new: new.map(shown) }
         };
         let mut fields: Vec<Field> = paths.into_iter().filter(|path| **path != ["name"]).map(field).collect();
@@ -109,15 +109,8 @@ fn spell(value: &Value) -> String {
 }
 
 /// Text on one line, with what a screen would not show spelled out.
-pub fn reveal(text: &str) -> String {
-    escape(text, hides)
-}
-
-fn hides(c: char) -> bool {
-    const BLANK: [char; 5] = ['\u{115f}', '\u{1160}', '\u{2800}', '\u{3164}', '\u{ffa0}'];
-    // The vowel signs of many scripts have no width either, and are letters.
-    let unseen = || c.width().unwrap_or(0) == 0 || c.is_whitespace() || (!c.is_ascii() && c.escape_debug().len() > 1);
-    BLANK.contains(&c) || (c != ' ' && !c.is_alphabetic() && unseen())
+fn reveal(text: &str) -> String {
+    escape(text, text::is_invisible)
 }
 
 fn escape(text: &str, hides: impl Fn(char) -> bool) -> String {

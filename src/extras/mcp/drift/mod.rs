@@ -6,7 +6,7 @@ mod diff;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub use baseline::Baseline;
-pub use diff::{Change, reveal};
+pub use diff::Change;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 

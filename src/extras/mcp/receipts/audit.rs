@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     extras::mcp::names_in,
-    model::{Anchor, Assessment, Event, Receipt},
+    model::{Event, Receipt},
     repo::{Location, slashed},
     store::{
         home::Home,
@@ -27,6 +27,7 @@ use crate::{
         log::{self, Versioned},
         ssh::Key,
     },
+    team::verify::SessionAnchor,
 };
 
 /// Of a chain's faults, this many are named.
@@ -39,18 +40,6 @@ pub enum Depth {
     EverySignature,
     /// The last signature, which covers the rest if every link holds. If anything is wrong, all are checked.
     Links,
-}
-
-/// An anchor that a session holds.
-pub struct Witness {
-    pub session: String,
-    pub anchor: Anchor,
-}
-
-impl Witness {
-    pub fn all_in(assessment: &Assessment) -> impl Iterator<Item = Self> {
-        assessment.mcp.anchors.iter().map(|anchor| Self { session: assessment.session.clone(), anchor: anchor.clone() })
-    }
 }
 
 #[derive(Serialize)]
@@ -66,27 +55,27 @@ pub struct ChainState {
 }
 
 /// The anchors in a repository's journals, sealed or not, of chains in this home.
-pub fn witnesses(location: &Location, home: &Home) -> Vec<Witness> {
-    let (mut witnesses, own) = (Vec::new(), slashed(&home.dir));
+pub fn anchors_in_journals(location: &Location, home: &Home) -> Vec<SessionAnchor> {
+    let (mut session_anchors, own) = (Vec::new(), slashed(&home.dir));
     for name in names_in(&journal::dir(location), ".jsonl") {
         let bytes = fs::read(journal::path(location, &name)).ok().filter(|bytes| bytes.contains_str("{\"calls\":"));
         let Some(journal) = bytes.and_then(|bytes| Journal::parse(&bytes).ok()) else { continue };
         let session = journal.start().map_or(name.as_str(), |(session, _)| session);
-        witnesses.extend(journal.events().filter_map(|event| match event {
+        session_anchors.extend(journal.events().filter_map(|event| match event {
             Event::Calls(calls) if calls.foreman_home == own => {
-                Some(Witness { session: session.to_owned(), anchor: calls.anchor.clone() })
+                Some(SessionAnchor { session: session.to_owned(), anchor: calls.anchor.clone() })
             }
             _ => None,
         }));
     }
-    witnesses
+    session_anchors
 }
 
 /// Every chain that exists or is anchored.
-pub fn audit(home: &Home, witnesses: &[Witness], depth: Depth) -> Result<Vec<ChainState>> {
-    let mut anchored: BTreeMap<String, Vec<&Witness>> = BTreeMap::new();
-    for witness in witnesses {
-        anchored.entry(witness.anchor.chain.clone()).or_default().push(witness);
+pub fn audit(home: &Home, session_anchors: &[SessionAnchor], depth: Depth) -> Result<Vec<ChainState>> {
+    let mut anchored: BTreeMap<String, Vec<&SessionAnchor>> = BTreeMap::new();
+    for held in session_anchors {
+        anchored.entry(held.anchor.chain.clone()).or_default().push(held);
     }
     for chain in &names_in(&home.dir.join(CHAINS), ".jsonl") | &names_in(&home.dir.join(ANCHORS), ".json") {
         anchored.entry(chain).or_default();
@@ -95,14 +84,26 @@ pub fn audit(home: &Home, witnesses: &[Witness], depth: Depth) -> Result<Vec<Cha
         return Ok(Vec::new());
     }
     let keys = recorder_keys(home)?;
-    let check = |(chain, witnesses): (&String, &Vec<&Witness>)| match examine(home, chain, witnesses, &keys, depth)? {
+    let check = |(chain, session_anchors): (&String, &Vec<&SessionAnchor>)| match examine(
+        home,
+        chain,
+        session_anchors,
+        &keys,
+        depth,
+    )? {
         state if state.problems.is_empty() || depth == Depth::EverySignature => Ok(state),
-        _ => examine(home, chain, witnesses, &keys, Depth::EverySignature),
+        _ => examine(home, chain, session_anchors, &keys, Depth::EverySignature),
     };
     anchored.iter().map(check).collect()
 }
 
-fn examine(home: &Home, chain: &str, witnesses: &[&Witness], keys: &[Key], depth: Depth) -> Result<ChainState> {
+fn examine(
+    home: &Home,
+    chain: &str,
+    session_anchors: &[&SessionAnchor],
+    keys: &[Key],
+    depth: Depth,
+) -> Result<ChainState> {
     let (path, mut bytes) = (chain_file(home, chain), Vec::new());
     // Under the chain's lock, its anchor is of the same moment.
     let read = |mut file: File| {
@@ -126,7 +127,8 @@ fn examine(home: &Home, chain: &str, witnesses: &[&Witness], keys: &[Key], depth
     let server = entries().map(|entry| entry.event.receipt.server.as_str()).find(|name| journal::name(name) == chain);
     let mut walk = Walk::new(server.unwrap_or(chain));
     walk.follow(chain, &lines);
-    let mut anchors: Vec<_> = witnesses.iter().map(|it| (&it.anchor, format!("session {}", it.session))).collect();
+    let mut anchors: Vec<_> =
+        session_anchors.iter().map(|it| (&it.anchor, format!("session {}", it.session))).collect();
     let server = walk.server;
     match &anchor {
         Ok(Some((anchor, key))) if keys.contains(key) => anchors.push((anchor, "its anchor".to_owned())),

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::scan::Message;
 use crate::{
-    extras::mcp::{Cursor, Origin, Page, Saw, receipt_writer::ReceiptWriter},
+    extras::mcp::{Cursor, Origin, Page, Traffic, receipt_writer::ReceiptWriter},
     model::{CallOutcome, Receipt},
 };
 
@@ -127,7 +127,7 @@ impl Tracker {
     fn note_roots(&self, message: &Message) {
         let Some(roots) = message.get::<Vec<Value>>(&["result", "roots"]) else { return };
         let folder = |root: &Value| url::Url::parse(root["uri"].as_str()?).ok()?.to_file_path().ok();
-        self.receipt_writer.tell(Saw::Roots(roots.iter().filter_map(folder).collect()));
+        self.receipt_writer.tell(Traffic::Roots(roots.iter().filter_map(folder).collect()));
     }
 
     pub fn server_said(&mut self, channel: &Channel, message: &Message) {
@@ -177,7 +177,7 @@ impl Tracker {
         let Some(digest) = message.digest(&["result", "tools"]) else { return };
         let tools = message.json(&["result", "tools"]).map_or(digest.into_bytes(), <[u8]>::to_vec);
         let next = message.text(&["result", "nextCursor"]).filter(|cursor| !cursor.is_empty());
-        self.receipt_writer.tell(Saw::Tools(Page { tools, asked, next }, origin));
+        self.receipt_writer.tell(Traffic::Tools(Page { tools, asked, next }, origin));
     }
 
     fn answered(&mut self, channel: &Channel, call: Call, message: &Message) {
@@ -222,7 +222,7 @@ impl Tracker {
             arguments_sha256: call.arguments,
             result_sha256,
         };
-        self.receipt_writer.tell(Saw::Call(receipt, call.origin));
+        self.receipt_writer.tell(Traffic::Call(receipt, call.origin));
     }
 
     fn abandon(&self, requests: impl IntoIterator<Item = Request>, outcome: CallOutcome) {

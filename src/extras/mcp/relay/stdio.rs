@@ -19,7 +19,7 @@ use super::{
     lock,
     scan::{Message, Scanner},
 };
-use crate::{extras::mcp::receipt_writer::ReceiptWriter, install::is_on_path, observe::supervise};
+use crate::{extras::mcp::receipt_writer::ReceiptWriter, install::is_on_path, process::supervise};
 
 const CHUNK: usize = 64 << 10;
 /// After the server's end, its output counts as over once it is silent for this long. A process that it left behind

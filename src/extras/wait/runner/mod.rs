@@ -17,7 +17,7 @@ use super::{
     Contract, Slot, Status, Wait, Wake, deliver,
     entry::{Event, Start},
     process::Shell,
-    shelf::Lease,
+    store::Lease,
     vet::Vet,
 };
 use crate::{
@@ -90,7 +90,7 @@ struct Runner<'a> {
 
 /// Begins a wait in `dir`, or goes on with the unfinished one that has this name and contract.
 pub fn begin(slot: &Slot, contract: Contract, dir: &Path, options: Options) -> Result<Left> {
-    let (lease, location) = (slot.lease()?, &slot.shelf.location);
+    let (lease, location) = (slot.lease()?, &slot.store.location);
     let (masked, name) = (contract.masked(), &slot.name);
     let unfinished = slot.read()?.filter(|wait| wait.done.is_none());
     ensure!(
@@ -108,7 +108,7 @@ pub fn begin(slot: &Slot, contract: Contract, dir: &Path, options: Options) -> R
     if unfinished.is_some() {
         return go_on(slot, lease, options);
     }
-    let repo = slot.shelf.repo(location.clone())?;
+    let repo = slot.store.repo(location.clone())?;
     let (site, tree) = (repo.site()?, repo.scan(false)?.tree);
     let start = Start {
         version: Event::VERSION,

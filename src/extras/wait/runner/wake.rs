@@ -96,7 +96,7 @@ impl Runner<'_> {
     }
 
     fn gather_evidence(&self, wake: &mut Wake, finished: &Finished) {
-        let changed = self.slot.shelf.repo(self.location.clone()).and_then(|repo| {
+        let changed = self.slot.store.repo(self.location.clone()).and_then(|repo| {
             let tree = repo.scan(false)?.tree;
             Ok(code_between(&repo, self.wait.start.tree, tree))
         });

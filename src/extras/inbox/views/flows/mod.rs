@@ -16,7 +16,7 @@ use crate::{
         inbox::{
             Inbox,
             reply::{Routes, Shown, explain, html},
-            shelf::Shelf,
+            repo_cache::RepoCache,
         },
     },
     text,
@@ -28,19 +28,19 @@ pub fn routes() -> Routes {
 
 /// A flow, and the repository that has it.
 struct Found {
-    shelf: Arc<Shelf>,
+    repository: Arc<RepoCache>,
     flow: Flow,
 }
 
 impl Found {
     fn load(inbox: &Inbox, repo: &str, name: &str) -> Result<Self> {
-        let shelf = inbox.shelf(repo)?;
-        Ok(Self { flow: journal::load(&shelf.location, name)?, shelf })
+        let repository = inbox.repository(repo)?;
+        Ok(Self { flow: journal::load(&repository.location, name)?, repository })
     }
 
     /// The address of one of its pages.
     fn link(&self, page: &str) -> String {
-        link(page, [("repo", self.shelf.id.as_str()), ("flow", &self.flow.name)])
+        link(page, [("repo", self.repository.id.as_str()), ("flow", &self.flow.name)])
     }
 
     fn goal(&self) -> &str {
@@ -87,11 +87,11 @@ struct List {
 
 fn list(inbox: &Inbox, Nothing {}: Nothing) -> Result<String> {
     let (mut frame, mut flows) = (Frame::new(inbox, "flows"), Vec::new());
-    for shelf in inbox.shelves() {
-        match journal::list(&shelf.location) {
-            Ok(listed) => flows.extend(listed.into_iter().map(|flow| Found { shelf: shelf.clone(), flow })),
+    for repository in inbox.repositories() {
+        match journal::list(&repository.location) {
+            Ok(listed) => flows.extend(listed.into_iter().map(|flow| Found { repository: repository.clone(), flow })),
             Err(error) => {
-                frame.troubles.push(explain(&error.context(format!("the flows of {} cannot be read", shelf.name))))
+                frame.troubles.push(explain(&error.context(format!("the flows of {} cannot be read", repository.name))))
             }
         }
     }

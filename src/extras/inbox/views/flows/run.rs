@@ -72,7 +72,7 @@ fn page(inbox: &Inbox, asked: Asked) -> Result<String> {
     let flow = &found.flow;
     let numbered = |number: usize| flow.runs.get(number.wrapping_sub(1)).context("there is no such run");
     let run = asked.run.map(numbered).transpose()?.or(flow.run());
-    let is_live = Journal::open(&found.shelf.location, &flow.name)?.is_live();
+    let is_live = Journal::open(&found.repository.location, &flow.name)?.is_live();
     let log = run.map_or(&[][..], |run| &run.log[run.log.len().saturating_sub(LOG_LINES)..]);
     let page = Page {
         frame: Frame::new(inbox, "flows"),
@@ -114,7 +114,7 @@ fn commands(flow: &Flow) -> Vec<String> {
 
 impl Page<'_> {
     fn card(&self, session: &str) -> String {
-        card_link(&self.found.shelf.id, session)
+        card_link(&self.found.repository.id, session)
     }
 }
 

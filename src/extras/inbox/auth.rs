@@ -33,7 +33,7 @@ const HEADERS: [(&str, &str); 7] = [
     ("cross-origin-resource-policy", "same-origin"),
 ];
 
-pub struct Door {
+pub struct Auth {
     port: u16,
     token: String,
     /// Tokens that work once, for addresses that pass through a command line, where others can read them.
@@ -44,7 +44,7 @@ pub struct Door {
 }
 
 #[derive(Deserialize)]
-pub struct Knock {
+pub struct Login {
     token: Option<String>,
 }
 
@@ -58,7 +58,7 @@ fn same(a: &str, b: &str) -> bool {
     a.as_bytes().ct_eq(b.as_bytes()).into()
 }
 
-impl Door {
+impl Auth {
     pub fn new(port: u16) -> Result<Self> {
         let (cookie, path) = (format!("foreman={}", random::<24>()?), format!("/{}", random::<6>()?));
         Ok(Self { port, token: random::<24>()?, tickets: Mutex::default(), cookie, path })
@@ -103,12 +103,12 @@ impl Door {
     }
 }
 
-pub async fn enter(State(door): State<Arc<Door>>, Query(knock): Query<Knock>) -> Response {
-    if !knock.token.is_some_and(|token| door.takes(&token)) {
+pub async fn enter(State(auth): State<Arc<Auth>>, Query(login): Query<Login>) -> Response {
+    if !login.token.is_some_and(|token| auth.takes(&token)) {
         return locked().await;
     }
-    let cookie = format!("{}; Path={}/; HttpOnly; SameSite=Strict", door.cookie, door.path);
-    ([(header::SET_COOKIE, cookie)], Redirect::to(&format!("{}/inbox", door.path))).into_response()
+    let cookie = format!("{}; Path={}/; HttpOnly; SameSite=Strict", auth.cookie, auth.path);
+    ([(header::SET_COOKIE, cookie)], Redirect::to(&format!("{}/inbox", auth.path))).into_response()
 }
 
 pub async fn locked() -> Response {
@@ -116,10 +116,10 @@ pub async fn locked() -> Response {
 }
 
 /// Stands before every route.
-pub async fn guard(State(door): State<Arc<Door>>, request: Request, next: Next) -> Response {
-    let mut response = match door.objection(request.method(), request.headers()) {
+pub async fn guard(State(auth): State<Arc<Auth>>, request: Request, next: Next) -> Response {
+    let mut response = match auth.objection(request.method(), request.headers()) {
         Some(objection) => (StatusCode::FORBIDDEN, objection).into_response(),
-        None if request.uri().path().starts_with(&door.path) && !door.knows(request.headers()) => locked().await,
+        None if request.uri().path().starts_with(&auth.path) && !auth.knows(request.headers()) => locked().await,
         None => next.run(request).await,
     };
     let headers = HEADERS.map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value)));

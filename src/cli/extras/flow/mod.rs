@@ -13,13 +13,13 @@ use std::sync::atomic::Ordering;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::{
-    Answer,
-    output::{self, Output},
-};
 use crate::{
+    cli::{
+        Answer,
+        output::{self, Output},
+    },
     extras::flow::{Rejected, run::Interrupt, script::Unfit},
-    observe::supervise,
+    process::supervise,
     repo::Location,
     review::{
         Workspace,

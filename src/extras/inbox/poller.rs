@@ -9,7 +9,7 @@ use std::{
 
 use jiff::Timestamp;
 
-use super::{Inbox, shelf::Shelf};
+use super::{Inbox, repo_cache::RepoCache};
 use crate::{
     extras::alert::Alert,
     model::{Level, ReviewState},
@@ -27,7 +27,7 @@ const SWEEP: Duration = Duration::from_secs(5);
 /// A repository's id and a session's.
 type CardId = (String, String);
 
-pub struct Pulse {
+pub struct Poller {
     inbox: Arc<Inbox>,
     complain: fn(&anyhow::Error),
     started: Timestamp,
@@ -41,19 +41,19 @@ fn is_alarming(row: &&CardSummary) -> bool {
     row.level == Level::Critical && row.review == ReviewState::Pending && !row.foreign && !row.history
 }
 
-impl Pulse {
+impl Poller {
     pub fn start(inbox: Arc<Inbox>, complain: fn(&anyhow::Error)) {
         let critical = |index: &Index| index.rows().filter(is_alarming).map(|row| row.session.clone()).collect();
-        let old = inbox.indexes().iter().map(|(shelf, index)| (shelf.id.clone(), critical(index))).collect();
-        let pulse = Self { inbox, complain, started: Timestamp::now(), old, left: HashMap::new() };
-        thread::spawn(|| pulse.run());
+        let old = inbox.indexes().iter().map(|(repository, index)| (repository.id.clone(), critical(index))).collect();
+        let poller = Self { inbox, complain, started: Timestamp::now(), old, left: HashMap::new() };
+        thread::spawn(|| poller.run());
     }
 
     fn run(mut self) {
         let (mut version, mut swept) = (String::new(), Instant::now());
         loop {
             self.inbox.discover();
-            self.inbox.shelves().iter().for_each(|shelf| shelf.keep_up(&self.inbox.home));
+            self.inbox.repositories().iter().for_each(|repository| repository.refresh_if_stale(&self.inbox.home));
             let latest = self.inbox.version();
             if latest != version || swept.elapsed() >= SWEEP {
                 (version, swept) = (latest, Instant::now());
@@ -68,33 +68,33 @@ impl Pulse {
         let Ok(preferences) = Preferences::load(&self.inbox.home) else { return };
         let mut real = self.inbox.indexes();
         let demo = crate::repo::resolved(&self.inbox.home.demo());
-        real.retain(|(shelf, _)| !shelf.location.root.starts_with(&demo));
-        real.iter().for_each(|(shelf, index)| self.alert(shelf, index, &preferences));
+        real.retain(|(repository, _)| !repository.location.root.starts_with(&demo));
+        real.iter().for_each(|(repository, index)| self.alert(repository, index, &preferences));
         if preferences.autopilot.is_on() {
             let rows = real.iter().flat_map(|(_, index)| index.rows());
             let agents = autopilot::clean_agents(rows, preferences.autopilot.min_sessions());
-            real.iter().for_each(|(shelf, index)| self.steer(shelf, index, &agents));
+            real.iter().for_each(|(repository, index)| self.steer(repository, index, &agents));
         }
     }
 
-    fn alert(&self, shelf: &Shelf, index: &Index, preferences: &Preferences) {
-        let is_new = |row: &&CardSummary| match self.old.get(&shelf.id) {
+    fn alert(&self, repository: &RepoCache, index: &Index, preferences: &Preferences) {
+        let is_new = |row: &&CardSummary| match self.old.get(&repository.id) {
             Some(old) => !old.contains(&row.session),
             None => row.updated >= self.started,
         };
         for alert in
-            index.rows().filter(is_alarming).filter(is_new).filter_map(|row| Alert::claim(&shelf.location, row))
+            index.rows().filter(is_alarming).filter(is_new).filter_map(|row| Alert::claim(&repository.location, row))
         {
             let (preferences, complain) = (preferences.clone(), self.complain);
             thread::spawn(move || alert.send(&preferences, |error| complain(&error)));
         }
     }
 
-    fn steer(&mut self, shelf: &Shelf, index: &Index, agents: &[&str]) {
-        let id = |row: &CardSummary| (shelf.id.clone(), row.session.clone());
+    fn steer(&mut self, repository: &RepoCache, index: &Index, agents: &[&str]) {
+        let id = |row: &CardSummary| (repository.id.clone(), row.session.clone());
         let open = index.rows().filter(|row| autopilot::is_candidate(row) && agents.contains(&row.agent.as_str()));
         let open: Vec<&CardSummary> = open.filter(|row| self.left.get(&id(row)) != Some(&row.updated)).collect();
-        let Some(workspace) = open.first().and_then(|_| self.inbox.workspace(&shelf.id).ok()) else { return };
+        let Some(workspace) = open.first().and_then(|_| self.inbox.workspace(&repository.id).ok()) else { return };
         // A long backlog is worked off in parts, so that alerts do not wait for it.
         let began = Instant::now();
         for row in open.into_iter().take_while(|_| began.elapsed() < SWEEP) {

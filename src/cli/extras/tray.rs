@@ -1,28 +1,15 @@
-//! `ui` and `tray`.
+//! `tray`.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{
-    Answer,
-    output::{Output, complain, note},
-};
 use crate::{
-    extras::inbox::{Inbox, server::Server, tray},
+    cli::{Answer, output::Output},
+    extras::inbox::{Inbox, tray},
     review::actions::require_person,
     store::home::Home,
 };
-
-#[derive(Default, clap::Args)]
-pub struct Ui {
-    /// The port on 127.0.0.1, or 0 for any [default: 4517, or a free one if that is taken]
-    #[arg(long)]
-    port: Option<u16>,
-    /// Print the address, and start no browser
-    #[arg(long)]
-    no_open: bool,
-}
 
 #[derive(clap::Args)]
 pub struct Tray {
@@ -32,24 +19,6 @@ pub struct Tray {
     /// Print the counts once, as that plugin does
     #[arg(long, conflicts_with = "plugin")]
     xbar: bool,
-}
-
-impl Ui {
-    pub fn run(self, out: &mut Output) -> Result<Answer> {
-        require_person("ui")?;
-        let server = Server::start(self.port, complain)?;
-        if out.json {
-            out.data(&serde_json::json!({"url": server.address()}))?;
-        } else {
-            out.say(server.address());
-        }
-        out.finish();
-        note("That address lets anyone on this machine review as you, until you stop the inbox with Ctrl+C.");
-        if !self.no_open {
-            server.open_in_browser().unwrap_or_else(|error| note(format!("{error}, so open it yourself.")));
-        }
-        server.serve().map(|()| Answer::Yes)
-    }
 }
 
 impl Tray {
@@ -64,6 +33,7 @@ impl Tray {
         require_person("tray")?;
         #[cfg(not(target_os = "macos"))]
         if self.plugin.is_none() {
+            use crate::{cli::output::complain, extras::inbox::server::Server};
             return tray::run(Server::start(None, complain)?, complain).map(|()| Answer::Yes);
         }
         let xbar = || std::env::home_dir().unwrap_or_default().join("Library/Application Support/xbar/plugins");

@@ -1,6 +1,8 @@
 //! Commands for pull requests and CI.
 
+#[cfg(feature = "github")]
 mod ci;
+#[cfg(feature = "github")]
 mod pr;
 mod scan;
 
@@ -8,11 +10,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{
-    Answer,
-    output::{DIM, GREEN, Output, RED, level_style, line},
-};
 use crate::{
+    cli::{
+        Answer,
+        output::{DIM, GREEN, Output, RED, level_style, line},
+    },
     extras::github::{outcome::Outcome, sarif, scan::WAY_OUT},
     review::markdown::inert,
 };
@@ -22,8 +24,10 @@ pub enum Command {
     /// Judge this branch's diff, with no set-up and no sessions
     Scan(scan::Scan),
     /// Put the verdict and the evidence on the pull request
+    #[cfg(feature = "github")]
     Pr(pr::Pr),
     /// Judge a pull or merge request in CI; the GitHub Action runs this
+    #[cfg(feature = "github")]
     Ci(ci::Ci),
 }
 
@@ -31,7 +35,9 @@ impl Command {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         match self {
             Self::Scan(command) => command.run(out),
+            #[cfg(feature = "github")]
             Self::Pr(command) => command.run(out),
+            #[cfg(feature = "github")]
             Self::Ci(command) => command.run(out),
         }
     }

@@ -11,17 +11,17 @@ use std::{
 use anyhow::{Context, Result, ensure};
 
 use self::flags::Flags;
-use super::{
-    Answer, Here,
-    output::{Output, note},
-};
 use crate::{
+    cli::{
+        Answer, Here,
+        output::{Output, note},
+    },
     extras::wait::{
-        Shelf, approval, deliver,
+        WaitStore, approval, deliver,
         runner::{self, Left, News, Options},
     },
     model::WaitOutcome,
-    observe::supervise,
+    process::supervise,
     repo::{Location, resolved, slashed},
     store::{home::Home, journal},
 };
@@ -95,26 +95,27 @@ enum Command {
 
 /// What the commands that run a wait share.
 struct Process {
-    shelf: Shelf,
+    store: WaitStore,
     home: Home,
     interrupt: Arc<AtomicBool>,
 }
 
 impl Await {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let process = Process { shelf: Shelf::of(Location::here()?), home: Home::locate()?, interrupt: Arc::default() };
-        let Process { shelf, home, .. } = &process;
-        deliver::catch_up(&shelf.location, home);
+        let process =
+            Process { store: WaitStore::of(Location::here()?), home: Home::locate()?, interrupt: Arc::default() };
+        let Process { store, home, .. } = &process;
+        deliver::catch_up(&store.location, home);
         let left = match self.command {
             None => {
                 let (contract, assumed) = self.flags.contract();
                 let dir = resolved(&std::env::current_dir()?);
-                let slot = shelf.slot(&self.name.unwrap_or_else(|| contract.default_name(&slashed(&dir))))?;
+                let slot = store.slot(&self.name.unwrap_or_else(|| contract.default_name(&slashed(&dir))))?;
                 let tell = |news: News| page::tell(&news, &assumed);
                 runner::begin(&slot, contract, &dir, Options { step: self.step, ..process.options(self.card, &tell)? })?
             }
             Some(Command::Step { which, value, attach, card }) => {
-                let slot = shelf.find(which.name.as_deref())?;
+                let slot = store.find(which.name.as_deref())?;
                 let (wait, name) = (slot.wait()?, &slot.name);
                 let manual = wait.contract().probe.is_manual();
                 ensure!(manual || value.is_none(), "wait `{name}` runs its own check\nhint: leave out --value");
@@ -125,13 +126,13 @@ impl Await {
                 runner::resume(&slot, Options { step: true, value, attach, ..process.options(card, &tell)? })?
             }
             Some(Command::Resume { which, card }) => {
-                runner::resume(&shelf.find(which.name.as_deref())?, process.options(card, &tell)?)?
+                runner::resume(&store.find(which.name.as_deref())?, process.options(card, &tell)?)?
             }
-            Some(Command::Status { name: None }) => return page::list(out, &shelf.all()?, home),
-            Some(Command::Status { name }) => return page::status(out, &shelf.find(name.as_deref())?.wait()?, home),
+            Some(Command::Status { name: None }) => return page::list(out, &store.all()?, home),
+            Some(Command::Status { name }) => return page::status(out, &store.find(name.as_deref())?.wait()?, home),
             Some(Command::Approve(which)) => return process.approve(out, &which),
             Some(Command::Stop(which)) => {
-                let slot = shelf.find(which.name.as_deref())?;
+                let slot = store.find(which.name.as_deref())?;
                 let wait = slot.stop()?;
                 deliver::publish(&slot, home)?;
                 return page::status(out, &wait, home);
@@ -160,7 +161,7 @@ fn answer(left: &Left) -> Answer {
 impl Process {
     fn options<'a>(&'a self, card: Card, tell: &'a dyn Fn(News)) -> Result<Options<'a>> {
         supervise::flag_interrupts(&self.interrupt)?;
-        let location = &self.shelf.location;
+        let location = &self.store.location;
         let session = match card.session {
             // A session that has done nothing yet has a journal, and no card to find it by.
             Some(id) if journal::path(location, &journal::name(&id)).exists() => Some(id),
@@ -180,7 +181,7 @@ impl Process {
 
     fn approve(&self, out: &mut Output, which: &Which) -> Result<Answer> {
         let here = Here::for_reviewer("await approve")?;
-        let slot = self.shelf.find(which.name.as_deref())?;
+        let slot = self.store.find(which.name.as_deref())?;
         let wait = approval::approve(&slot, &slot.wait()?, &self.home, here.workspace.repo.identity())?;
         deliver::publish(&slot, &self.home)?;
         note(format!("Approved the action of wait {}. Nothing has been run.", wait.name));

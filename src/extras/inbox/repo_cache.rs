@@ -18,20 +18,20 @@ use crate::{
 /// How often turns in progress are looked into. That seals them, so doing it at every step would bloat the notes.
 const MID_TURN: Duration = Duration::from_secs(15);
 
-pub struct Shelf {
+pub struct RepoCache {
     pub id: String,
     pub name: String,
     pub location: Location,
     /// The cards or why they cannot be read, and how often that has changed.
     shown: Mutex<(Result<Arc<Index>, String>, u64)>,
     /// Held during a refresh.
-    last: Mutex<Option<(Signs, Instant)>>,
+    last: Mutex<Option<(Stamps, Instant)>>,
 }
 
 /// The times and sizes of the files that change when a session begins, a turn ends, or a review or setting is made.
-type Signs = Vec<Option<(SystemTime, u64)>>;
+type Stamps = Vec<Option<(SystemTime, u64)>>;
 
-impl Shelf {
+impl RepoCache {
     pub fn new(location: Location) -> Self {
         let shown = Mutex::new((Err("it is being read".to_owned()), 0));
         Self { id: location.repository_id(), name: location.name(), location, shown, last: Mutex::default() }
@@ -46,9 +46,10 @@ impl Shelf {
     }
 
     /// Refreshes if anything may have happened.
-    pub fn keep_up(&self, home: &Home) {
-        let fresh =
-            lock(&self.last).as_ref().is_some_and(|(signs, at)| at.elapsed() < MID_TURN && *signs == self.signs(home));
+    pub fn refresh_if_stale(&self, home: &Home) {
+        let fresh = lock(&self.last)
+            .as_ref()
+            .is_some_and(|(stamps, at)| at.elapsed() < MID_TURN && *stamps == self.stamps(home));
         if !fresh {
             self.refresh(home);
         }
@@ -56,7 +57,7 @@ impl Shelf {
 
     pub fn refresh(&self, home: &Home) {
         let mut last = lock(&self.last);
-        let signs = self.signs(home);
+        let stamps = self.stamps(home);
         let read = || {
             let workspace = Workspace::open(self.location.clone())?;
             team::import::refresh(&workspace)?;
@@ -64,12 +65,12 @@ impl Shelf {
         };
         let index = read().map(Arc::new).map_err(|error| format!("{error:#}"));
         let mut shown = lock(&self.shown);
-        let moved = last.as_ref().is_none_or(|last| last.0 != signs) || index.is_ok() != shown.0.is_ok();
+        let moved = last.as_ref().is_none_or(|last| last.0 != stamps) || index.is_ok() != shown.0.is_ok();
         *shown = (index, shown.1 + u64::from(moved));
-        *last = Some((signs, Instant::now()));
+        *last = Some((stamps, Instant::now()));
     }
 
-    fn signs(&self, home: &Home) -> Signs {
+    fn stamps(&self, home: &Home) -> Stamps {
         let in_git =
             [records::REF, "packed-refs", "reftable/tables.list"].map(|name| self.location.common_dir.join(name));
         let files = in_git.into_iter().chain([journal::dir(&self.location), Config::path(home)]);

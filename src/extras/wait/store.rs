@@ -29,7 +29,7 @@ use crate::{
 const MAX_NAME: usize = 64;
 
 /// The waits of one repository.
-pub struct Shelf {
+pub struct WaitStore {
     pub location: Location,
     private: PathBuf,
     spools: Vec<PathBuf>,
@@ -37,7 +37,7 @@ pub struct Shelf {
 
 /// The place of the waits that have one name.
 pub struct Slot<'a> {
-    pub shelf: &'a Shelf,
+    pub store: &'a WaitStore,
     pub name: String,
 }
 
@@ -71,7 +71,7 @@ fn names_in(dir: &Path) -> impl Iterator<Item = String> {
     files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".jsonl")?.to_owned()))
 }
 
-impl Shelf {
+impl WaitStore {
     pub fn of(location: Location) -> Self {
         let name = format!("{SPOOL}{}", text::short_digest([location.common_dir.to_string_lossy()]));
         // An agent and the user's terminal need not agree on `TMPDIR`.
@@ -88,7 +88,7 @@ impl Shelf {
             "`{}` cannot name a wait\nhint: use up to {MAX_NAME} letters, digits, dots, dashes and underscores",
             text::clip(name, 80)
         );
-        Ok(Slot { shelf: self, name: name.to_owned() })
+        Ok(Slot { store: self, name: name.to_owned() })
     }
 
     fn spools(&self) -> impl Iterator<Item = &PathBuf> {
@@ -153,20 +153,20 @@ impl Slot<'_> {
     }
 
     fn private(&self) -> PathBuf {
-        self.file_in(&self.shelf.private, "jsonl")
+        self.file_in(&self.store.private, "jsonl")
     }
 
     fn journal(&self) -> PathBuf {
         let extends = |copy: &PathBuf| {
             fs::read(copy).is_ok_and(|copy| copy.starts_with(&fs::read(self.private()).unwrap_or_default()))
         };
-        let mut copies = self.shelf.spools().map(|spool| self.file_in(spool, "jsonl"));
+        let mut copies = self.store.spools().map(|spool| self.file_in(spool, "jsonl"));
         copies.find(extends).unwrap_or_else(|| self.private())
     }
 
     /// Changes whenever a line is added, and costs next to nothing.
     pub(super) fn size(&self) -> u64 {
-        let dirs = [&self.shelf.private].into_iter().chain(&self.shelf.spools);
+        let dirs = [&self.store.private].into_iter().chain(&self.store.spools);
         dirs.filter_map(|dir| self.file_in(dir, "jsonl").metadata().ok()).map(|found| found.len()).sum()
     }
 
@@ -183,8 +183,8 @@ impl Slot<'_> {
     /// line would survive a power cut.
     pub(super) fn append(&self, decide: impl FnOnce(Option<&Wait>) -> Result<Option<Event>>) -> Result<Wait> {
         let mut path = self.journal();
-        if path == self.private() && !self.shelf.is_writable() {
-            let copy = self.file_in(self.shelf.spool()?, "jsonl");
+        if path == self.private() && !self.store.is_writable() {
+            let copy = self.file_in(self.store.spool()?, "jsonl");
             cache::replace(&copy, &fs::read(&path).unwrap_or_default())?;
             path = copy;
         }
@@ -212,7 +212,7 @@ impl Slot<'_> {
     /// Whether the spool has lines that the repository lacks.
     pub(super) fn is_ahead(&self) -> bool {
         let length = |path: PathBuf| path.metadata().map_or(0, |found| found.len());
-        let spooled = self.shelf.spools().map(|spool| length(self.file_in(spool, "jsonl"))).max();
+        let spooled = self.store.spools().map(|spool| length(self.file_in(spool, "jsonl"))).max();
         spooled > Some(length(self.private())) && self.journal() != self.private()
     }
 
@@ -229,11 +229,11 @@ impl Slot<'_> {
 
     /// Fails if another process is running the wait.
     pub(super) fn lease(&self) -> Result<Lease> {
-        if !self.shelf.is_writable() {
-            self.shelf.spool()?;
+        if !self.store.is_writable() {
+            self.store.spool()?;
         }
         let mut locks = Vec::new();
-        for path in [&self.shelf.private].into_iter().chain(self.shelf.spools()).map(|dir| self.file_in(dir, "lock")) {
+        for path in [&self.store.private].into_iter().chain(self.store.spools()).map(|dir| self.file_in(dir, "lock")) {
             // A file that is read-only to us can still be locked.
             let Ok(file) = File::create(&path).or_else(|_| File::open(&path)) else { continue };
             match file.try_lock() {
@@ -251,16 +251,16 @@ impl Slot<'_> {
 
     /// Keeps a contract that holds secrets while it is needed: in the spool, and never in the repository.
     pub(super) fn keep_secret(&self, contract: &Contract) -> Result<()> {
-        Ok(cache::replace(&self.file_in(self.shelf.spool()?, "secret"), &serde_json::to_vec(contract)?)?)
+        Ok(cache::replace(&self.file_in(self.store.spool()?, "secret"), &serde_json::to_vec(contract)?)?)
     }
 
     pub(super) fn forget_secret(&self) {
-        self.shelf.spools().for_each(|spool| drop(fs::remove_file(self.file_in(spool, "secret"))));
+        self.store.spools().for_each(|spool| drop(fs::remove_file(self.file_in(spool, "secret"))));
     }
 
     /// The contract as it was given.
     pub(super) fn unmasked(&self, wait: &Wait) -> Result<Contract> {
-        let kept = self.shelf.spools().filter_map(|spool| fs::read(self.file_in(spool, "secret")).ok());
+        let kept = self.store.spools().filter_map(|spool| fs::read(self.file_in(spool, "secret")).ok());
         let kept = kept.filter_map(|bytes| serde_json::from_slice::<Contract>(&bytes).ok());
         let fits = |given: &Contract| given.digest() == wait.start.given && given.masked() == *wait.contract();
         [wait.contract().clone()].into_iter().chain(kept).find(fits).with_context(|| {

@@ -7,8 +7,10 @@ mod wrap;
 use anyhow::Result;
 pub use wire::unwire_steps;
 
-use super::{Answer, output::Output};
-use crate::extras::mcp::wire::Direction;
+use crate::{
+    cli::{Answer, output::Output},
+    extras::mcp::wire::Direction,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -58,7 +58,7 @@ enum Shows {
     Both,
 }
 
-pub struct Sheet<'a> {
+pub struct DiffView<'a> {
     path: &'a str,
     comparison: &'a Comparison,
     /// Every line of both versions, changed or not.
@@ -84,7 +84,7 @@ pub struct Line {
     pub ending: Option<&'static str>,
 }
 
-impl<'a> Sheet<'a> {
+impl<'a> DiffView<'a> {
     pub fn new(path: &'a str, comparison: &'a Comparison, split: bool) -> Self {
         let mut places = Vec::new();
         for (tag, old, new) in comparison.ops.iter().map(|op| op.as_tag_tuple()) {

@@ -1,0 +1,61 @@
+//! The commands of the extras.
+
+#[cfg(feature = "flow")]
+mod flow;
+mod github;
+#[cfg(feature = "inbox")]
+pub mod inbox;
+#[cfg(feature = "mcp")]
+pub mod mcp;
+#[cfg(feature = "tray")]
+mod tray;
+mod wait;
+
+use anyhow::Result;
+
+use super::{Answer, output::Output};
+#[cfg(feature = "inbox")]
+pub use crate::extras::alert::jira::file as file_in_jira;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Wait for something outside the repository, act once, and record the outcome as evidence
+    Await(Box<wait::Await>),
+    /// Open the inbox: the cards of all your repositories, in a browser
+    #[cfg(feature = "inbox")]
+    Ui(inbox::Ui),
+    /// Show the inbox's counts in the tray or the menu bar
+    #[cfg(feature = "tray")]
+    Tray(tray::Tray),
+    #[command(flatten)]
+    Github(github::Command),
+    #[command(flatten)]
+    #[cfg(feature = "mcp")]
+    Mcp(mcp::Command),
+    /// Run approved workflows of several agents
+    #[command(subcommand, after_help = flow::AFTER_HELP)]
+    #[cfg(feature = "flow")]
+    Flow(flow::Command),
+}
+
+impl Command {
+    pub(super) fn run(self, out: &mut Output) -> Result<Answer> {
+        match self {
+            Self::Await(command) => command.run(out),
+            #[cfg(feature = "inbox")]
+            Self::Ui(command) => command.run(out),
+            #[cfg(feature = "tray")]
+            Self::Tray(command) => command.run(out),
+            Self::Github(command) => command.run(out),
+            #[cfg(feature = "mcp")]
+            Self::Mcp(command) => command.run(out),
+            #[cfg(feature = "flow")]
+            Self::Flow(command) => command.run(out),
+        }
+    }
+}
+
+#[cfg(not(feature = "inbox"))]
+pub fn file_in_jira(_: &crate::review::Workspace, _session: &str) -> Result<url::Url> {
+    anyhow::bail!("this build cannot reach Jira\nhint: install git foreman with its default features")
+}

@@ -1,0 +1,82 @@
+//! Child processes: telling whether one still lives, and ending it with everything that it started.
+
+pub mod supervise;
+
+use std::process::{Child, Command};
+
+use serde::{Deserialize, Serialize};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+
+/// The system derives start times from its boot time, which it can round differently from one reading to the next.
+const DRIFT_SECONDS: u64 = 2;
+
+/// A process that can be stored and found again later. The start time tells it from a later process with the same id.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Process {
+    pub pid: u32,
+    pub started: u64,
+}
+
+/// Makes the command lead a process group, where the system has them. [`kill_tree`] then also reaches descendants whose
+/// parent has exited. The command can no longer read the terminal, and Ctrl-C no longer reaches it.
+pub fn in_own_group(command: &mut Command) -> &mut Command {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    command
+}
+
+/// Kills a child, its descendants and the process group that it leads, if any. Returns once the child has ended.
+pub fn kill_tree(child: &mut Child) {
+    if let Ok(None) = child.try_wait() {
+        Process::of(child.id()).kill_with_descendants();
+    }
+    // SAFETY: it takes no pointers. Only the child can have made a group with its id; without one, the call just fails.
+    #[cfg(unix)]
+    unsafe {
+        libc::killpg(child.id().cast_signed(), libc::SIGKILL)
+    };
+    child.kill().ok();
+    child.wait().ok();
+}
+
+fn survey(which: ProcessesToUpdate) -> Option<System> {
+    let mut system = System::new().ok()?;
+    system.refresh_processes_specifics(which, true, ProcessRefreshKind::nothing().without_tasks());
+    Some(system)
+}
+
+impl Process {
+    /// `pid` must be that of a child which has not been waited for.
+    pub fn of(pid: u32) -> Self {
+        let id = Pid::from_u32(pid);
+        let started = survey(ProcessesToUpdate::Some(&[id])).and_then(|system| Some(system.process(id)?.start_time()));
+        Self { pid, started: started.unwrap_or(0) }
+    }
+
+    fn lives_in(self, system: &System) -> bool {
+        system.process(Pid::from_u32(self.pid)).is_some_and(|found| {
+            found.start_time().abs_diff(self.started) <= DRIFT_SECONDS
+                && !matches!(found.status(), ProcessStatus::Zombie | ProcessStatus::Dead)
+        })
+    }
+
+    /// True also if the system cannot be asked, as that does not prove that the process has ended.
+    pub fn is_alive(self) -> bool {
+        survey(ProcessesToUpdate::Some(&[Pid::from_u32(self.pid)])).is_none_or(|system| self.lives_in(&system))
+    }
+
+    /// Follows parent ids, which also finds descendants that lead process groups of their own, as agents' commands do.
+    pub fn kill_with_descendants(self) {
+        let Some(system) = survey(ProcessesToUpdate::All) else { return };
+        let mut pending = Vec::from_iter(system.process(Pid::from_u32(self.pid)).filter(|_| self.lives_in(&system)));
+        while let Some(process) = pending.pop() {
+            process.kill();
+            // Windows keeps the id of a parent that is long gone, and gives that id to others.
+            pending.extend(system.processes().values().filter(|other| {
+                other.parent() == Some(process.pid())
+                    && other.pid() != process.pid()
+                    && other.start_time() >= process.start_time()
+            }));
+        }
+    }
+}

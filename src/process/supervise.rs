@@ -1,4 +1,4 @@
-//! Running a command as if we were not there: it shares our terminal and process group, and its end is ours.
+//! Runs a command transparently: it shares our terminal and process group, gets our signals, and we exit as it did.
 
 use std::{
     io,
@@ -17,7 +17,7 @@ pub fn flag_interrupts(flag: &Arc<AtomicBool>) -> io::Result<()> {
     [consts::SIGINT, consts::SIGTERM].into_iter().try_for_each(|signal| register(signal, Arc::clone(flag)).map(drop))
 }
 
-/// Runs it to its end. Signals that are meant for it reach it once, and leave us alive to close its card.
+/// Runs a command to its end. Each signal is passed on to it once, and leaves us alive to close its card.
 pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
     run_with(command, |_| {})
 }
@@ -35,7 +35,7 @@ pub fn run_with(command: &mut Command, started: impl FnOnce(&mut Child)) -> io::
     /// The same signal from another sender within this time is the same event.
     const ECHO: Duration = Duration::from_secs(1);
 
-    // What `nohup` or a shell has set to be ignored must stay so for the command, which a handler would undo.
+    // Signals that `nohup` or a shell ignores get no handler, which would stop the command from ignoring them.
     let relayed =
         [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM].into_iter().filter(|&it| !is_ignored(it));
     let mut signals = SignalsInfo::<WithRawSiginfo>::new(relayed.chain([SIGCHLD]))?;
@@ -50,7 +50,7 @@ pub fn run_with(command: &mut Command, started: impl FnOnce(&mut Child)) -> io::
         for signal in signals.wait().filter(|signal| signal.si_signo != SIGCHLD) {
             // SAFETY: the sender is filled in for all of these signals, and is zero where it is the kernel.
             let sender = unsafe { signal.si_pid() };
-            // The terminal sends its keys to the whole group, and a git that started us sends on what it gets too.
+            // The command gets the terminal's keys by itself. A git that started us repeats the signals that it gets.
             let typed = sender == 0 && matches!(signal.si_signo, SIGINT | SIGQUIT);
             let echoed = latest
                 .replace((signal.si_signo, sender, Instant::now()))

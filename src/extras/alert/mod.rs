@@ -1,4 +1,4 @@
-//! Telling people elsewhere: of a new critical card, and of a flag. What is sent comes from sealed records alone.
+//! Notifications of new critical cards, and Jira issues for flags. What is sent comes from sealed records alone.
 
 pub mod jira;
 mod webhook;
@@ -38,7 +38,7 @@ pub struct Alert {
 }
 
 impl Alert {
-    /// `None` if the card has had its alert, from this process or another.
+    /// Marks the card as alerted and returns its alert. `None` if this or another process has marked it before.
     pub fn claim(location: &Location, row: &CardSummary) -> Option<Self> {
         let dir = location.private_dir().join("alerted");
         fs::create_dir(&dir).ok();
@@ -64,7 +64,7 @@ impl Alert {
     pub fn send(&self, preferences: &Preferences, complain: impl Fn(anyhow::Error) + Sync) {
         thread::scope(|scope| {
             if preferences.notify_desktop {
-                // A machine without a desktop has nobody to tell.
+                // A failure is ignored, as the machine may have no desktop.
                 scope.spawn(|| self.on_desktop().ok());
             }
             if !preferences.notify_command.trim().is_empty() {
@@ -95,7 +95,7 @@ impl Alert {
     }
 }
 
-/// The three characters that Slack and desktop notifications give a meaning.
+/// Escapes the three characters that Slack and desktop notifications read as markup.
 fn without_markup(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

@@ -1,4 +1,4 @@
-//! What a person tells a node that waits. A live run takes it up at once, and any other on resuming.
+//! A person's replies to a waiting node. A live run acts on them at once, and any other run when it resumes.
 
 use anyhow::{Context, Result};
 use serde_json::Value;
@@ -34,7 +34,7 @@ pub struct Replied {
     pub redacted: bool,
 }
 
-/// The caller makes sure that it comes from a person.
+/// Journals a reply to a node. The caller must have checked that it comes from a person.
 pub fn reply(location: &Location, name: &str, id: &str, reply: Reply) -> Result<Replied> {
     let (mut journal, mut redacted) = (Journal::open(location, name)?, false);
     journal.update(|flow| {

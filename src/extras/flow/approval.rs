@@ -30,7 +30,7 @@ use crate::{
 const REF: &str = "refs/notes/foreman/flows";
 const NAMESPACE: &str = "foreman-flow";
 
-/// What an approval is of.
+/// What an approval covers.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Terms {
     pub flow: String,
@@ -97,7 +97,7 @@ fn changes(old: &Plan, new: &Plan) -> Vec<Change> {
 }
 
 impl Preview {
-    /// Any revision. It changes nothing.
+    /// Previews any revision, without changing the flow.
     pub fn of(workspace: &Workspace, flow: &Flow, revision: &Revision) -> Result<Self> {
         let (plan, base) = (&revision.plan, workspace.repo.reference("HEAD")?);
         let earlier = flow.revision(revision.number - 1).ok().map(|earlier| &earlier.plan);
@@ -134,7 +134,7 @@ impl Preview {
         Self::of(workspace, &Journal::open(&workspace.repo.location, name)?.flow, &revision)
     }
 
-    /// Stands for all that was shown, so that [`approve`] signs nothing else.
+    /// A digest of all that the preview shows, so that [`approve`] signs nothing else.
     pub fn digest(&self) -> String {
         text::short_digest([json!(self.terms().ok()).to_string()])
     }

@@ -10,7 +10,7 @@ use crate::{
     secrets, text,
 };
 
-/// Agents cut longer tool results without a word.
+/// Agents silently truncate longer tool results.
 const MAX_BYTES: usize = 48 << 10;
 /// So that one long value cannot crowd out the rest.
 const MAX_VALUE: usize = 4_000;
@@ -144,7 +144,7 @@ impl Context {
         Self { text: self.cut(&whole, MAX_BYTES), ..self }
     }
 
-    /// Masking comes first, as half of a secret may not be known for one.
+    /// Masks and then shortens text. In the other order, half of a secret might not be recognised.
     fn cut(&mut self, text: &str, max: usize) -> String {
         let masked = secrets::mask(text);
         self.redacted |= masked.contains("REDACTED");

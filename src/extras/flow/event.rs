@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::{
     revision::Revision,
     script::Cli,
-    state::RunState,
     worktree::{Fingerprint, Observation, Worktree},
 };
 use crate::{model::Oid, process::Process, store::log::Versioned};
@@ -31,7 +30,7 @@ pub enum Event {
     /// The managed worktree was made, or removed.
     Worktree(Option<Worktree>),
     Began(Opening),
-    /// The latest run has another attempt. All that follows is about that.
+    /// Begins another attempt of the latest run. The events that follow belong to that attempt.
     Resumed,
     Phase {
         title: String,
@@ -66,8 +65,34 @@ impl Versioned for Event {
 pub struct Lead {
     pub cli: Cli,
     pub session: String,
-    /// An agent finds a session again only from where it began.
+    /// Where the session began. An agent can resume it only from there.
     pub root: PathBuf,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunState {
+    Running,
+    /// Nothing can advance without a person.
+    Waiting,
+    Completed,
+    /// The script threw, or broke its contract.
+    Failed,
+    Interrupted,
+    Stopped,
+}
+
+impl RunState {
+    /// Whether it needs a summary before the flow runs or resumes again.
+    pub fn is_final(self) -> bool {
+        !matches!(self, Self::Running | Self::Waiting)
+    }
+}
+
+impl std::fmt::Display for RunState {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
 }
 
 /// What a run starts from.

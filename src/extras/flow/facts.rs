@@ -1,4 +1,4 @@
-//! Our part of a summary: what is known of one attempt of a run.
+//! The facts of one attempt of a run: the part of its summary that no agent wrote.
 
 use std::path::Path;
 
@@ -7,9 +7,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{
-    event::Summary,
+    event::{RunState, Summary},
     node::Node,
-    state::{Flow, Run, RunState},
+    state::{Flow, Run},
     worktree::Observation,
 };
 use crate::{model::Oid, text};

@@ -15,8 +15,8 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
 use super::{
-    event::{Ending, Event, Step},
-    state::{Flow, RunState},
+    event::{Ending, Event, RunState, Step},
+    state::Flow,
 };
 use crate::{
     model::Entry,
@@ -30,7 +30,7 @@ use crate::{
 const MAX_NAME: usize = 100;
 /// How often the journal and the agents are looked at while waiting.
 pub const TICK: Duration = Duration::from_millis(20);
-/// Whoever asks whether a run is live takes its lock for a moment.
+/// How often taking the run lock is tried, as a process that checks whether a run is live holds it for a moment.
 const LOCK_TRIES: usize = 25;
 
 pub struct Journal {
@@ -74,7 +74,7 @@ impl Journal {
         Ok(journal)
     }
 
-    /// The same for any name. The first event makes the flow.
+    /// The journal of any name, whether or not the flow exists. Appending the first event creates it.
     pub fn at(location: &Location, name: &str) -> Result<Self> {
         // Some file systems do not tell letter cases apart.
         let name = name.to_ascii_lowercase();
@@ -112,7 +112,7 @@ impl Journal {
             return Ok(());
         }
         let log = Log::<Event>::parse(bytes.strip_prefix(b"\n").filter(|_| self.torn).unwrap_or(&bytes))?;
-        // A torn line is passed over: the step that it announced never began.
+        // A half-written line is skipped: the step that it announced never began.
         for (position, entry) in log.entries {
             if entry.prev != *log.links.get(position.wrapping_sub(2)).unwrap_or(&self.tip) {
                 self.flow.altered = Some(self.lines + position - 1);

@@ -5,6 +5,7 @@
 
 pub mod answers;
 pub mod approval;
+pub mod cleanup;
 pub mod context;
 mod driver;
 pub mod event;

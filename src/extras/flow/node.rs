@@ -1,4 +1,4 @@
-//! A node as its steps leave it, and so which turn it needs next.
+//! The state of a node, built from its journaled steps, and the turn that it needs next.
 
 use serde::Serialize;
 use serde_json::Value;
@@ -114,7 +114,7 @@ impl Node {
         self.question.is_some() && !self.dismissed
     }
 
-    /// Takes a step, and returns what to tell the user of it.
+    /// Applies a step, and returns the line of progress to show for it.
     pub(super) fn take(&mut self, step: Step) -> Option<String> {
         match step {
             Step::Requested(task) => {
@@ -163,7 +163,7 @@ impl Node {
         None
     }
 
-    /// The run ended around it. A session that was between turns can go on later.
+    /// Marks the node as cut off by the end of the run. A session that was between turns can be resumed later.
     pub(super) fn interrupt(&mut self) {
         if self.state == NodeState::Running || (self.state, self.purpose) == (NodeState::Queued, Purpose::Task) {
             (self.state, self.cause) = (NodeState::Interrupted, Some("the run ended first".to_owned()));

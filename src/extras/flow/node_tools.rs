@@ -1,4 +1,4 @@
-//! A node's two tools. They write to the flow's journal, so what an agent was told is accepted outlives any crash.
+//! A node's two tools. They write to the flow's journal before they answer, so an accepted result survives a crash.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;

@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// A session's place in a flow.
-pub struct Seat {
+pub struct SessionRole {
     pub flow: String,
     /// `None` for the lead.
     pub node: Option<String>,
@@ -28,7 +28,7 @@ pub struct Seat {
 }
 
 pub struct Recording {
-    seat: Seat,
+    role: SessionRole,
     repo: Repo,
     prompt: String,
     before: Snapshot,
@@ -37,49 +37,49 @@ pub struct Recording {
 }
 
 impl Recording {
-    pub fn begin(seat: Seat, root: &Path, prompt: &str) -> Result<Self> {
+    pub fn begin(role: SessionRole, root: &Path, prompt: &str) -> Result<Self> {
         let repo = worktree::open(root)?;
         let before = capture::compare(&repo, None, None, || repo.scan(false))?.0;
-        Ok(Self { seat, repo, prompt: prompt.to_owned(), before, beside_writer: false })
+        Ok(Self { role, repo, prompt: prompt.to_owned(), before, beside_writer: false })
     }
 
     pub fn writes(&self) -> bool {
-        self.seat.writes
+        self.role.writes
     }
 
-    /// Says on a new session's journal what it is for.
+    /// Writes to a new session's journal which flow and node the session belongs to.
     pub fn introduce(&self, workspace: &Workspace, session: &str) -> Result<()> {
-        let Seat { flow, node, writes, .. } = &self.seat;
+        let SessionRole { flow, node, writes, .. } = &self.role;
         let event = Event::Flow { flow: flow.clone(), node: node.clone(), read_only: !writes };
-        self.seat.recorder(workspace, &self.repo.location, session).journal()?.append(event)
+        self.role.recorder(workspace, &self.repo.location, session).journal()?.append(event)
     }
 
     /// `summary` is what a node said on completing. Its claims are weighed like those of a closing message.
     pub fn end(&self, workspace: &Workspace, session: &str, said: &str, summary: &str) -> Result<()> {
         let (location, mut activities) = (&self.repo.location, Vec::new());
-        let unheard = !hooks_ran(&workspace.journal(session)?.unwrap_or_default(), self.before.taken);
-        if unheard {
+        let unrecorded = !hooks_ran(&workspace.journal(session)?.unwrap_or_default(), self.before.taken);
+        if unrecorded {
             let mut after = capture::compare(&self.repo, Some(&self.before), None, || self.repo.scan(false))?.0;
-            if self.beside_writer && !self.seat.writes {
+            if self.beside_writer && !self.role.writes {
                 after.edits.clear();
             }
-            let mut journal = self.seat.recorder(workspace, location, session).journal()?;
+            let mut journal = self.role.recorder(workspace, location, session).journal()?;
             journal.append(Event::Observed(Observed::Run))?;
             capture::append_snapshot(&self.repo, &mut journal, self.before.clone())?;
             capture::append_snapshot(&self.repo, &mut journal, after)?;
             activities.extend([Activity::Prompt(self.prompt.clone()), closing(said)]);
         }
         activities.push(closing(if summary.trim() == said.trim() { "" } else { summary }));
-        self.seat.close(workspace, location, session, activities)
+        self.role.close(workspace, location, session, activities)
     }
 }
 
-impl Seat {
+impl SessionRole {
     fn recorder<'a>(&self, workspace: &'a Workspace, location: &Location, session: &'a str) -> Recorder<'a> {
         Recorder::new(location.clone(), &workspace.home, session, driver::agent(self.cli).adapter, Timestamp::now())
     }
 
-    /// For a turn whose runner died. With no hooks and no snapshot after it, what a writer did is unknown.
+    /// Closes the card of a turn whose runner died. If no hooks recorded a writer's turn, the card gets a gap.
     pub fn abandon(&self, workspace: &Workspace, root: &Path, session: &str) -> Result<()> {
         let location = Location::find(root).filter(|found| found.root == root);
         let location = location.as_ref().unwrap_or(&workspace.repo.location);
@@ -91,7 +91,7 @@ impl Seat {
         self.close(workspace, location, session, vec![closing("")])
     }
 
-    /// A killed agent leaves its command open, and would be blamed for all that changes later.
+    /// Ends the session and seals it. Left open, a killed agent's last command would be blamed for all later changes.
     fn close(
         &self,
         workspace: &Workspace,

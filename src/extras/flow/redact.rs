@@ -13,8 +13,8 @@ pub fn json(value: &Value) -> Value {
     }
 }
 
-/// A password shows only by the name of its field. The script computes with these values, so that name alone is not
-/// enough: the pair must be one that would be reported in code.
+/// Masks one field. Only its name shows that a value is a password, but the script computes with these values. So it
+/// is masked only if the pair of name and value would be reported as a secret in code.
 fn field(name: &str, value: &Value) -> Value {
     let masked = json(value);
     let reported =

@@ -42,7 +42,7 @@ pub struct Changes {
 
 pub struct Revised {
     pub revision: Revision,
-    /// If not, nothing differed, and `revision` is the one that stood.
+    /// False if nothing differed; `revision` is then the existing one.
     pub is_new: bool,
     pub warnings: Vec<String>,
 }
@@ -214,7 +214,7 @@ impl Source {
                 return Ok((Origin::Local { path: path.clone() }, text.clone()));
             }
             (Self::File { path, text }, Author::Agent { .. }) => {
-                // Its errors are told under its own name.
+                // Compiled here so that its errors name its own file.
                 compile(path, text)?;
                 text
             }
@@ -233,7 +233,7 @@ impl Source {
 }
 
 impl Plan {
-    /// Takes up the user's choices, and forgets those that no longer bear on a call. Returns warnings.
+    /// Applies the user's choices of agent, and drops those that no longer match a call. Returns warnings.
     fn assign(&mut self, choices: &[(Option<String>, Cli)]) -> Result<Vec<String>> {
         let is_open = |id: &str| self.calls.iter().any(|call| call.cli.is_none() && call.id.matches(id));
         let mut warnings = Vec::new();

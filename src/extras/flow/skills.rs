@@ -18,7 +18,7 @@ const MAX_DESCRIPTION: usize = 1024;
 const MAX_FILES: usize = 1000;
 const MAX_BYTES: u64 = 32 << 20;
 /// What tools leave in a folder by themselves. It is not copied, and does not change a skill's hash.
-const LITTER: [&str; 4] = [".git", ".DS_Store", "Thumbs.db", "__pycache__"];
+const IGNORED: [&str; 4] = [".git", ".DS_Store", "Thumbs.db", "__pycache__"];
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Skill {
@@ -179,7 +179,7 @@ fn files(dir: &Path) -> Result<Vec<PathBuf>> {
 
 fn entries(dir: &Path) -> io::Result<Vec<PathBuf>> {
     let mut paths = fs::read_dir(dir)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    paths.retain(|path| !LITTER.iter().any(|name| path.ends_with(name)));
+    paths.retain(|path| !IGNORED.iter().any(|name| path.ends_with(name)));
     paths.sort();
     Ok(paths)
 }

@@ -1,44 +1,18 @@
-//! A flow as its journal leaves it: revisions, runs and their attempts.
+//! The state of a flow, built from its journal: revisions, runs and their attempts.
 
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
 use super::{
-    event::{Ending, Event, Lead, Opening, Step, Summary},
+    event::{Ending, Event, Lead, Opening, RunState, Step, Summary},
     node::Node,
     revision::Revision,
-    worktree::{Observation, Worktree},
+    worktree::{self, Observation, Worktree},
 };
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum RunState {
-    Running,
-    /// Nothing can advance without a person.
-    Waiting,
-    Completed,
-    /// The script threw, or broke its contract.
-    Failed,
-    Interrupted,
-    Stopped,
-}
-
-impl RunState {
-    /// Whether it needs a summary before the flow runs or resumes again.
-    pub fn is_final(self) -> bool {
-        !matches!(self, Self::Running | Self::Waiting)
-    }
-}
-
-impl std::fmt::Display for RunState {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
 
 #[derive(Debug, Clone, Default)]
 pub struct Flow {
@@ -105,6 +79,20 @@ pub struct Attempt {
 }
 
 impl Flow {
+    /// The managed worktree, unless someone has deleted it.
+    pub fn live_worktree(&self) -> Option<&Worktree> {
+        self.worktree.as_ref().filter(|worktree| worktree.path.join(".git").exists())
+    }
+
+    /// The latest run's work tree as it is now. A worktree's changes count from its base, since revisions share it.
+    pub(super) fn observe(&self) -> Result<Observation> {
+        let opening = &self.require_run()?.opening;
+        match self.worktree.as_ref().filter(|_| opening.managed) {
+            Some(worktree) => worktree.observe(),
+            None => Observation::of(&worktree::open(&opening.root)?, opening.found.files),
+        }
+    }
+
     /// The revision that can be approved.
     pub fn current(&self) -> Option<&Revision> {
         self.revisions.last().filter(|_| !self.dropped)

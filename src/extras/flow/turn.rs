@@ -1,4 +1,4 @@
-//! One turn of an agent: a process that is given a prompt, and heard until it exits.
+//! One turn of an agent: a process that is given a prompt, and whose events are read until it exits.
 //!
 //! It shares our process group, so that whatever ends the run from the terminal ends it too. Its standard error is a
 //! locked file. The lock lasts while any process that inherited the file lives, which a later process can test.
@@ -17,7 +17,7 @@ use std::{
 use anyhow::{Context, Result};
 
 use super::{
-    driver::{self, Driver, Heard, Kit, Launch},
+    driver::{self, Driver, Launch, StreamEvent, TurnSetup},
     journal,
 };
 use crate::{
@@ -28,7 +28,7 @@ use crate::{
     secrets, store, text,
 };
 
-/// How long what an agent started may outlive it.
+/// How long to wait, after an agent exits, for the processes that it started.
 pub const LINGER: Duration = Duration::from_secs(3);
 
 /// What a turn's stream has told so far.
@@ -47,7 +47,7 @@ pub struct Turn {
     stream: Arc<Mutex<Stream>>,
     reader: JoinHandle<()>,
     scratch: Scratch,
-    /// Names the session of an agent that never does.
+    /// The session's id if the agent never reports one.
     spare_session: String,
     exited: Option<(ExitStatus, Instant)>,
 }
@@ -92,8 +92,8 @@ impl Turn {
         let session = launch.resume.map(str::to_owned);
         let stream = Stream { session, active: Instant::now(), said: String::new(), compacted: false, failure: None };
         let stream = Arc::new(Mutex::new(stream));
-        let (output, heard) = (child.stdout.take().expect("it was piped"), Arc::clone(&stream));
-        let reader = thread::spawn(move || listen(driver, output, &heard));
+        let (output, shared) = (child.stdout.take().expect("it was piped"), Arc::clone(&stream));
+        let reader = thread::spawn(move || listen(driver, output, &shared));
         Ok(Self { process: Process::of(child.id()), child, stream, reader, scratch, spare_session, exited: None })
     }
 
@@ -146,7 +146,7 @@ impl Turn {
     }
 }
 
-/// No agent outlives a runner that gives up on an error.
+/// Kills the agent, so that none outlives a runner that returns early with an error.
 impl Drop for Turn {
     fn drop(&mut self) {
         self.kill();
@@ -156,14 +156,14 @@ impl Drop for Turn {
 fn command(launch: &Launch, scratch: &Scratch, new_session: &str) -> Result<Command> {
     let ours = env::current_exe()?;
     let hooks = serde_json::from_str(&driver::agent(launch.cli).added_to("")?)?;
-    let kit = Kit { program: &ours.to_string_lossy(), scratch: &scratch.0, new_session, hooks };
+    let setup = TurnSetup { program: &ours.to_string_lossy(), scratch: &scratch.0, new_session, hooks };
     let errors = File::create(scratch.errors())?;
     // Where a lock is not inherited, it would only keep the agent from writing.
     if cfg!(unix) {
         errors.lock()?;
     }
     let mut command = Command::new(driver::program(launch.cli)?);
-    command.args(driver::of(launch.cli).arguments(launch, &kit)?).current_dir(launch.dir).env("PWD", launch.dir);
+    command.args(driver::of(launch.cli).arguments(launch, &setup)?).current_dir(launch.dir).env("PWD", launch.dir);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(errors);
     // It is a session of its own, even if another agent asked for a summary.
     for name in agents::markers().chain(REPOSITORY_VARIABLES) {
@@ -179,17 +179,17 @@ fn command(launch: &Launch, scratch: &Scratch, new_session: &str) -> Result<Comm
 
 fn listen(driver: &dyn Driver, output: ChildStdout, stream: &Mutex<Stream>) {
     let events = BufReader::new(output).split(b'\n').map_while(Result::ok);
-    for heard in events.filter_map(|line| driver.hear(&serde_json::from_slice(&line).ok()?)) {
+    for shared in events.filter_map(|line| driver.parse_event(&serde_json::from_slice(&line).ok()?)) {
         let Ok(mut stream) = stream.lock() else { return };
         stream.active = Instant::now();
-        match heard {
-            Heard::Session(id) if stream.session.is_none() && store::journal::is_valid_id(&id) => {
+        match shared {
+            StreamEvent::Session(id) if stream.session.is_none() && store::journal::is_valid_id(&id) => {
                 stream.session = Some(id)
             }
-            Heard::Session(_) | Heard::Activity => {}
-            Heard::Said(text) => stream.said = text,
-            Heard::Compacted => stream.compacted = true,
-            Heard::Failed(cause) => stream.failure = Some(cause),
+            StreamEvent::Session(_) | StreamEvent::Activity => {}
+            StreamEvent::Said(text) => stream.said = text,
+            StreamEvent::Compacted => stream.compacted = true,
+            StreamEvent::Failed(cause) => stream.failure = Some(cause),
         }
     }
 }

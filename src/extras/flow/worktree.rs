@@ -5,17 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{
-    event::Event,
-    journal::{Journal, RunLock},
-    refusal,
-    run::leftovers,
-    state::{Flow, RunState},
-};
 use crate::{
     model::Oid,
     repo::{Location, Repo, resolved},
-    text,
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -88,22 +80,6 @@ impl Observation {
     }
 }
 
-impl Flow {
-    /// The managed worktree, unless someone has deleted it.
-    pub fn live_worktree(&self) -> Option<&Worktree> {
-        self.worktree.as_ref().filter(|worktree| worktree.path.join(".git").exists())
-    }
-
-    /// The latest run's work tree as it is now. A worktree's changes count from its base, since revisions share it.
-    pub(super) fn observe(&self) -> Result<Observation> {
-        let opening = &self.require_run()?.opening;
-        match self.worktree.as_ref().filter(|_| opening.managed) {
-            Some(worktree) => worktree.observe(),
-            None => Observation::of(&open(&opening.root)?, opening.found.files),
-        }
-    }
-}
-
 impl Worktree {
     /// Its `HEAD` is detached, so that no branch of the user's is made or moved.
     pub(super) fn create(location: &Location, flow: &str, base: Oid) -> Result<Self> {
@@ -128,59 +104,10 @@ impl Worktree {
     }
 }
 
-/// Not `$FOREMAN_HOME`: that holds the keys, and an agent that works in it is tampering.
+/// Where worktrees are kept. It is not `$FOREMAN_HOME`: that holds the keys, and working in it counts as tampering.
 fn data_dir() -> Result<PathBuf> {
     let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|dir| dir.is_absolute());
     let chosen = variable("XDG_DATA_HOME").or_else(|| variable("LOCALAPPDATA").filter(|_| cfg!(windows)));
     let default = || Some(std::env::home_dir()?.join(".local/share"));
     chosen.or_else(default).context("there is no home directory\nhint: set XDG_DATA_HOME")
-}
-
-/// What removing a worktree would lose. No run starts while this is held.
-#[derive(Serialize)]
-pub struct Cleanup {
-    pub worktree: PathBuf,
-    pub uncommitted: Vec<String>,
-    pub ignored: Vec<String>,
-    /// Those that no branch or tag holds.
-    pub commits: Vec<String>,
-    #[serde(skip)]
-    held: (Journal, RunLock),
-}
-
-impl Cleanup {
-    /// `None` if the flow has no worktree.
-    pub fn prepare(location: &Location, name: &str) -> Result<Option<Self>> {
-        let mut journal = Journal::open(location, name)?;
-        let lock = journal.lock_run()?;
-        let Some(Worktree { path, .. }) = journal.flow.worktree.clone() else { return Ok(None) };
-        leftovers::require_writers_gone(&journal)?;
-        if journal.flow.run().is_some_and(|run| run.state == RunState::Waiting && run.opening.managed) {
-            let hint = format!("finish it with `git foreman flow resume {name}`, or end it with `flow stop {name}`");
-            return Err(refusal("a waiting run still needs the worktree", hint));
-        }
-        let (mut uncommitted, mut ignored, mut commits) = (Vec::new(), Vec::new(), Vec::new());
-        if journal.flow.live_worktree().is_some() {
-            let repo = open(&path)?;
-            let (scan, head) = (repo.scan(true)?, repo.objects.tree_of(repo.reference("HEAD")?)?);
-            for tree in [scan.tree, scan.staged] {
-                uncommitted.extend(repo.objects.diff(head, tree)?.into_iter().map(|change| change.path));
-            }
-            uncommitted.sort();
-            uncommitted.dedup();
-            ignored = scan.ignored;
-            let unheld = ["log", "--format=%h %s", "HEAD", "--not", "--branches", "--tags", "--remotes", "--"];
-            commits = text::decode(&repo.location.git().args(unheld).bytes()?).lines().map(str::to_owned).collect();
-        }
-        Ok(Some(Self { worktree: path, uncommitted, ignored, commits, held: (journal, lock) }))
-    }
-
-    pub fn remove(&mut self) -> Result<()> {
-        let journal = &mut self.held.0;
-        let removed = journal.location.git().args(["worktree", "remove", "--force"]).args([&self.worktree]).bytes();
-        if self.worktree.exists() {
-            removed.with_context(|| format!("cannot remove {}", self.worktree.display()))?;
-        }
-        journal.append(Event::Worktree(None))
-    }
 }

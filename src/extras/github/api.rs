@@ -1,4 +1,7 @@
 //! Requests to one repository's REST API, with GitHub's rules for paging and rate limits.
+//!
+//! octocrab's own retries are off: they post a comment twice, and sleep through a limit of any length. Its paging is
+//! not used either, as it follows whatever address a reply names.
 
 use std::{fmt, thread, time::Duration};
 
@@ -95,7 +98,6 @@ impl Api {
             .personal_token(token)
             .add_header("accept".parse()?, "application/vnd.github+json".to_owned())
             .add_header("x-github-api-version".parse()?, "2022-11-28".to_owned())
-            // Its own retries would post a comment twice.
             .add_retry_config(RetryConfig::None);
         let client = runtime.block_on(async { builder.build() }).context("cannot set up a connection to GitHub")?;
         Ok(Self { project, root, client, runtime })

@@ -25,7 +25,7 @@ fn url_encoded(bytes: &[u8]) -> String {
     percent_encoding::percent_encode(bytes, URL_RESERVED).to_string()
 }
 
-/// A variable of the environment. CI systems set those that do not apply to nothing.
+/// An environment variable, unless it is empty. CI systems set those that do not apply to the empty string.
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }

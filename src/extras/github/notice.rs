@@ -15,7 +15,7 @@ pub struct Notice {
     /// A path in the repository, and a line from 1.
     pub place: Option<(String, usize)>,
     pub session: Option<String>,
-    /// Names it from run to run.
+    /// Identifies the notice across runs.
     pub key: String,
     /// A reviewer has approved or dismissed it.
     pub accepted: bool,
@@ -79,7 +79,7 @@ impl Notice {
         })
     }
 
-    /// Of three words from the mildest to the gravest, the one for its level.
+    /// Picks the word for its level from three, given from the mildest to the gravest.
     pub fn graded(&self, [low, medium, high]: [&'static str; 3]) -> &'static str {
         match self.level {
             Level::Low => low,

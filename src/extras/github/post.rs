@@ -23,7 +23,7 @@ const MAX_ANNOTATIONS: usize = 1_000;
 struct Comment {
     id: u64,
     body: Option<String>,
-    /// Absent for a deleted assessment.
+    /// Absent for a deleted account.
     user: Option<User>,
     html_url: Option<String>,
 }
@@ -58,7 +58,7 @@ pub fn comment(api: &Api, pull: u64, body: &str) -> Result<Posted> {
     }
 }
 
-/// The inner error is that of a new comment whose fate is unknown.
+/// The inner error is that of a new comment that may or may not have been made.
 fn upsert(api: &Api, pull: u64, body: &str) -> Result<Result<Posted>> {
     let (thread, content) = (format!("issues/{pull}/comments"), json!({"body": body}));
     for own in own_comments(api, api.list(&thread)?)? {

@@ -1,4 +1,4 @@
-//! Who gets in. The launch address trades its token for a cookie; nothing else is served without that.
+//! Access to the inbox. The launch address trades its token for a cookie, without which no page is served.
 //!
 //! Browsers send a host's cookies to all its ports, such as that of an agent's development server. So the pages lie
 //! under a random path, and the cookie is for that path alone.
@@ -64,7 +64,7 @@ impl Auth {
         Ok(Self { port, token: random::<24>()?, tickets: Mutex::default(), cookie, path })
     }
 
-    /// It works for as long as this process lives.
+    /// The launch address, which works for as long as this process lives.
     pub fn address(&self) -> String {
         self.address_with(&self.token)
     }
@@ -79,12 +79,12 @@ impl Auth {
         format!("http://127.0.0.1:{}/?token={token}", self.port)
     }
 
-    fn takes(&self, token: &str) -> bool {
+    fn accepts_token(&self, token: &str) -> bool {
         same(token, &self.token) || lock(&self.tickets).extract_if(.., |ticket| same(ticket, token)).count() > 0
     }
 
-    /// Why a request cannot be from our own page, if it cannot.
-    fn objection(&self, method: &Method, headers: &HeaderMap) -> Option<&'static str> {
+    /// Why a request is refused, if its host or origin shows that it is not from our own page.
+    fn refusal(&self, method: &Method, headers: &HeaderMap) -> Option<&'static str> {
         let header = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let host = header("host").unwrap_or_default();
         if !["127.0.0.1", "localhost"].iter().any(|name| host == format!("{name}:{}", self.port)) {
@@ -94,17 +94,17 @@ impl Auth {
             Some(origin) => origin == format!("http://{host}"),
             None => method.is_safe(),
         };
-        (!is_ours).then_some("The inbox takes requests only from its own page.")
+        (!is_ours).then_some("The inbox accepts_token requests only from its own page.")
     }
 
-    fn knows(&self, headers: &HeaderMap) -> bool {
+    fn has_cookie(&self, headers: &HeaderMap) -> bool {
         let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
         lines.flat_map(|line| line.split(';')).any(|cookie| same(cookie.trim(), &self.cookie))
     }
 }
 
 pub async fn enter(State(auth): State<Arc<Auth>>, Query(login): Query<Login>) -> Response {
-    if !login.token.is_some_and(|token| auth.takes(&token)) {
+    if !login.token.is_some_and(|token| auth.accepts_token(&token)) {
         return locked().await;
     }
     let cookie = format!("{}; Path={}/; HttpOnly; SameSite=Strict", auth.cookie, auth.path);
@@ -115,11 +115,11 @@ pub async fn locked() -> Response {
     (StatusCode::UNAUTHORIZED, Html(LOCKED)).into_response()
 }
 
-/// Stands before every route.
+/// Middleware for every route: checks the origin and the cookie, and adds the security headers.
 pub async fn guard(State(auth): State<Arc<Auth>>, request: Request, next: Next) -> Response {
-    let mut response = match auth.objection(request.method(), request.headers()) {
-        Some(objection) => (StatusCode::FORBIDDEN, objection).into_response(),
-        None if request.uri().path().starts_with(&auth.path) && !auth.knows(request.headers()) => locked().await,
+    let mut response = match auth.refusal(request.method(), request.headers()) {
+        Some(refusal) => (StatusCode::FORBIDDEN, refusal).into_response(),
+        None if request.uri().path().starts_with(&auth.path) && !auth.has_cookie(request.headers()) => locked().await,
         None => next.run(request).await,
     };
     let headers = HEADERS.map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value)));

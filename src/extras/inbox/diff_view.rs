@@ -42,7 +42,7 @@ impl Recent {
     }
 }
 
-/// The indexes of an old and a new line: the same line, or one and that which replaced it.
+/// The indexes of an old line and a new one: either the same line, or a line and its replacement.
 #[derive(Clone, Copy)]
 struct Place {
     old: Option<usize>,

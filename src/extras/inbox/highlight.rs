@@ -17,7 +17,7 @@ const RUN_UP: usize = 150;
 
 static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_no_newlines);
 
-/// The style view's class for each kind of token. The first that fits is taken.
+/// The style sheet's class for each kind of token. The first that fits is taken.
 static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
     let kinds = [
         ("comment", "comment"),
@@ -32,7 +32,7 @@ static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
     scopes.filter_map(|(scope, class)| Some((Scope::new(scope).ok()?, class))).collect()
 });
 
-/// A stretch of a line with one snapshot.
+/// A part of a line that has one style.
 pub struct Span {
     pub text: String,
     pub class: &'static str,
@@ -93,7 +93,7 @@ fn words(line: &str) -> Vec<&str> {
     pieces.flat_map(<[&str; 2]>::from).filter(|word| !word.is_empty()).collect()
 }
 
-/// A line cut wherever its snapshot changes.
+/// Splits a line wherever its style changes.
 pub fn spans(line: &str, tokens: &[(usize, &'static str)], touched: &[Range<usize>]) -> Vec<Span> {
     let ends = tokens.iter().map(|token| token.0).chain(touched.iter().flat_map(|word| [word.start, word.end]));
     let mut cuts: Vec<usize> = ends.chain([0, line.len()]).collect();

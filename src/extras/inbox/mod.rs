@@ -55,7 +55,7 @@ impl Inbox {
         Ok(inbox)
     }
 
-    /// Follows the list of repositories.
+    /// Adds and drops repositories to match the list of known ones.
     fn discover(&self) {
         let known = repositories::known(&self.home);
         let mut repositories = lock(&self.repositories);
@@ -114,7 +114,7 @@ impl Inbox {
         counts
     }
 
-    /// Changes whenever a list of cards may have.
+    /// A digest that changes whenever any list of cards may have changed.
     fn version(&self) -> String {
         text::short_digest(
             self.repositories().iter().map(|repository| format!("{} {}", repository.id, repository.version())),
@@ -122,7 +122,7 @@ impl Inbox {
     }
 }
 
-/// A request that panicked must not take the others with it. No value here is ever left half changed.
+/// Locks even after another request has panicked. That is safe, as no value here is ever left half changed.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

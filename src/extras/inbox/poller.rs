@@ -1,4 +1,4 @@
-//! What goes on while the inbox is open: following the repositories, alerts and autopilot.
+//! The inbox's background thread: it refreshes the repositories, sends alerts and runs autopilot.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -20,8 +20,8 @@ use crate::{
     store::preferences::Preferences,
 };
 
-const BEAT: Duration = Duration::from_millis(400);
-/// A session can finish without any change to its card.
+const POLL: Duration = Duration::from_millis(400);
+/// How often alerts and autopilot run when no card has changed, as a session can finish without changing its card.
 const SWEEP: Duration = Duration::from_secs(5);
 
 /// A repository's id and a session's.
@@ -59,12 +59,12 @@ impl Poller {
                 (version, swept) = (latest, Instant::now());
                 self.sweep();
             }
-            thread::sleep(BEAT);
+            thread::sleep(POLL);
         }
     }
 
     fn sweep(&mut self) {
-        // Until a broken file is mended, which the page asks for, alerts wait rather than go to the wrong place.
+        // While the settings are broken, which the page reports, alerts wait rather than go to the wrong place.
         let Ok(preferences) = Preferences::load(&self.inbox.home) else { return };
         let mut real = self.inbox.indexes();
         let demo = crate::repo::resolved(&self.inbox.home.demo());
@@ -73,7 +73,7 @@ impl Poller {
         if preferences.autopilot.is_on() {
             let rows = real.iter().flat_map(|(_, index)| index.rows());
             let agents = autopilot::clean_agents(rows, preferences.autopilot.min_sessions());
-            real.iter().for_each(|(repository, index)| self.steer(repository, index, &agents));
+            real.iter().for_each(|(repository, index)| self.run_autopilot(repository, index, &agents));
         }
     }
 
@@ -90,7 +90,7 @@ impl Poller {
         }
     }
 
-    fn steer(&mut self, repository: &RepoCache, index: &Index, agents: &[&str]) {
+    fn run_autopilot(&mut self, repository: &RepoCache, index: &Index, agents: &[&str]) {
         let id = |row: &CardSummary| (repository.id.clone(), row.session.clone());
         let open = index.rows().filter(|row| autopilot::is_candidate(row) && agents.contains(&row.agent.as_str()));
         let open: Vec<&CardSummary> = open.filter(|row| self.left.get(&id(row)) != Some(&row.updated)).collect();

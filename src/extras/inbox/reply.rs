@@ -1,4 +1,4 @@
-//! From plain functions to routes. They block, so each runs on a thread of its own.
+//! Turns plain functions into routes. The functions block, so each runs on a thread of its own.
 
 use std::sync::Arc;
 

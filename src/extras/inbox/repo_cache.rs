@@ -15,7 +15,7 @@ use crate::{
     team,
 };
 
-/// How often turns in progress are looked into. That seals them, so doing it at every step would bloat the notes.
+/// How often a turn in progress is read again. Reading seals it, so doing that at every step would bloat the notes.
 const MID_TURN: Duration = Duration::from_secs(15);
 
 pub struct RepoCache {

@@ -57,8 +57,8 @@ pub struct Server {
 }
 
 impl Server {
-    /// Unless a port is named, a free one stands in for the usual if that is taken. From here on new cards raise
-    /// alerts, and `complain` hears of what goes wrong in the background.
+    /// Binds the port, or a free one if none is named and the usual is taken. From here on new cards raise alerts.
+    /// `complain` is called with errors in the background.
     pub fn start(port: Option<u16>, complain: fn(&anyhow::Error)) -> Result<Self> {
         let usual = Preferences::load(&Home::locate()?)?.port;
         let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));

@@ -1,4 +1,4 @@
-//! The inbox's counts at the edge of the screen: a tray icon, or on macOS a plugin for xbar and SwiftBar.
+//! The inbox's counts in a tray icon, or on macOS in a plugin for xbar and SwiftBar.
 
 #[cfg(not(target_os = "macos"))]
 mod icon;

@@ -37,18 +37,18 @@ use crate::{
 /// The first call is stored at once, and those that follow this closely are stored together.
 const PAUSE: Duration = Duration::from_millis(20);
 const MAX_BATCH: usize = 256;
-/// At the end, a store that takes nothing for this long is given up on.
-const PATIENCE: Duration = Duration::from_secs(3);
+/// When finishing, how long the store may make no progress before we give up.
+const STALL_LIMIT: Duration = Duration::from_secs(3);
 const MAX_TOOL_NAME: usize = 200;
 
-enum Order {
+enum Message {
     Record(Traffic),
     Finish(Sender<()>),
 }
 
 #[derive(Clone)]
 pub struct ReceiptWriter {
-    orders: Sender<Order>,
+    messages: Sender<Message>,
     thread: Thread,
     progress: Arc<Progress>,
 }
@@ -60,7 +60,7 @@ struct Progress {
 }
 
 impl Progress {
-    /// Changes while we store anything, or another proxy that is ahead of us in the queue for the chain does.
+    /// A value that changes while we store anything, or while another proxy that holds the chain's lock does.
     fn mark(&self) -> (usize, Option<u64>) {
         let length = self.chain.get().and_then(|chain| chain.metadata().ok()).map(|chain| chain.len());
         (self.batches.load(Ordering::Relaxed), length)
@@ -72,31 +72,31 @@ impl ReceiptWriter {
         // Past a limit on file size, a write must fail rather than kill the relay.
         #[cfg(unix)]
         signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default()).ok();
-        let ((orders, queue), progress) = (mpsc::channel(), Arc::new(Progress::default()));
+        let ((messages, queue), progress) = (mpsc::channel(), Arc::new(Progress::default()));
         let (server, done) = (server.to_owned(), Arc::clone(&progress));
-        let worker = thread::spawn(move || {
+        let handle = thread::spawn(move || {
             let callers = Callers::new(launch());
             match callers.launch.home() {
-                Ok(home) => Office { server, home, callers, listings: Listings::default(), chain: None, warned: false }
+                Ok(home) => Worker { server, home, callers, listings: Listings::default(), chain: None, warned: false }
                     .work(&queue, &done),
                 Err(error) => warn(&format!("calls to {server} get no receipts: {error:#}")),
             }
         });
-        Self { orders, thread: worker.thread().clone(), progress }
+        Self { messages, thread: handle.thread().clone(), progress }
     }
 
-    /// Never waits.
+    /// Queues something to be stored, without waiting.
     pub fn tell(&self, traffic: Traffic) {
-        self.orders.send(Order::Record(traffic)).ok();
+        self.messages.send(Message::Record(traffic)).ok();
     }
 
     /// Waits until all is stored, for as long as that makes progress.
     pub fn finish(self) {
         let (done, finished) = mpsc::channel();
-        self.orders.send(Order::Finish(done)).ok();
+        self.messages.send(Message::Finish(done)).ok();
         self.thread.unpark();
         let mut before = self.progress.mark();
-        while finished.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+        while finished.recv_timeout(STALL_LIMIT) == Err(RecvTimeoutError::Timeout) {
             let now = self.progress.mark();
             if std::mem::replace(&mut before, now) == now {
                 return warn("the store does not respond, so the last calls may have no receipts");
@@ -105,12 +105,12 @@ impl ReceiptWriter {
     }
 }
 
-/// Clients keep a server's standard error as its log.
+/// Writes to standard error, which clients keep as the server's log.
 pub(super) fn warn(message: &str) {
     writeln!(io::stderr(), "git foreman: {}", text::printable(&message.replace('\n', "; "))).ok();
 }
 
-struct Office {
+struct Worker {
     server: String,
     home: Home,
     callers: Callers,
@@ -124,20 +124,20 @@ fn site(location: &Location) -> Site {
     Site { root: slashed(&location.root), branch: location.branch(), head: None }
 }
 
-impl Office {
-    fn work(mut self, queue: &Receiver<Order>, progress: &Progress) {
+impl Worker {
+    fn work(mut self, queue: &Receiver<Message>, progress: &Progress) {
         progress.chain.get_or_init(|| receipts::chain_file(&self.home, &journal::name(&self.server)));
         while let Ok(first) = queue.recv() {
             let (began, mut calls, mut finish) = (Instant::now(), Vec::new(), None);
-            for order in [first].into_iter().chain(queue.try_iter()).take(MAX_BATCH) {
-                match order {
-                    Order::Record(Traffic::Call(receipt, origin)) => calls.push((receipt, origin)),
-                    Order::Record(Traffic::Roots(folders)) => self.callers.look_in(&folders),
-                    Order::Record(Traffic::Tools(page, origin)) => {
+            for message in [first].into_iter().chain(queue.try_iter()).take(MAX_BATCH) {
+                match message {
+                    Message::Record(Traffic::Call(receipt, origin)) => calls.push((receipt, origin)),
+                    Message::Record(Traffic::Roots(folders)) => self.callers.look_in(&folders),
+                    Message::Record(Traffic::Tools(page, origin)) => {
                         let compared = self.compare(page, &origin);
                         self.complain(compared, "its tools were not compared with the trusted ones");
                     }
-                    Order::Finish(done) => finish = Some(done),
+                    Message::Finish(done) => finish = Some(done),
                 }
             }
             let rests = (1..MAX_BATCH / 2).contains(&calls.len());
@@ -196,11 +196,11 @@ impl Office {
     }
 
     fn compare(&mut self, page: Page, origin: &Origin) -> Result<()> {
-        let (sighting, place) = (self.listings.read(page), self.callers.place().cloned());
+        let (listed, place) = (self.listings.read(page), self.callers.place().cloned());
         let repository = place.as_ref().map(|place| slashed(&place.common_dir)).unwrap_or_default();
         let view = text::short_digest([&repository, &origin.client]);
         let (changes, card) = Baseline::update(&self.home, &self.server, |baseline| {
-            Ok((baseline.compare(&view, sighting), baseline.card()))
+            Ok((baseline.compare(&view, listed), baseline.card()))
         })?;
         if changes.is_empty() {
             return Ok(());
@@ -224,7 +224,7 @@ impl Office {
         Ok(())
     }
 
-    /// What cannot be written to a session's journal becomes a gap on its card.
+    /// Writes to a session's journal. A failure becomes a recording gap on its card.
     fn report(&self, session: &Session, write: impl FnOnce(&mut Writer) -> Result<()>) {
         let Session { location, id, agent } = session;
         if let Err(error) = Writer::open(location, id, agent, Timestamp::now()).and_then(|mut it| write(&mut it)) {

@@ -1,10 +1,13 @@
-//! A person's leave to run a wait's action, signed with the reviewer key.
+//! A person's approval of a wait's action, signed with the reviewer key.
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Slot, Wait, entry::Event};
+use super::{
+    Slot, Wait,
+    entry::{Approval, Event},
+};
 use crate::store::{
     home::Home,
     keys::{Role, Signer, Trust},
@@ -12,13 +15,6 @@ use crate::store::{
 };
 
 const NAMESPACE: &str = "foreman-await";
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Approval {
-    /// The signed bytes.
-    statement: String,
-    signature: String,
-}
 
 #[derive(Serialize, Deserialize)]
 pub struct Statement {

@@ -38,7 +38,7 @@ pub fn current_session(location: &Location) -> Option<String> {
     })
 }
 
-/// Takes in what waits have done inside a sandbox. One that cannot be taken in now stays for the next time.
+/// Imports the journals that waits wrote inside a sandbox. One that cannot be imported now is tried again next time.
 pub fn catch_up(location: &Location, home: &Home) {
     let store = WaitStore::of(location.clone());
     for slot in store.spooled().filter(Slot::is_ahead) {
@@ -46,7 +46,7 @@ pub fn catch_up(location: &Location, home: &Home) {
     }
 }
 
-/// Does nothing where the repository is read-only: the agent's next hook runs outside its sandbox, and catches up.
+/// Puts a wait on its cards. In a sandbox that cannot write to the repository, the agent's next hook does so instead.
 pub fn publish(slot: &Slot, home: &Home) -> Result<()> {
     if !slot.store.is_writable() {
         return Ok(());

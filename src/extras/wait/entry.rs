@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Contract, approval::Approval};
+use super::Contract;
 use crate::{
     model::{Attachment, Oid, Site},
     store::log::Versioned,
@@ -21,7 +21,7 @@ pub enum Event {
     },
     Wake(Wake),
     Approved(Approval),
-    /// The action is about to run. Once this line is written it may have, whatever else is known.
+    /// The action is about to run. Once this line is written, the action must be assumed to have possibly run.
     Acting,
     Acted(Ran),
     Verified(Ran),
@@ -129,4 +129,11 @@ pub enum Reason {
     Deadline,
     WakesUsed,
     Stopped,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Approval {
+    /// The signed bytes.
+    pub statement: String,
+    pub signature: String,
 }

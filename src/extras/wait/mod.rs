@@ -1,7 +1,7 @@
 //! `await`: watching something outside the repository until a condition holds, acting once, and recording the outcome.
 //!
-//! A wait is a journal and nothing else. `state` says what a journal amounts to, and `runner` takes the next step from
-//! there, so a new process continues a killed one as it would its own work.
+//! A wait is stored as a journal. `state` builds the wait from that, and `runner` takes the next step from there, so a
+//! new process can continue the wait of one that was killed.
 
 pub mod approval;
 mod condition;

@@ -1,12 +1,11 @@
-//! What a wait's journal amounts to.
+//! The state of a wait, built from its journal.
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{
     Condition, Contract, Hold, Reason, Verdict, Wake,
-    approval::Approval,
-    entry::{Event, Ran, Start},
+    entry::{Approval, Event, Ran, Start},
 };
 use crate::{
     model::{Awaited, Source, WaitOutcome},
@@ -61,7 +60,7 @@ pub struct Wait {
     pub(super) latest: Option<String>,
     /// How many wakes have passed since the value last changed.
     pub(super) quiet: u32,
-    /// A trigger counts. After one that was dealt with, the condition must first go false.
+    /// Whether the next trigger counts. After one that was handled, the condition must first become false.
     pub(super) armed: bool,
     /// A good trigger's action has not been started.
     pub(super) due: bool,
@@ -230,7 +229,7 @@ impl Wait {
         }
     }
 
-    /// What cards are told. Of several triggers, the latest speaks.
+    /// What the wait's cards are told. Of several triggers, it reports the latest.
     pub fn report(&self) -> Awaited {
         let (contract, outcome) = (self.contract(), self.outcome());
         let wake = if outcome == WaitOutcome::Met { &self.trigger } else { &self.last }.as_ref();

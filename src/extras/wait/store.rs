@@ -1,8 +1,8 @@
 //! Where waits are kept, and who may run one.
 //!
-//! They belong in the repository's private folder. An agent's sandbox can make that read-only, and a wait then goes on
-//! in a spool in the temporary directory, on a copy of its journal. Journals only grow, so the copy that extends the
-//! others is the true one, and whoever can write to the repository brings that up to date.
+//! Waits belong in the repository's private folder. If an agent's sandbox makes that read-only, a wait continues on a
+//! copy of its journal in a spool: a folder in the temporary directory. Journals only grow, so the copy that extends
+//! the others is the true one. The next process that can write to the repository copies it back.
 
 use std::{
     collections::BTreeSet,
@@ -50,7 +50,7 @@ fn user() -> u32 {
     unsafe { libc::geteuid() }
 }
 
-/// Anyone can make a folder in the temporary directory, and a wait holds commands to run.
+/// Whether only this user can write to a spool. Anyone can make a folder there, and a wait holds commands to run.
 #[cfg(unix)]
 fn is_ours(spool: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;

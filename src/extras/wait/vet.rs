@@ -1,4 +1,4 @@
-//! What our rules make of a contract's commands, before any of them runs.
+//! Checks a contract's commands against the rules, before any of them runs.
 
 use std::{fs, path::Path};
 
@@ -47,7 +47,7 @@ impl Vet<'_> {
         (shell::parse_as(shell::Dialect::Posix, line, &context), context.place(&slashed(&self.home.dir)))
     }
 
-    /// No hook sees a wait's commands when they run, so none of them may go round the gate or reach for reviews.
+    /// Refuses commands that bypass the gate or touch reviews. No hook sees a wait's commands when they run.
     pub fn admit(&self, contract: &Contract, by_agent: bool) -> Result<()> {
         let check = if let Probe::Check(line) = &contract.probe { Some(line) } else { None };
         for line in check.into_iter().chain(contract.action.iter().flat_map(|action| [&action.then, &action.verify])) {
@@ -73,7 +73,7 @@ impl Vet<'_> {
         Ok(from.any(|location| pre_push::is_wanted(&location)))
     }
 
-    /// What the action would lose for good. The state that it will meet is unknown, so there is taken to be work.
+    /// What the action would lose for good. The state at that time is unknown, so unsaved work is assumed.
     pub fn loss(&self, contract: &Contract) -> Option<String> {
         let branch = self.location.branch();
         let situation = Situation { at_risk: None, created: &|_| false, branch: branch.as_deref() };

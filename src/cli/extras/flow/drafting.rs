@@ -250,7 +250,7 @@ impl Draft {
 }
 
 impl Context {
-    /// It is for agents, so it is JSON either way.
+    /// The reader is an agent, so the output is JSON with or without `--json`.
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let workspace = workspace()?;
         Journal::open(&workspace.repo.location, &self.flow)?;

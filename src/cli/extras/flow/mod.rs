@@ -130,20 +130,20 @@ fn workspace() -> Result<Workspace> {
     Workspace::open(Location::here()?)
 }
 
-/// For a command that only a person may run.
+/// Opens the workspace for a command that only a person may run.
 fn own_workspace(command: &str) -> Result<Workspace> {
     require_person(&format!("flow {command}"))?;
     workspace()
 }
 
-/// From here on, a signal lets the agents be ended and the journal be closed.
+/// Catches Ctrl-C and `kill` from here on, so that the run can end its agents and close its journal first.
 fn interrupt() -> Result<Interrupt> {
     let flag = Interrupt::default();
     supervise::flag_interrupts(&flag)?;
     Ok(flag)
 }
 
-/// A script that is cancelled must not go on to its next command, even if all that it cut short was the summary.
+/// Turns the answer into `Interrupted` after Ctrl-C, even if only the summary was cut short, so a calling script stops.
 fn unless_interrupted(interrupt: &Interrupt, answer: Answer) -> Answer {
     if interrupt.load(Ordering::Relaxed) { Answer::Interrupted } else { answer }
 }

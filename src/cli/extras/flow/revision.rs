@@ -57,7 +57,7 @@ impl Approve {
                 format!("the latest revision of {name} is {latest}\nhint: see it with `git foreman flow show {name}`");
             return Err(Refused(refusal).into());
         }
-        // It is on the screen before a key asks for its passphrase.
+        // The revision must be on the screen before the key asks for its passphrase.
         if !out.json {
             print(&preview, out);
             out.finish();

@@ -14,10 +14,11 @@ use crate::{
     },
     extras::flow::{
         answers,
+        cleanup::Cleanup,
+        event::RunState,
         facts::Facts,
         run::{self, Options, Outcome, Watcher},
-        state::{Flow, RunState},
-        worktree::Cleanup,
+        state::Flow,
     },
     review::Workspace,
 };
@@ -105,7 +106,7 @@ impl Run {
     }
 }
 
-/// The facts of the latest attempt, with the lead's words on them.
+/// Prints the facts of the latest attempt, and the lead's summary of them.
 fn report(flow: &Flow, out: &mut Output) -> Result<Answer> {
     let facts = Facts::latest(flow)?;
     if let Some(cause) = facts.summary_error {

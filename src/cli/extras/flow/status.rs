@@ -12,10 +12,11 @@ use crate::{
         output::{self, BOLD, DIM, GREEN, Output, PLAIN, RED, YELLOW, line},
     },
     extras::flow::{
+        event::RunState,
         facts::Facts,
         journal::{self, Journal, TICK},
         node::{Node, NodeState},
-        state::{Flow, RunState},
+        state::Flow,
     },
     repo::Location,
     text,

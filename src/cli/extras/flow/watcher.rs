@@ -24,7 +24,7 @@ pub struct Terminal<'a> {
     location: &'a Location,
     flow: &'a str,
     attended: bool,
-    /// Read on a thread of their own, so that the other nodes go on. It starts with the first question.
+    /// The lines that the user types. A thread reads them from the first question on, so that other nodes keep running.
     typed: Option<Receiver<String>>,
     /// The node and the question that are on the screen.
     asked: Option<(String, String)>,

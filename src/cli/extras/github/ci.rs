@@ -1,4 +1,4 @@
-//! `ci`: one job's whole work. The exit status is the verdict, whatever becomes of telling GitHub.
+//! `ci`: judges a change in a CI job. The exit status is the verdict, even if posting it to GitHub fails.
 
 use std::path::PathBuf;
 

@@ -43,7 +43,7 @@ impl Command {
     }
 }
 
-/// Says the verdict and its reasons, in lines that a CI log will not take for commands.
+/// Prints the verdict and its reasons, escaped so that a CI log cannot take them for workflow commands.
 fn announce(out: &mut Output, outcome: &Outcome) -> Result<Answer> {
     let (answer, style) = if outcome.passes() { (Answer::Yes, GREEN) } else { (Answer::No, RED.bold()) };
     if out.json {

@@ -60,13 +60,13 @@ impl Pr {
         let pull = Pull::find(&api, repo, self.pr)?;
         let range = pull.range(repo, &api.project)?;
         api.project = pull.home(&api.project);
-        // Once it is merged no commit is left to go by.
+        // A merged pull request has no commits left in its range, so its sessions are found by branch.
         let outcome = self.judge(here, Some(&range), range.commits.is_empty().then_some(&pull.head.branch))?;
         let markdown = comment::body(&outcome, Some(range.tip));
 
         let posted = post::comment(&api, pull.number, &markdown)?;
         let check = match post::check(&api, range.tip, &outcome, &markdown, posted.url.as_deref()) {
-            // Whoever contributes from a fork may comment, and no more.
+            // A contributor from a fork may comment, but may not create checks.
             Err(error) if api::is_denied(&error) => {
                 output::note("The token may not create a check run or set a commit status.");
                 None

@@ -58,7 +58,7 @@ impl Trust {
     }
 }
 
-/// A card that holds nothing but the drift that was just accepted has nothing left to review.
+/// Approves the card if it holds nothing but the drift that was just accepted.
 fn approve(here: &Here, session: &str) -> Result<()> {
     let rows = here.index.rows().filter(|row| row.session == session && row.review == ReviewState::Pending);
     let drafts = rows.filter(|row| row.rules == [Rule::McpToolDrift]).map(|row| {

@@ -98,7 +98,7 @@ fn print(out: &mut Output, report: &Report, dry_run: bool) {
     }
 }
 
-/// For `uninstall`, after which the program may be deleted: a project's servers, or without one the user's.
+/// Unwires a project's servers, or without a project the user's. After `uninstall` the program may be deleted.
 pub fn unwire_steps(location: Option<&Location>, home: &Home) -> impl Iterator<Item = Step> + use<> {
     let scope = Scope { project: location.map(|it| it.root.clone()), user: location.is_none(), agents: Vec::new() };
     wire::apply(Direction::Unwire, &scope, home, false).into_iter().map(|Report { file, error, .. }| match error {

@@ -59,7 +59,7 @@ pub struct Flags {
     attach: Option<String>,
 }
 
-/// An unset variable gives an empty command, which a shell would report as a success.
+/// Refuses an empty command, as from an unset variable, which a shell would report as a success.
 fn filled(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("it is empty") } else { Ok(text.to_owned()) }
 }

@@ -18,7 +18,7 @@ use crate::{
     },
     extras::wait::{
         WaitStore, approval, deliver,
-        runner::{self, Left, News, Options},
+        runner::{self, Options, RunOutcome, Update},
     },
     model::WaitOutcome,
     process::supervise,
@@ -94,7 +94,7 @@ enum Command {
 }
 
 /// What the commands that run a wait share.
-struct Process {
+struct Invocation {
     store: WaitStore,
     home: Home,
     interrupt: Arc<AtomicBool>,
@@ -102,17 +102,22 @@ struct Process {
 
 impl Await {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let process =
-            Process { store: WaitStore::of(Location::here()?), home: Home::locate()?, interrupt: Arc::default() };
-        let Process { store, home, .. } = &process;
+        let invocation =
+            Invocation { store: WaitStore::of(Location::here()?), home: Home::locate()?, interrupt: Arc::default() };
+        let Invocation { store, home, .. } = &invocation;
         deliver::catch_up(&store.location, home);
         let left = match self.command {
             None => {
                 let (contract, assumed) = self.flags.contract();
                 let dir = resolved(&std::env::current_dir()?);
                 let slot = store.slot(&self.name.unwrap_or_else(|| contract.default_name(&slashed(&dir))))?;
-                let tell = |news: News| page::tell(&news, &assumed);
-                runner::begin(&slot, contract, &dir, Options { step: self.step, ..process.options(self.card, &tell)? })?
+                let tell = |update: Update| page::tell(&update, &assumed);
+                runner::begin(
+                    &slot,
+                    contract,
+                    &dir,
+                    Options { step: self.step, ..invocation.options(self.card, &tell)? },
+                )?
             }
             Some(Command::Step { which, value, attach, card }) => {
                 let slot = store.find(which.name.as_deref())?;
@@ -123,14 +128,14 @@ impl Await {
                     !manual || value.is_some() || wait.outcome() != WaitOutcome::Waiting,
                     "wait `{name}` is manual, and needs your reading\nhint: git foreman await step {name} --value VALUE"
                 );
-                runner::resume(&slot, Options { step: true, value, attach, ..process.options(card, &tell)? })?
+                runner::resume(&slot, Options { step: true, value, attach, ..invocation.options(card, &tell)? })?
             }
             Some(Command::Resume { which, card }) => {
-                runner::resume(&store.find(which.name.as_deref())?, process.options(card, &tell)?)?
+                runner::resume(&store.find(which.name.as_deref())?, invocation.options(card, &tell)?)?
             }
             Some(Command::Status { name: None }) => return page::list(out, &store.all()?, home),
             Some(Command::Status { name }) => return page::status(out, &store.find(name.as_deref())?.wait()?, home),
-            Some(Command::Approve(which)) => return process.approve(out, &which),
+            Some(Command::Approve(which)) => return invocation.approve(out, &which),
             Some(Command::Stop(which)) => {
                 let slot = store.find(which.name.as_deref())?;
                 let wait = slot.stop()?;
@@ -143,11 +148,11 @@ impl Await {
     }
 }
 
-fn tell(news: News) {
-    page::tell(&news, &[]);
+fn tell(update: Update) {
+    page::tell(&update, &[]);
 }
 
-fn answer(left: &Left) -> Answer {
+fn answer(left: &RunOutcome) -> Answer {
     match left.wait.outcome() {
         _ if left.interrupted => Answer::Interrupted,
         WaitOutcome::Met => Answer::Yes,
@@ -158,8 +163,8 @@ fn answer(left: &Left) -> Answer {
     }
 }
 
-impl Process {
-    fn options<'a>(&'a self, card: Card, tell: &'a dyn Fn(News)) -> Result<Options<'a>> {
+impl Invocation {
+    fn options<'a>(&'a self, card: Card, tell: &'a dyn Fn(Update)) -> Result<Options<'a>> {
         supervise::flag_interrupts(&self.interrupt)?;
         let location = &self.store.location;
         let session = match card.session {

@@ -14,7 +14,7 @@ use crate::{
     },
     extras::wait::{
         Contract, Hold, Ran, Reason, Status, Verdict, Wait,
-        runner::{Left, News},
+        runner::{RunOutcome, Update},
     },
     model::{Attachment, Source, WaitOutcome},
     store::home::Home,
@@ -112,17 +112,17 @@ fn local(time: Timestamp, format: &str) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
 }
 
-pub fn tell(news: &News, assumed: &[String]) {
-    match news {
-        News::Began(_) if assumed.is_empty() => {}
-        News::Began(_) => note(format!("assuming: {}", assumed.join("; "))),
-        News::Resumed(wait) if wait.wakes == 0 => {}
-        News::Resumed(wait) => {
+pub fn tell(update: &Update, assumed: &[String]) {
+    match update {
+        Update::Began(_) if assumed.is_empty() => {}
+        Update::Began(_) => note(format!("assuming: {}", assumed.join("; "))),
+        Update::Resumed(wait) if wait.wakes == 0 => {}
+        Update::Resumed(wait) => {
             note(format!("Resuming wait {} after {}", wait.name, text::count(wait.wakes as usize, "wake")))
         }
-        News::Irreversible(loss) => note(format!("--reversible does not count for a destructive command: {loss}")),
-        News::Acting { line, again } => note(format!("{} `{line}`", if *again { "Retrying" } else { "Running" })),
-        News::Woke { wait, wake, changed, pause } => {
+        Update::Irreversible(loss) => note(format!("--reversible does not count for a destructive command: {loss}")),
+        Update::Acting { line, again } => note(format!("{} `{line}`", if *again { "Retrying" } else { "Running" })),
+        Update::Woke { wait, wake, changed, pause } => {
             let verdict = match (wake.verdict, &wake.error) {
                 (_, Some(error)) => format!("check error ({})", text::clip(error, 200)),
                 (Verdict::Good, _) => "triggered".to_owned(),
@@ -139,8 +139,8 @@ pub fn tell(news: &News, assumed: &[String]) {
     }
 }
 
-/// How a process leaves a wait.
-pub fn outcome(out: &mut Output, left: &Left, home: &Home) -> Result<Answer> {
+/// Prints where the wait stands when this process stops running it.
+pub fn outcome(out: &mut Output, left: &RunOutcome, home: &Home) -> Result<Answer> {
     let mut json = Json::new(&left.wait, home);
     if let Some(pause) = &left.pause {
         (json.delay_seconds, json.delay_reason) = (Some(seconds(pause.delay)), Some(pause.reason.as_str()));

@@ -1,17 +1,17 @@
-//! Codex. It skips a hook whose hash it has not been given, so ours come with theirs, for this process only. That trusts
-//! no hook of the project's. Where the user has installed ours as well, the adapter drops the echo.
+//! The driver for Codex. Codex runs a hook only if given its hash, so we pass our hooks' hashes, for this process only.
+//! That trusts no hook of the project. If the user has installed ours too, the adapter drops the duplicates.
 
 use std::fs;
 
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use super::{Driver, Heard, Kit, Launch, SERVER, strings, text_at};
+use super::{Driver, Launch, SERVER, StreamEvent, TurnSetup, strings, text_at};
 use crate::{backfill, paths, text};
 
 /// The file under which Codex lists what comes from `-c`.
 const FLAGS_FILE: &str = if cfg!(windows) { r"C:\<session-flags>\config.toml" } else { "/<session-flags>/config.toml" };
-/// What our server needs of the environment, of which Codex passes on little.
+/// The variables that our server needs. Codex passes on few by itself.
 const VARIABLES: [&str; 3] = ["FOREMAN_HOME", "XDG_CONFIG_HOME", "APPDATA"];
 
 pub struct Codex;
@@ -22,12 +22,12 @@ impl Driver for Codex {
         (&["exec", "-c", "features.hooks=true", "--help"], &["--json", "--sandbox"])
     }
 
-    fn arguments(&self, launch: &Launch, kit: &Kit) -> Result<Vec<String>> {
+    fn arguments(&self, launch: &Launch, setup: &TurnSetup) -> Result<Vec<String>> {
         let sandbox = if launch.writes { "workspace-write" } else { "read-only" };
         let mut arguments =
             Vec::from(strings(["exec", "--json", "--sandbox", sandbox, "--cd", &launch.dir.to_string_lossy()]));
         let server = [
-            ("command", json!(kit.program)),
+            ("command", json!(setup.program)),
             ("args", json!(launch.server)),
             ("env_vars", json!(VARIABLES)),
             ("required", json!(true)),
@@ -36,7 +36,7 @@ impl Driver for Codex {
             ("omit_tools_from", json!(["deferred"])),
         ];
         let settings = server.iter().map(|(key, value)| format!("mcp_servers.{SERVER}.{key}={}", toml(value)));
-        for setting in settings.chain([format!("hooks={}", toml(&with_trust(&kit.hooks["hooks"])))]) {
+        for setting in settings.chain([format!("hooks={}", toml(&with_trust(&setup.hooks["hooks"])))]) {
             arguments.extend(["-c".to_owned(), setting]);
         }
         arguments.extend(launch.model.into_iter().flat_map(|model| strings(["--model", model])));
@@ -45,12 +45,12 @@ impl Driver for Codex {
         Ok(arguments)
     }
 
-    fn hear(&self, event: &Value) -> Option<Heard> {
+    fn parse_event(&self, event: &Value) -> Option<StreamEvent> {
         Some(match (event["type"].as_str()?, event["item"]["type"].as_str()) {
-            ("thread.started", _) => Heard::Session(text_at(event, "/thread_id")?),
-            ("turn.failed", _) => Heard::Failed(text_at(event, "/error/message").unwrap_or_default()),
-            ("item.completed", Some("agent_message")) => Heard::Said(text_at(event, "/item/text")?),
-            (_, Some(kind)) if kind != "error" => Heard::Activity,
+            ("thread.started", _) => StreamEvent::Session(text_at(event, "/thread_id")?),
+            ("turn.failed", _) => StreamEvent::Failed(text_at(event, "/error/message").unwrap_or_default()),
+            ("item.completed", Some("agent_message")) => StreamEvent::Said(text_at(event, "/item/text")?),
+            (_, Some(kind)) if kind != "error" => StreamEvent::Activity,
             _ => return None,
         })
     }

@@ -35,8 +35,8 @@ pub struct Launch<'a> {
     pub skills: &'a [Skill],
 }
 
-/// What a driver is given besides.
-pub struct Kit<'a> {
+/// What a driver needs besides the [`Launch`].
+pub struct TurnSetup<'a> {
     /// This program.
     pub program: &'a str,
     /// A private folder that lasts as long as the turn.
@@ -48,7 +48,7 @@ pub struct Kit<'a> {
 }
 
 /// What one event of an agent's stream means to us.
-pub enum Heard {
+pub enum StreamEvent {
     Session(String),
     /// Text, a tool or a plan.
     Activity,
@@ -62,10 +62,10 @@ pub trait Driver: Sync {
     /// The arguments that print its usage, and the options that must be listed there.
     fn usage(&self) -> (&'static [&'static str], &'static [&'static str]);
 
-    /// The prompt goes to its standard input. No argument ever bypasses its permissions.
-    fn arguments(&self, launch: &Launch, kit: &Kit) -> Result<Vec<String>>;
+    /// The arguments that start a turn. The prompt goes to standard input. None may bypass the agent's permissions.
+    fn arguments(&self, launch: &Launch, setup: &TurnSetup) -> Result<Vec<String>>;
 
-    fn hear(&self, event: &Value) -> Option<Heard>;
+    fn parse_event(&self, event: &Value) -> Option<StreamEvent>;
 
     /// Whether the last turn was compacted, for an agent whose stream does not tell.
     fn was_compacted(&self, _session: &str) -> bool {

@@ -1,4 +1,4 @@
-//! What must hold before a run starts or resumes. A refusal uses up nothing.
+//! The checks before a run starts or resumes. A refusal does not use up the approval.
 
 use anyhow::Result;
 
@@ -7,13 +7,13 @@ use crate::{
     extras::flow::{
         approval::{self, unapproved},
         driver,
-        event::Event,
+        event::{Event, RunState},
         journal::Journal,
         refusal, revise,
         revision::Plan,
         script::{Cli, Program},
         skills::{self, Skill},
-        state::{Flow, RunState},
+        state::Flow,
         worktree::Worktree,
     },
     review::{Workspace, actions::Refused},
@@ -70,7 +70,7 @@ pub fn unused_approval(workspace: &Workspace, flow: &Flow) -> Result<(String, ap
     Ok((id, terms))
 }
 
-/// For the holder of the run lock, to whom a run that is still `running` has crashed.
+/// Refuses while the last run's summary is due. The caller holds the run lock, so a run still `running` has crashed.
 pub fn require_summary(flow: &Flow) -> Result<()> {
     let Some(run) = flow.run().filter(|run| run.state == RunState::Running || run.needs_summary()) else {
         return Ok(());

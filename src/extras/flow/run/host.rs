@@ -6,24 +6,24 @@ use anyhow::Result;
 
 use super::{
     Options, Setup, Watcher,
-    crew::{Crew, Order},
+    live::{AgentCall, LiveTurns},
     replay::{Saved, Settled, request_hash, settled},
 };
 use crate::{
     extras::flow::{
-        event::{Ending, Event, Step, Task},
+        event::{Ending, Event, RunState, Step, Task},
         journal::{Journal, TICK},
         node::{Node, NodeState},
         redact,
         script::{self, Ended, Host, Request, Stop},
-        state::{Run, RunState, Speaker},
+        state::{Run, Speaker},
     },
     repo::resolved,
     review::Workspace,
     secrets,
 };
 
-/// What one round of the loop comes to.
+/// The outcome of one round of the loop.
 enum Round {
     Settled(Settled),
     Ended(Box<Ending>),
@@ -35,9 +35,9 @@ struct Runner<'a> {
     setup: &'a Setup,
     options: &'a Options,
     watcher: &'a mut dyn Watcher,
-    crew: Crew<'a>,
+    live: LiveTurns<'a>,
     /// The calls that have not settled, the earliest first.
-    open: Vec<Order>,
+    open: Vec<AgentCall>,
     saved: Saved,
     /// How often earlier attempts journaled each phase and log line. A replay does not say them again.
     said: HashMap<(Speaker, String), usize>,
@@ -59,13 +59,13 @@ pub fn perform(
 ) -> Result<(Ending, bool)> {
     let (log, mut said) = (&journal.flow.require_run()?.log, HashMap::new());
     log.iter().for_each(|line| *said.entry((line.from, line.text.clone())).or_default() += 1);
-    let (told, crew) = (log.len(), Crew::new(workspace, &setup.library, options.stall));
+    let (told, live) = (log.len(), LiveTurns::new(workspace, &setup.library, options.stall));
     let mut runner = Runner {
         journal,
         setup,
         options,
         watcher,
-        crew,
+        live,
         open: Vec::new(),
         saved: Saved::default(),
         said,
@@ -83,7 +83,7 @@ pub fn perform(
             halt.unwrap_or_else(|error| interrupted(format!("{error:#}")))
         }
     };
-    runner.crew.dismiss(runner.journal)?;
+    runner.live.end_all(runner.journal)?;
     runner.tell();
     Ok((ending, runner.diverged))
 }
@@ -97,8 +97,8 @@ impl Runner<'_> {
         self.journal.flow.run().expect("the run has begun")
     }
 
-    fn node(&self, order: &Order) -> &Node {
-        self.run().node(&order.request.id).expect("an open call was journaled")
+    fn node(&self, call: &AgentCall) -> &Node {
+        self.run().node(&call.request.id).expect("an open call was journaled")
     }
 
     fn halt(&mut self, reason: Result<Ending>) -> Stop {
@@ -144,7 +144,7 @@ impl Runner<'_> {
     }
 
     fn advance(&mut self) -> Result<Round> {
-        let unconfirmed = self.crew.tend(self.journal, &self.options.interrupt)?;
+        let unconfirmed = self.live.poll(self.journal, &self.options.interrupt)?;
         self.journal.refresh()?;
         self.tell();
         let unconfirmed = unconfirmed
@@ -155,16 +155,16 @@ impl Runner<'_> {
         if let Some(settled) = self.settle() {
             return Ok(Round::Settled(settled));
         }
-        while self.crew.busy(self.run()) < self.options.jobs
-            && let Some(order) = self.open.iter().find(|order| self.node(order).is_due())
+        while self.live.busy(self.run()) < self.options.jobs
+            && let Some(call) = self.open.iter().find(|call| self.node(call).is_due())
         {
-            self.crew.begin_turn(self.journal, order)?;
+            self.live.begin_turn(self.journal, call)?;
         }
         self.tell();
         let run = self.journal.flow.require_run()?;
-        let open: Vec<&Node> = self.open.iter().filter_map(|order| run.node(&order.request.id)).collect();
+        let open: Vec<&Node> = self.open.iter().filter_map(|call| run.node(&call.request.id)).collect();
         let is_asking = self.watcher.ask(&open.iter().copied().filter(|node| node.is_asking()).collect::<Vec<_>>());
-        let is_stuck = self.crew.is_empty()
+        let is_stuck = self.live.is_empty()
             && open.iter().all(|node| matches!(node.state, NodeState::Blocked | NodeState::Paused));
         Ok(if is_stuck && !is_asking {
             Round::Ended(Ending::new(RunState::Waiting, None).into())
@@ -175,7 +175,7 @@ impl Runner<'_> {
 
     /// A call settles once its agent is gone, so that the next step finds the files as they will stay.
     fn settle(&mut self) -> Option<Settled> {
-        let over = self.open.iter().map(|order| self.node(order)).enumerate();
+        let over = self.open.iter().map(|call| self.node(call)).enumerate();
         let over = over.filter(|(_, node)| {
             node.turn.is_none() && matches!(node.state, NodeState::Completed | NodeState::Interrupted)
         });
@@ -215,7 +215,7 @@ impl Host for Runner<'_> {
             let task = Task { request: hash, phase, label, cli, writes: request.writes, schema };
             self.append(Event::Node { id, step: Step::Requested(task) })?;
         }
-        self.open.push(Order { request, dir });
+        self.open.push(AgentCall { request, dir });
         Ok(())
     }
 

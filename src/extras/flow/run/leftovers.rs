@@ -1,4 +1,4 @@
-//! The turns that an earlier runner never saw the end of.
+//! Cleaning up the turns that were still open when an earlier runner died.
 
 use std::{thread, time::Instant};
 
@@ -9,7 +9,7 @@ use crate::{
         event::Step,
         journal::{Journal, TICK},
         node::{Node, OpenTurn},
-        recording::Seat,
+        recording::SessionRole,
         refusal,
         turn::{LINGER, Scratch},
     },
@@ -40,7 +40,7 @@ pub fn require_writers_gone(journal: &Journal) -> Result<()> {
     })
 }
 
-/// Ends the readers, which can deliver nothing any more, and on request the writers.
+/// Kills the read-only agents, whose results can no longer be delivered, and with `writers_too` the others.
 pub fn kill(journal: &Journal, writers_too: bool) {
     let doomed = || open_turns(journal).filter(|(node, _)| writers_too || !node.task.writes).map(|(_, turn)| turn);
     doomed().filter_map(|turn| turn.process).for_each(|process| process.kill_with_descendants());
@@ -50,15 +50,15 @@ pub fn kill(journal: &Journal, writers_too: bool) {
     }
 }
 
-/// Closes their turns and cards, but for those of writers that still live. The attempt has ended.
+/// Closes the open turns and their cards, except those of writers that still live. Call it after the attempt has ended.
 pub fn clear(workspace: &Workspace, journal: &mut Journal) -> Result<()> {
     kill(journal, false);
     let over = open_turns(journal).filter(|(node, turn)| !node.task.writes || is_gone(journal, turn));
     for (node, turn) in over.map(|(node, turn)| (node.clone(), turn.clone())).collect::<Vec<_>>() {
         if let Some(session) = &node.session {
             let (flow, task) = (journal.flow.name.clone(), &node.task);
-            let seat = Seat { flow, node: Some(node.id.clone()), cli: task.cli, writes: task.writes };
-            seat.abandon(workspace, &journal.flow.require_run()?.opening.root, session)?;
+            let role = SessionRole { flow, node: Some(node.id.clone()), cli: task.cli, writes: task.writes };
+            role.abandon(workspace, &journal.flow.require_run()?.opening.root, session)?;
         }
         journal.step(&node.id, Step::TurnEnded)?;
         Scratch::of(&journal.location, &turn.key).remove();

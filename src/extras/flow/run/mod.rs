@@ -1,9 +1,9 @@
 //! Starting, resuming, stopping and summarising a run.
 
 pub(super) mod admission;
-mod crew;
 mod host;
 pub(super) mod leftovers;
+mod live;
 mod replay;
 
 use std::{
@@ -20,12 +20,12 @@ use anyhow::Result;
 use self::admission::{Setup, require_no_drift, require_summary, start_afresh, unused_approval};
 use super::{
     approval::{self, unapproved},
-    event::{Ending, Event, Opening},
+    event::{Ending, Event, Opening, RunState},
     journal::Journal,
     lead,
     node::Node,
     refusal,
-    state::{Flow, Progress, RunState},
+    state::{Flow, Progress},
     worktree::{self, Fingerprint, Worktree},
 };
 use crate::review::Workspace;
@@ -41,7 +41,7 @@ pub struct Options {
     pub interrupt: Interrupt,
 }
 
-/// Whoever has started a run, and follows it.
+/// Shows a run's progress to the person who started it, and asks them its questions.
 pub trait Watcher {
     fn progress(&mut self, line: &Progress);
 
@@ -148,7 +148,7 @@ fn execute(
             watcher.note("The lead is writing the summary.");
         }
         conclude(workspace, &mut journal, ending, &options.interrupt)?;
-        // Whoever answered just now was told that a live run would take it up.
+        // An answer may have come while the attempt was ending. Its author was told that no `resume` is needed.
         let run = journal.flow.require_run()?;
         if cancelled || run.state != RunState::Waiting || !run.nodes.iter().any(Node::is_due) {
             return Ok(Outcome { flow: journal.flow, cancelled, diverged });
@@ -195,8 +195,8 @@ pub fn stop(workspace: &Workspace, name: &str, interrupt: &Interrupt) -> Result<
     Ok(journal.flow)
 }
 
-/// The flow, with the summary that was due written, unless that has failed before and `retry` is not set. After a
-/// crash, this is when the run's fingerprint is taken.
+/// Has the summary written if it is due, and returns the flow. One that failed before is tried again only with `retry`.
+/// After a crash, this also ends the attempt and takes the work tree's fingerprint.
 pub fn summary(workspace: &Workspace, name: &str, retry: bool, interrupt: &Interrupt) -> Result<Flow> {
     let mut journal = Journal::open(&workspace.repo.location, name)?;
     let is_due = |flow: &Flow| {

@@ -55,20 +55,20 @@ impl Saved {
     }
 }
 
-/// Replays as far as saved results carry, starting and journaling nothing. Returns why the run cannot resume.
+/// Replays the script on its saved results, starting and journaling nothing. Returns why the run cannot resume, if so.
 pub fn divergence(run: &Run, setup: &Setup) -> Option<String> {
-    let mut rehearsal = Rehearsal { run, saved: Saved::default(), divergence: None };
-    script::run(&setup.program, &setup.plan.args, setup.plan.limits, &mut rehearsal);
-    rehearsal.divergence
+    let mut dry_run = DryRun { run, saved: Saved::default(), divergence: None };
+    script::run(&setup.program, &setup.plan.args, setup.plan.limits, &mut dry_run);
+    dry_run.divergence
 }
 
-struct Rehearsal<'a> {
+struct DryRun<'a> {
     run: &'a Run,
     saved: Saved,
     divergence: Option<String>,
 }
 
-impl Host for Rehearsal<'_> {
+impl Host for DryRun<'_> {
     fn phase(&mut self, _: &str) -> Result<(), Stop> {
         Ok(())
     }

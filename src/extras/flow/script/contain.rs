@@ -1,4 +1,4 @@
-//! Containing libraries that recurse and backtrack without limit on what they are given: oxc and jsonschema.
+//! Stack and time limits for oxc and jsonschema, which recurse and backtrack without limit on their input.
 
 use std::{
     sync::mpsc::{self, RecvTimeoutError},

@@ -1,4 +1,4 @@
-//! What a check has to say, and where.
+//! The errors and warnings of the static checks, with their places in the source.
 
 use std::fmt;
 

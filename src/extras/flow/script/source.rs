@@ -1,4 +1,4 @@
-//! Reading a module's file, which must be what it seems: plain text that lies in the repository.
+//! Reads a module's file, which must be plain text and lie in the repository.
 
 use std::{
     fmt, fs,
@@ -12,7 +12,7 @@ use crate::{repo::resolved, text};
 
 pub const MAX_SOURCE_BYTES: usize = 200_000;
 
-/// A file that is there and may not be a module. This is a failed check, where other errors mean a broken call.
+/// The file exists but is not acceptable as a module. It exits as a failed check, unlike other errors.
 #[derive(Debug)]
 pub struct Unfit {
     pub file: PathBuf,

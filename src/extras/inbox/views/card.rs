@@ -36,7 +36,7 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize)]
-struct Asked {
+struct Params {
     repo: String,
     session: String,
     /// The whole change of a reopened card, rather than what is new.
@@ -86,7 +86,7 @@ impl File<'_> {
 #[derive(Template)]
 #[template(path = "inbox/card.html")]
 struct Page<'a> {
-    asked: &'a Asked,
+    asked: &'a Params,
     repository: &'a RepoCache,
     card: &'a Card,
     title: String,
@@ -127,7 +127,7 @@ impl Page<'_> {
     }
 }
 
-fn page(inbox: &Inbox, asked: Asked) -> Result<String> {
+fn page(inbox: &Inbox, asked: Params) -> Result<String> {
     let (repository, workspace) = (inbox.repository(&asked.repo)?, inbox.workspace(&asked.repo)?);
     // Read before the card, so that no approval replaces a flag that the card does not show.
     let records = workspace.records(Some(&asked.session))?;
@@ -175,11 +175,11 @@ fn state(card: &Card) -> String {
     text::short_digest([&*card.assessment.change, card.standing().as_str()].into_iter().chain(findings).chain(claims))
 }
 
-fn current_state(inbox: &Inbox, asked: Asked) -> Result<String> {
+fn current_state(inbox: &Inbox, asked: Params) -> Result<String> {
     Ok(state(&inbox.workspace(&asked.repo)?.sealed_card(&asked.session)?.context("that session has no card")?))
 }
 
-fn pr_comment(inbox: &Inbox, asked: Asked) -> Result<String> {
+fn pr_comment(inbox: &Inbox, asked: Params) -> Result<String> {
     let (workspace, index) = (inbox.workspace(&asked.repo)?, inbox.repository(&asked.repo)?.index()?);
     let gate = Gate::new(&workspace, &index, None)?.as_in_ci();
     Ok(comment::body(&Outcome::gated(&gate, None, &[&*asked.session].into())?, None))

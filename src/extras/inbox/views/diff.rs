@@ -24,7 +24,7 @@ pub fn address(repo: &str, change: &Change) -> String {
 }
 
 #[derive(Deserialize)]
-struct Asked {
+struct Params {
     repo: String,
     path: String,
     before: Option<Version>,
@@ -55,7 +55,7 @@ impl Part {
     }
 }
 
-fn part(inbox: &Inbox, asked: Asked) -> Result<String> {
+fn part(inbox: &Inbox, asked: Params) -> Result<String> {
     let change = Change { path: asked.path, before: asked.before, after: asked.after };
     let mut part =
         Part { address: address(&asked.repo, &change), split: asked.split, stretches: Vec::new(), remark: None };
@@ -72,7 +72,7 @@ fn part(inbox: &Inbox, asked: Asked) -> Result<String> {
     let mut sent = 0;
     for stretch in stretches {
         let rows = if stretch.folded || sent >= PART { Vec::new() } else { view.rows(stretch.rows.clone()) };
-        // Each stretch is read from some way above it, which costs as a part of a page does.
+        // Highlighting starts some lines above each stretch, so even a short one counts as a sixth of a part.
         sent += if stretch.folded { 0 } else { stretch.rows.len().max(PART / 6) };
         part.stretches.push((stretch, rows));
     }

@@ -30,7 +30,7 @@ pub fn routes() -> Routes {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Asked {
+struct Params {
     from: String,
     to: String,
     repo: String,
@@ -140,7 +140,7 @@ struct Page<'a> {
     files: Vec<Bar>,
 }
 
-fn dates(asked: &Asked, today: Date) -> Result<(Date, Date)> {
+fn dates(asked: &Params, today: Date) -> Result<(Date, Date)> {
     let read =
         |date: &str| date.parse::<Date>().ok().with_context(|| format!("`{date}` is not a date such as {today}"));
     let to = if asked.to.is_empty() { today } else { read(&asked.to)? };
@@ -149,12 +149,12 @@ fn dates(asked: &Asked, today: Date) -> Result<(Date, Date)> {
     Ok((from, to))
 }
 
-fn page(inbox: &Inbox, asked: Asked) -> Result<String> {
+fn page(inbox: &Inbox, asked: Params) -> Result<String> {
     let (frame, indexes, today, zone) =
         (Frame::new(inbox, "insights"), inbox.indexes(), ZonedDateTime::now().date(), TimeZone::system());
     let range = dates(&asked, today);
     let fault = range.as_ref().err().map(explain);
-    let (from, to) = range.or_else(|_| dates(&Asked::default(), today))?;
+    let (from, to) = range.or_else(|_| dates(&Params::default(), today))?;
     let days = |date: Date| usize::try_from((date - from).get_days()).unwrap_or(0);
     let step = (days(to) + 1).div_ceil(MAX_COLUMNS);
     let period = |start: Date| {

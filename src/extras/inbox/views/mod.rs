@@ -61,7 +61,7 @@ struct Frame {
     path: &'static str,
     version: String,
     counts: Counts,
-    /// What keeps cards or alerts from the user.
+    /// Errors that keep cards or alerts from reaching the user.
     troubles: Vec<String>,
 }
 

@@ -40,7 +40,7 @@ pub fn routes() -> Routes {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Asked {
+struct Params {
     q: String,
     tab: String,
     pages: usize,
@@ -86,7 +86,7 @@ struct Tab {
 #[template(path = "inbox/queue.html")]
 struct Page<'a> {
     frame: Frame,
-    asked: &'a Asked,
+    asked: &'a Params,
     /// Why the search cannot be read.
     fault: Option<String>,
     tabs: Vec<Tab>,
@@ -100,8 +100,8 @@ struct Page<'a> {
     has_cards: bool,
 }
 
-fn page(inbox: &Inbox, asked: Asked) -> Result<String> {
-    // Read first, so that a change during the search is not taken for seen.
+fn page(inbox: &Inbox, asked: Params) -> Result<String> {
+    // The version is read first, so that a change during the search makes the page redraw.
     let frame = Frame::new(inbox, "inbox");
     let (indexes, query) = (inbox.indexes(), Query::parse(&asked.q));
     let mut entries = query.as_ref().map(|query| search(&indexes, query)).unwrap_or_default();
@@ -141,7 +141,7 @@ struct Bulk<'a> {
     more: usize,
 }
 
-fn bulk(inbox: &Inbox, asked: Asked) -> Result<String> {
+fn bulk(inbox: &Inbox, asked: Params) -> Result<String> {
     let indexes = inbox.indexes();
     let mut entries = search(&indexes, &Query::parse(&asked.q)?);
     entries.retain(Entry::is_low_risk);

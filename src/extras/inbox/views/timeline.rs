@@ -24,7 +24,7 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize)]
-struct Asked {
+struct Params {
     repo: String,
     session: String,
     /// The position of the journal that the card showed.
@@ -65,7 +65,7 @@ fn output(call: &Call) -> String {
         .unwrap_or_default()
 }
 
-fn part(inbox: &Inbox, asked: Asked) -> Result<String> {
+fn part(inbox: &Inbox, asked: Params) -> Result<String> {
     let workspace = inbox.workspace(&asked.repo)?;
     let journal =
         workspace.journal(&asked.session)?.context("its steps are on the machine that recorded it")?.until(asked.until);

@@ -1,7 +1,7 @@
-//! Telling which session made a request. A receipt on the wrong card is worse than one on none, so a tie is no answer.
+//! Finds the session that made a request. A tie gives none, as a receipt on the wrong card is worse than one on none.
 
+mod activity;
 mod launch;
-mod sketch;
 
 use std::{
     collections::HashMap,
@@ -10,13 +10,13 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use activity::Activity;
 pub use launch::Launch;
-use sketch::Sketch;
 
 use super::Origin;
 use crate::{agents, capture::ABANDONED, repo::Location, store::journal};
 
-/// How long a list of the journals that are in use serves.
+/// How long the list of journals in use is reused before it is read again.
 const FRESH: Duration = Duration::from_millis(15);
 
 #[derive(Clone, PartialEq)]
@@ -26,7 +26,7 @@ pub struct Session {
     pub agent: String,
 }
 
-/// What speaks for a session, weightiest first.
+/// The evidence that a session made the request, strongest first.
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Evidence {
     /// The request holds its id, or that of one of its tool calls.
@@ -46,7 +46,7 @@ pub struct Callers {
     pub launch: Launch,
     /// The repositories in which the client may work, likeliest first.
     places: Vec<Location>,
-    sketches: HashMap<PathBuf, (Location, Sketch)>,
+    activities: HashMap<PathBuf, (Location, Activity)>,
     listed: SystemTime,
 }
 
@@ -59,7 +59,8 @@ fn agent_in(name: &str) -> Option<&'static str> {
 impl Callers {
     pub fn new(launch: Launch) -> Self {
         let folders = launch.folders.clone();
-        let mut callers = Self { launch, places: Vec::new(), sketches: HashMap::new(), listed: SystemTime::UNIX_EPOCH };
+        let mut callers =
+            Self { launch, places: Vec::new(), activities: HashMap::new(), listed: SystemTime::UNIX_EPOCH };
         callers.look_in(&folders);
         callers
     }
@@ -87,35 +88,35 @@ impl Callers {
         self.refresh(origin, named.as_ref().map(|(id, _)| id.as_str()));
 
         let mut ranked = Vec::new();
-        for (location, sketch) in self.sketches.values().filter(|(_, sketch)| !sketch.has_ended(origin.at)) {
+        for (location, activity) in self.activities.values().filter(|(_, activity)| !activity.has_ended(origin.at)) {
             let mut evidence = Evidence {
-                named_by_request: origin.ids.iter().any(|id| sketch.goes_by(id)),
-                named_by_environment: named.as_ref().is_some_and(|(id, _)| *id == sketch.session),
+                named_by_request: origin.ids.iter().any(|id| activity.has_id(id)),
+                named_by_environment: named.as_ref().is_some_and(|(id, _)| *id == activity.session),
                 ..Evidence::default()
             };
-            if fits(&sketch.agent) {
-                evidence.announced = tool.is_some_and(|tool| sketch.announced(tool, origin.at));
-                let (working, ancestry) = (sketch.is_at_work(origin.at), self.launch.distance(sketch.process));
+            if fits(&activity.agent) {
+                evidence.announced = tool.is_some_and(|tool| activity.announced(tool, origin.at));
+                let (working, ancestry) = (activity.is_at_work(origin.at), self.launch.distance(activity.process));
                 evidence.ancestry = ancestry.filter(|_| working).map(std::cmp::Reverse);
                 evidence.idle_ancestor = !working && ancestry.is_some();
-                if working && (ancestry.is_some() || !self.launch.is_stranger(sketch.process)) {
-                    evidence.at_work = (sketch.reports_itself, true);
+                if working && (ancestry.is_some() || !self.launch.is_stranger(activity.process)) {
+                    evidence.at_work = (activity.reports_itself, true);
                 }
             }
-            ranked.push((evidence, location, sketch));
+            ranked.push((evidence, location, activity));
         }
         ranked.sort_by(|a, b| b.0.cmp(&a.0));
         let best = ranked.first().filter(|best| ranked.get(1).map_or(&Evidence::default(), |next| &next.0) < &best.0);
         // Servers start before the first prompt, when their session has no journal yet.
-        let unborn = named.filter(|(id, _)| self.sketches.values().all(|(_, sketch)| sketch.session != *id));
-        match (best, unborn.zip(self.place().filter(|place| place.private_dir().is_dir()))) {
+        let not_started = named.filter(|(id, _)| self.activities.values().all(|(_, activity)| activity.session != *id));
+        match (best, not_started.zip(self.place().filter(|place| place.private_dir().is_dir()))) {
             (best, Some(((id, agent), place))) if best.is_none_or(|best| !best.0.named_by_request) => {
                 Some(Session { location: place.clone(), id, agent: agent.to_owned() })
             }
-            (best, _) => best.map(|(_, location, sketch)| Session {
+            (best, _) => best.map(|(_, location, activity)| Session {
                 location: (*location).clone(),
-                id: sketch.session.clone(),
-                agent: sketch.agent.clone(),
+                id: activity.session.clone(),
+                agent: activity.agent.clone(),
             }),
         }
     }
@@ -125,11 +126,11 @@ impl Callers {
     fn refresh(&mut self, origin: &Origin, named: Option<&str>) {
         let asked = SystemTime::try_from(origin.at).unwrap_or(SystemTime::UNIX_EPOCH);
         let ids: Vec<&str> = origin.ids.iter().map(String::as_str).chain(named).collect();
-        let is_named = |sketch: &Sketch| ids.contains(&sketch.session.as_str());
+        let is_named = |activity: &Activity| ids.contains(&activity.session.as_str());
         for place in self.places.clone() {
             ids.iter().for_each(|id| self.read(&place, journal::path(&place, &journal::name(id))));
         }
-        if self.sketches.values().any(|(_, sketch)| is_named(sketch) && sketch.is_at_work(origin.at))
+        if self.activities.values().any(|(_, activity)| is_named(activity) && activity.is_at_work(origin.at))
             || (asked < self.listed && self.listed.elapsed().is_ok_and(|age| age < FRESH))
         {
             return;
@@ -138,7 +139,7 @@ impl Callers {
         let is_recent = |file: &Path| {
             file.metadata().and_then(|found| found.modified()).is_ok_and(|at| at + ABANDONED.unsigned_abs() > asked)
         };
-        self.sketches.retain(|file, (_, sketch)| is_named(sketch) || is_recent(file));
+        self.activities.retain(|file, (_, activity)| is_named(activity) || is_recent(file));
         for place in self.places.clone() {
             let files = fs::read_dir(journal::dir(&place)).into_iter().flatten().flatten().map(|file| file.path());
             files.filter(|file| is_recent(file)).for_each(|file| self.read(&place, file));
@@ -146,9 +147,9 @@ impl Callers {
     }
 
     fn read(&mut self, place: &Location, file: PathBuf) {
-        let mut sketch = self.sketches.remove(&file).map(|known| known.1).unwrap_or_default();
-        if sketch.catch_up(&file).is_ok() && !sketch.session.is_empty() {
-            self.sketches.insert(file, (place.clone(), sketch));
+        let mut activity = self.activities.remove(&file).map(|known| known.1).unwrap_or_default();
+        if activity.catch_up(&file).is_ok() && !activity.session.is_empty() {
+            self.activities.insert(file, (place.clone(), activity));
         }
     }
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::{AGENT, Change, Sighting, Tools};
+use super::{AGENT, Change, ListedTools, Tools};
 use crate::{
     cache,
     extras::mcp::names_in,
@@ -50,7 +50,7 @@ impl Baseline {
         home.dir.join(BASELINES).join(format!("{name}.json"))
     }
 
-    /// One that is damaged trusts nothing. Starting afresh would trust whatever comes next.
+    /// Reads a baseline. A damaged one trusts nothing, as starting afresh would trust whatever the server lists next.
     fn read(home: &Home, name: &str) -> Result<Option<Self>> {
         let file = Self::file(home, name);
         let bytes = match fs::read(&file) {
@@ -95,16 +95,16 @@ impl Baseline {
     }
 
     /// Learns tools on first use, and returns those that differ from the trusted ones.
-    pub fn compare(&mut self, view: &str, sighting: Sighting) -> Vec<Change> {
+    pub fn compare(&mut self, view: &str, listed: ListedTools) -> Vec<Change> {
         if self.views.is_empty() {
             view.clone_into(&mut self.latest);
         }
         let latest = self.views.get(&self.latest).cloned().unwrap_or_default();
         let view = self.views.entry(view.to_owned()).or_insert(View { changed: BTreeMap::new(), ..latest.clone() });
         let known: BTreeSet<String> = view.trusted.keys().chain(view.changed.keys()).cloned().collect();
-        let gone = sighting.all.iter().flat_map(|all| &known - all).map(|name| (name, None));
+        let gone = listed.all.iter().flat_map(|all| &known - all).map(|name| (name, None));
         let mut changes = Vec::new();
-        for (name, now) in sighting.tools.into_iter().map(|(name, tool)| (name, Some(tool))).chain(gone) {
+        for (name, now) in listed.tools.into_iter().map(|(name, tool)| (name, Some(tool))).chain(gone) {
             let old = view.trusted.get(&name);
             let is_first_use = old.is_none() && !view.whole;
             if old == now.as_ref() || is_first_use || (latest.whole && latest.trusted.get(&name) == now.as_ref()) {
@@ -115,7 +115,7 @@ impl Baseline {
                 view.changed.insert(name, now);
             }
         }
-        view.whole |= sighting.all.is_some();
+        view.whole |= listed.all.is_some();
         changes
     }
 
@@ -133,7 +133,7 @@ impl Baseline {
         distinct.into_values().collect()
     }
 
-    /// The id is random, so that no teammate's machine makes the same.
+    /// The id of the session that holds drift. It is random, so that no teammate's machine makes the same.
     pub fn card(&mut self) -> String {
         let name = || text::clip(&secrets::mask(&self.server), 40);
         self.card.get_or_insert_with(|| format!("{AGENT}-{}-{:08x}", name(), Uuid::new_v4().as_fields().0)).clone()

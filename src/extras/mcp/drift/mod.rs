@@ -23,7 +23,7 @@ const MAX_LISTINGS: usize = 64;
 type Tools = BTreeMap<String, Value>;
 
 /// What one page shows.
-pub struct Sighting {
+pub struct ListedTools {
     tools: Tools,
     /// Every name in the listing, if this page completes one.
     all: Option<BTreeSet<String>>,
@@ -34,16 +34,16 @@ pub struct Sighting {
 pub struct Listings(HashMap<String, BTreeSet<String>>);
 
 impl Listings {
-    pub fn read(&mut self, page: Page) -> Sighting {
+    pub fn read(&mut self, page: Page) -> ListedTools {
         let tools = parse(&String::from_utf8_lossy(&page.tools));
         let earlier = page.asked.and_then(|asked| asked.map_or(Some(BTreeSet::new()), |cursor| self.0.remove(&cursor)));
         let names = earlier.map(|earlier| earlier.into_iter().chain(tools.keys().cloned()).collect());
-        let Some(next) = page.next else { return Sighting { tools, all: names } };
+        let Some(next) = page.next else { return ListedTools { tools, all: names } };
         if self.0.len() >= MAX_LISTINGS {
             self.0.clear();
         }
         self.0.extend(names.map(|names| (next, names)));
-        Sighting { tools, all: None }
+        ListedTools { tools, all: None }
     }
 }
 

@@ -105,7 +105,7 @@ fn examine(
     depth: Depth,
 ) -> Result<ChainState> {
     let (path, mut bytes) = (chain_file(home, chain), Vec::new());
-    // Under the chain's lock, its anchor is of the same moment.
+    // The anchor is read under the chain's lock, so that the two match.
     let read = |mut file: File| {
         file.lock_shared()?;
         file.read_to_end(&mut bytes).map(|_| file)

@@ -51,13 +51,13 @@ impl Chain {
         let mut head = Anchor { chain: self.name.clone(), number: last, link: writer.unique_id() };
         let anchored = match read_anchor(&self.home, &self.name) {
             Ok(Some((anchor, key))) if recorder_keys(&self.home)?.contains(&key) => {
-                // Going on from the anchor keeps a cut in view. Going on from what is left would hide it.
+                // Continue from the anchor, so that a truncated chain shows a gap. Its last line would hide that.
                 head = std::cmp::max_by_key(head, anchor, |anchor| anchor.number);
                 true
             }
-            // A chain is never without an anchor, whenever we are killed.
+            // The anchor is written first, so that a chain has one whenever we are killed.
             Ok(None) if writer.is_empty() => self.anchor(&head).map(|()| true)?,
-            // A new anchor would vouch for whatever was done to the chain along with the old one.
+            // A lost or altered anchor is not replaced: a new one would vouch for any change to the chain.
             _ => false,
         };
         writer.follow(head.link.clone());

@@ -1,4 +1,4 @@
-//! Naming the receipt at which a chain's history changed.
+//! Walks a chain to find the receipts at which its history was changed.
 
 use std::collections::{BTreeSet, HashMap};
 

@@ -1,4 +1,4 @@
-//! Pairs the client's requests with the server's answers, in both eras of the protocol, and says how each call ended.
+//! Pairs the client's requests with the server's answers, with or without sessions, and says how each call ended.
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -245,12 +245,12 @@ impl Tracker {
     }
 
     /// An HTTP exchange is over, and this is what became of the requests that it did not answer.
-    pub fn exchange_ended(&mut self, exchange: u64, fate: Fate) {
+    pub fn exchange_ended(&mut self, exchange: u64, unanswered: Unanswered) {
         let removed = self.remove(|_, pending| {
             pending.detached = pending.detached.or((pending.exchange == exchange).then(Instant::now));
-            pending.exchange == exchange && fate != Fate::MayResume
+            pending.exchange == exchange && unanswered != Unanswered::MayResume
         });
-        if let Fate::Ended(outcome) = fate {
+        if let Unanswered::Ended(outcome) = unanswered {
             self.abandon(removed, outcome);
         }
         let overdue = self.remove(|_, pending| pending.detached.is_some_and(|since| since.elapsed() > TO_RESUME));
@@ -266,7 +266,7 @@ impl Tracker {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Fate {
+pub enum Unanswered {
     Ended(CallOutcome),
     /// The answer can still come on another stream.
     MayResume,

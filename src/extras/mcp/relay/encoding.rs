@@ -1,4 +1,4 @@
-//! Reads a body that a server compressed though it was asked not to. Its client will, so a changed tool could hide there.
+//! Decompresses a body that a server compressed though asked not to. Otherwise a changed tool could go unnoticed there.
 
 use std::sync::Once;
 

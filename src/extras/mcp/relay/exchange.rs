@@ -16,7 +16,7 @@ use hyper::{
 };
 
 use super::{
-    calls::{Channel, Fate, Tracker},
+    calls::{Channel, Tracker, Unanswered},
     encoding::Encoding,
     lock,
     scan::{Message, Scanner},
@@ -81,15 +81,15 @@ impl Exchange {
         self.server_ended.store(true, Ordering::Relaxed);
     }
 
-    fn fate(&self) -> Fate {
+    fn unanswered(&self) -> Unanswered {
         let answers_elsewhere =
             self.resumable.load(Ordering::Relaxed) || self.status.get() == Some(&StatusCode::ACCEPTED);
         match (self.status.get(), self.server_ended.load(Ordering::Relaxed)) {
-            (Some(status), _) if status.is_redirection() => Fate::Redirected,
-            (Some(status), _) if !status.is_success() => Fate::Ended(CallOutcome::Error),
-            (_, true) if self.stateless || !answers_elsewhere => Fate::Ended(CallOutcome::Unanswered),
-            (_, false) if self.stateless => Fate::Ended(CallOutcome::Cancelled),
-            _ => Fate::MayResume,
+            (Some(status), _) if status.is_redirection() => Unanswered::Redirected,
+            (Some(status), _) if !status.is_success() => Unanswered::Ended(CallOutcome::Error),
+            (_, true) if self.stateless || !answers_elsewhere => Unanswered::Ended(CallOutcome::Unanswered),
+            (_, false) if self.stateless => Unanswered::Ended(CallOutcome::Cancelled),
+            _ => Unanswered::MayResume,
         }
     }
 }
@@ -97,7 +97,7 @@ impl Exchange {
 impl Drop for Exchange {
     fn drop(&mut self) {
         let mut tracker = lock(&self.tracker);
-        tracker.exchange_ended(self.channel.exchange, self.fate());
+        tracker.exchange_ended(self.channel.exchange, self.unanswered());
         if self.deletes_session && self.status.get().is_some_and(StatusCode::is_success) {
             tracker.close(|session| *session == self.channel.session);
         }

@@ -13,7 +13,7 @@ pub mod stdio;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// Whatever happened to another thread, the bytes must go on flowing.
+/// Locks even after another thread has panicked, so that the relay keeps passing bytes on.
 fn lock(tracker: &Mutex<calls::Tracker>) -> MutexGuard<'_, calls::Tracker> {
     tracker.lock().unwrap_or_else(PoisonError::into_inner)
 }

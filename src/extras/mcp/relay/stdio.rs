@@ -1,4 +1,4 @@
-//! The proxy for a server that is a program: its input, output, signals and end are ours.
+//! The proxy for a server that is a program. It passes on the server's input, output, signals and exit status.
 
 use std::{
     ffi::OsString,

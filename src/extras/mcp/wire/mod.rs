@@ -22,7 +22,7 @@ use crate::{
 
 /// By name alone, so that a file which is committed works on every machine.
 pub const PROGRAM: &str = "git-foreman";
-/// Apart from the originals that `init` keeps: both edit Gemini's settings, and each must undo only its own.
+/// Where the files' originals are kept, apart from `init`'s: both edit Gemini's settings, and each undoes only its own.
 const ORIGINALS: &str = "mcp/wired";
 
 #[derive(Clone, Copy, PartialEq)]

@@ -47,7 +47,7 @@ fn change(server: &mut dyn TableLike, edit: Edit) -> Option<()> {
         Edit::Prepend(mut wrapper) => {
             let program = replace_program(wrapper.remove(0))?;
             let arguments = server.entry("args").or_insert(toml_edit::value(Array::new())).as_array_mut()?;
-            // What led up to the first argument, a line break perhaps, now leads up to ours.
+            // Our first argument takes over the white space, such as a line break, that came before the old one.
             let lead = arguments.get_mut(0).map(|first| swap_prefix(first, " ")).unwrap_or_default();
             for (index, word) in wrapper.into_iter().chain([program]).enumerate() {
                 arguments

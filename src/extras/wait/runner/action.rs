@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{News, Runner};
+use super::{Runner, Update};
 use crate::extras::wait::{
     Hold, Length, deliver,
     entry::{Event, Ran},
@@ -18,7 +18,7 @@ impl Runner<'_> {
         self.vet().admit(&self.contract, self.wait.start.by_agent)?;
         let loss = self.vet().loss(self.wait.contract()).filter(|_| action.reversible);
         if (!action.reversible || loss.is_some()) && self.wait.approval(self.options.home).is_none() {
-            loss.inspect(|loss| (self.options.tell)(News::Irreversible(loss)));
+            loss.inspect(|loss| (self.options.tell)(Update::Irreversible(loss)));
             return self.record(Event::Held(Hold::NeedsApproval));
         }
         for again in [false, true] {
@@ -30,7 +30,7 @@ impl Runner<'_> {
                 return Ok(());
             }
             deliver::publish(self.slot, self.options.home)?;
-            (self.options.tell)(News::Acting { line: &shown.then, again });
+            (self.options.tell)(Update::Acting { line: &shown.then, again });
             if !self.run_step(&action.then, None, Event::Acted)? || self.verify()? != Some(false) {
                 return Ok(());
             }
@@ -38,7 +38,7 @@ impl Runner<'_> {
         self.record(Event::Held(Hold::ActionFailed))
     }
 
-    /// For an action that an earlier process began: it may have taken effect, so only its verification runs.
+    /// Verifies an action that an earlier process began. It may have taken effect, so it is not run again.
     pub(super) fn settle(&mut self) -> Result<()> {
         if self.verify()? == Some(false) && self.wait.held.is_none() {
             self.record(Event::Held(Hold::ActionInterrupted))?;

@@ -1,4 +1,4 @@
-//! Taking a wait forward from wherever its journal stands. Every step is journaled before it is told or acted on.
+//! Runs a wait from wherever its journal stands. Every step is journaled before it is printed or acted on.
 
 mod action;
 mod wake;
@@ -31,8 +31,8 @@ use crate::{
 /// How soon a sleeping wait notices that it was stopped or interrupted.
 const POLL: Duration = Duration::from_millis(100);
 
-/// What a runner has to tell as it goes.
-pub enum News<'a> {
+/// The progress that a runner reports.
+pub enum Update<'a> {
     Began(&'a Wait),
     Resumed(&'a Wait),
     /// The action was called reversible, and would lose this.
@@ -67,10 +67,10 @@ pub struct Options<'a> {
     /// A file to hash, in place of the contract's.
     pub attach: Option<PathBuf>,
     pub interrupt: &'a AtomicBool,
-    pub tell: &'a dyn Fn(News),
+    pub tell: &'a dyn Fn(Update),
 }
 
-pub struct Left {
+pub struct RunOutcome {
     pub wait: Wait,
     pub pause: Option<Pause>,
     pub interrupted: bool,
@@ -89,7 +89,7 @@ struct Runner<'a> {
 }
 
 /// Begins a wait in `dir`, or goes on with the unfinished one that has this name and contract.
-pub fn begin(slot: &Slot, contract: Contract, dir: &Path, options: Options) -> Result<Left> {
+pub fn begin(slot: &Slot, contract: Contract, dir: &Path, options: Options) -> Result<RunOutcome> {
     let (lease, location) = (slot.lease()?, &slot.store.location);
     let (masked, name) = (contract.masked(), &slot.name);
     let unfinished = slot.read()?.filter(|wait| wait.done.is_none());
@@ -100,7 +100,7 @@ pub fn begin(slot: &Slot, contract: Contract, dir: &Path, options: Options) -> R
     );
     let by_agent = agents::marker_in_environment().is_some();
     Vet { location, dir, home: options.home }.admit(&contract, by_agent)?;
-    // The cards of an earlier wait must have its end before the journal speaks of another.
+    // An earlier wait of this name gets its outcome onto its cards before the journal moves on to the new one.
     slot.read()?.map(|_| deliver::publish(slot, options.home)).transpose()?;
     if masked != contract {
         slot.keep_secret(&contract)?;
@@ -125,20 +125,20 @@ pub fn begin(slot: &Slot, contract: Contract, dir: &Path, options: Options) -> R
     };
     let wait = slot.append(|_| Ok(Some(Event::Start(start.into()))))?;
     repositories::remember(options.home, location);
-    (options.tell)(News::Began(&wait));
+    (options.tell)(Update::Began(&wait));
     Runner::new(slot, lease, wait, options)?.run()
 }
 
 /// Goes on with a wait. Of one that is done, it only gives the outcome.
-pub fn resume(slot: &Slot, options: Options) -> Result<Left> {
+pub fn resume(slot: &Slot, options: Options) -> Result<RunOutcome> {
     go_on(slot, slot.lease()?, options)
 }
 
-fn go_on(slot: &Slot, lease: Lease, options: Options) -> Result<Left> {
+fn go_on(slot: &Slot, lease: Lease, options: Options) -> Result<RunOutcome> {
     let mut wait = slot.wait()?;
     if wait.done.is_some() {
         deliver::publish(slot, options.home)?;
-        return Ok(Left { wait, pause: None, interrupted: false });
+        return Ok(RunOutcome { wait, pause: None, interrupted: false });
     }
     ensure!(
         !wait.altered,
@@ -148,7 +148,7 @@ fn go_on(slot: &Slot, lease: Lease, options: Options) -> Result<Left> {
     if let Some(session) = options.session.clone().filter(|session| !wait.sessions.contains(session)) {
         wait = slot.append_unless_done(Event::Joined { session })?;
     }
-    (options.tell)(News::Resumed(&wait));
+    (options.tell)(Update::Resumed(&wait));
     Runner::new(slot, lease, wait, options)?.run()
 }
 
@@ -169,7 +169,7 @@ impl<'a> Runner<'a> {
         Ok(Self { contract: slot.unmasked(&wait)?, slot, options, location, dir, wait, pause: None, _lease: lease })
     }
 
-    fn run(mut self) -> Result<Left> {
+    fn run(mut self) -> Result<RunOutcome> {
         self.vet().admit(&self.contract, self.wait.start.by_agent)?;
         deliver::publish(self.slot, self.options.home)?;
         self.advance()?;
@@ -179,7 +179,7 @@ impl<'a> Runner<'a> {
         deliver::publish(self.slot, self.options.home)?;
         let waiting = self.wait.status() == Status::Waiting;
         let interrupted = self.wait.done.is_none() && self.is_interrupted();
-        Ok(Left { pause: self.pause.filter(|_| waiting && !interrupted), wait: self.wait, interrupted })
+        Ok(RunOutcome { pause: self.pause.filter(|_| waiting && !interrupted), wait: self.wait, interrupted })
     }
 
     fn advance(&mut self) -> Result<()> {
@@ -201,7 +201,7 @@ impl<'a> Runner<'a> {
                 continue;
             }
             woken = true;
-            // Nothing but the agent can look again at a manual trigger, so that one stands as it was reported.
+            // Only the agent can check a manual trigger again, so that one stands as it was reported.
             if (unfed || self.wake()?) && self.wait.due {
                 self.act()?;
             }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
-use super::{News, Pause, Runner, code_between};
+use super::{Pause, Runner, Update, code_between};
 use crate::{
     capture,
     extras::wait::{
@@ -39,7 +39,7 @@ impl Runner<'_> {
         wake.next = self.pause.as_ref().map(|pause| now.checked_add(pause.delay)).transpose()?;
         self.record(Event::Wake(wake.clone()))?;
         if self.wait.done.is_none() {
-            (self.options.tell)(News::Woke { wait: &self.wait, wake: &wake, changed, pause: self.pause.as_ref() });
+            (self.options.tell)(Update::Woke { wait: &self.wait, wake: &wake, changed, pause: self.pause.as_ref() });
         }
         Ok(self.wait.done.is_none())
     }

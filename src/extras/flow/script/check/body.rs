@@ -1,4 +1,4 @@
-//! The code of a module: how it uses the API, and which globals it reaches for.
+//! Checks the code of a module: how it uses the API, and which globals it names.
 
 use std::collections::HashMap;
 
@@ -118,7 +118,7 @@ impl Body<'_> {
         }
     }
 
-    /// Whether it is certain without running it.
+    /// Whether the source alone shows that `entry` is not a function.
     fn is_no_function(&self, entry: &Expression) -> bool {
         match entry.get_inner_expression() {
             Expression::CallExpression(call) => self.called(call).is_some(),
@@ -132,7 +132,7 @@ impl Body<'_> {
         }
     }
 
-    /// The parser could do this too, but would follow a pattern's groups to any depth.
+    /// Checks a regular expression. The parser could, but would recurse into its groups to any depth.
     fn pattern(&mut self, literal: &RegExpLiteral) {
         let (pattern, flags) = (literal.regex.pattern.text.as_str(), literal.regex.flags.to_string());
         if pattern.matches(['(', '[']).count() > MAX_BRACKETS {

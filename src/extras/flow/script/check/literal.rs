@@ -63,7 +63,7 @@ fn number(expression: &Expression) -> Option<Value> {
         other => (1.0, other),
     };
     let Expression::NumericLiteral(literal) = digits else { return None };
-    // By way of text, so that whole numbers stay integers.
+    // Converted through text, so that whole numbers stay integers.
     (sign * literal.value + 0.0).to_string().parse().ok()
 }
 

@@ -57,9 +57,9 @@ fn string_length(text: &[u8], quote: u8) -> usize {
 }
 
 pub fn tree_is_shallow(tree: &Program, findings: &mut Findings) -> bool {
-    let mut gauge = Gauge::default();
-    gauge.visit_program(tree);
-    gauge.too_deep.inspect(|span| findings.error(span, too_deep(MAX_TREE))).is_none()
+    let mut counter = DepthCounter::default();
+    counter.visit_program(tree);
+    counter.too_deep.inspect(|span| findings.error(span, too_deep(MAX_TREE))).is_none()
 }
 
 fn too_deep(limit: usize) -> String {
@@ -67,12 +67,12 @@ fn too_deep(limit: usize) -> String {
 }
 
 #[derive(Default)]
-struct Gauge {
+struct DepthCounter {
     depth: usize,
     too_deep: Option<Span>,
 }
 
-impl<'a> Visit<'a> for Gauge {
+impl<'a> Visit<'a> for DepthCounter {
     fn enter_node(&mut self, node: AstKind<'a>) {
         self.depth += 1;
         if self.depth > MAX_TREE {

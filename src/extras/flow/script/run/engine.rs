@@ -1,5 +1,5 @@
-//! QuickJS on a thread of its own. A script has no effect but the messages it sends, so it is stopped for certain by
-//! no longer listening, even inside a built-in function that cannot be interrupted.
+//! Runs a script in QuickJS on a thread of its own. A script's only effect is the messages that it sends, so ignoring
+//! those stops it for certain, even inside a built-in function that cannot be interrupted.
 
 use std::{
     io,
@@ -92,7 +92,7 @@ impl Engine {
         Ok(Self { messages, settled, interrupted })
     }
 
-    /// `None` if the script says nothing for that long.
+    /// The script's next message, or `None` if it sends none in that time.
     pub fn listen(&self, patience: Duration) -> Option<Message> {
         self.messages.recv_timeout(patience).ok()
     }
@@ -145,7 +145,7 @@ impl Script {
         Context::full(&runtime)
     }
 
-    /// Runs the script as far as it goes, again after each node that settles, until nobody listens.
+    /// Runs the script until it is idle, and again after each node that settles, until the [`Engine`] is dropped.
     fn pump(&self, ctx: &Ctx) -> rquickjs::Result<()> {
         let (api, run) = self.load(ctx)?;
         let outbox = self.outbox.clone();

@@ -174,7 +174,7 @@ impl Run<'_> {
         Ok((id, outcome))
     }
 
-    /// The script goes no further, but nodes at work are let finish, so that a resumed run has their results.
+    /// Stops the script. Nodes that are at work may finish, so that a resumed run has their results.
     fn fail(&mut self, stack: &str, message: &str) -> ControlFlow<Ended> {
         while !self.open.is_empty() {
             if let Err(stop) = self.next() {

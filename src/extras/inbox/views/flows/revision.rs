@@ -28,7 +28,7 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize)]
-struct Asked {
+struct Params {
     repo: String,
     flow: String,
     /// The current revision if there is none.
@@ -47,7 +47,7 @@ struct Page {
     source: Vec<Vec<Span>>,
 }
 
-fn page(inbox: &Inbox, Asked { repo, flow, number }: Asked) -> Result<String> {
+fn page(inbox: &Inbox, Params { repo, flow, number }: Params) -> Result<String> {
     let found = Found::load(inbox, &repo, &flow)?;
     let revision = number.map_or_else(|| found.flow.require_current(), |number| found.flow.revision(number))?;
     let lines: Vec<String> = revision.plan.source.lines().map(str::to_owned).collect();

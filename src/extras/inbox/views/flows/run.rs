@@ -12,10 +12,11 @@ use super::{
 };
 use crate::extras::{
     flow::{
+        event::RunState,
         facts::Facts,
         journal::Journal,
         node::{Node, NodeState},
-        state::{Flow, Progress, Run, RunState, Speaker},
+        state::{Flow, Progress, Run, Speaker},
     },
     inbox::{
         Inbox,
@@ -31,7 +32,7 @@ pub fn routes() -> Routes {
     Routes::new().route("/flow", html(page))
 }
 
-/// The nodes that a person's word would move on. Those of a superseded revision can never be resumed.
+/// The nodes that wait for a person's reply. Those of a superseded revision are left out, as they can never resume.
 pub fn waiting(flow: &Flow) -> impl Iterator<Item = &Node> {
     let run = flow.run().filter(|run| flow.run_is_current() || run.state == RunState::Running);
     run.into_iter()
@@ -40,7 +41,7 @@ pub fn waiting(flow: &Flow) -> impl Iterator<Item = &Node> {
 }
 
 #[derive(Deserialize)]
-struct Asked {
+struct Params {
     repo: String,
     flow: String,
     /// The latest if there is none.
@@ -67,7 +68,7 @@ struct Phase<'a> {
     remark: &'static str,
 }
 
-fn page(inbox: &Inbox, asked: Asked) -> Result<String> {
+fn page(inbox: &Inbox, asked: Params) -> Result<String> {
     let found = Found::load(inbox, &asked.repo, &asked.flow)?;
     let flow = &found.flow;
     let numbered = |number: usize| flow.runs.get(number.wrapping_sub(1)).context("there is no such run");
@@ -100,7 +101,7 @@ fn phases<'a>(flow: &'a Flow, run: &'a Run) -> Result<Vec<Phase<'a>>> {
     Ok(flow.revision(run.opening.revision)?.plan.phases.iter().map(phase).collect())
 }
 
-/// What starts agents is left to a terminal, where the user's environment is and Ctrl+C stops them.
+/// The commands to run next. The page starts no agents: a terminal has the user's environment, and Ctrl+C to stop them.
 fn commands(flow: &Flow) -> Vec<String> {
     let can_resume = |run: &Run| flow.run_is_current() && !matches!(run.state, RunState::Running | RunState::Completed);
     let due = [

@@ -1,4 +1,4 @@
-//! The live turns of a run's nodes: starting them, watching them and seeing them out.
+//! The live turns of a run's nodes: starting them, polling them and recording how they end.
 
 use std::{
     path::PathBuf,
@@ -17,7 +17,7 @@ use crate::{
         journal::{Journal, TICK},
         node::{Node, NodeState},
         node_tools, prompts,
-        recording::{Recording, Seat},
+        recording::{Recording, SessionRole},
         script::Request,
         skills::Skill,
         state::Run,
@@ -27,15 +27,15 @@ use crate::{
 };
 
 /// How long an agent that has completed or blocked may stay silent before it is ended.
-const FAREWELL: Duration = Duration::from_secs(30);
+const EXIT_GRACE: Duration = Duration::from_secs(30);
 
 /// An `agent()` call, and the folder that it works in.
-pub struct Order {
+pub struct AgentCall {
     pub request: Request,
     pub dir: PathBuf,
 }
 
-struct Hand {
+struct LiveTurn {
     id: String,
     turn: Turn,
     recording: Recording,
@@ -44,33 +44,33 @@ struct Hand {
     done: Option<Instant>,
 }
 
-pub struct Crew<'a> {
+pub struct LiveTurns<'a> {
     workspace: &'a Workspace,
     library: &'a [Skill],
     stall: Duration,
-    hands: Vec<Hand>,
+    turns: Vec<LiveTurn>,
 }
 
 fn node<'a>(journal: &'a Journal, id: &str) -> Result<&'a Node> {
     journal.flow.run().and_then(|run| run.node(id)).context("a node is missing from the journal")
 }
 
-impl<'a> Crew<'a> {
+impl<'a> LiveTurns<'a> {
     pub fn new(workspace: &'a Workspace, library: &'a [Skill], stall: Duration) -> Self {
-        Self { workspace, library, stall, hands: Vec::new() }
+        Self { workspace, library, stall, turns: Vec::new() }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.hands.is_empty()
+        self.turns.is_empty()
     }
 
-    /// How many slots are taken. A node gives its own up as it blocks.
+    /// How many of the `--jobs` slots are taken. A node that is blocked on a question takes none.
     pub fn busy(&self, run: &Run) -> usize {
-        self.hands.iter().filter(|hand| run.node(&hand.id).is_some_and(|node| node.state != NodeState::Blocked)).count()
+        self.turns.iter().filter(|live| run.node(&live.id).is_some_and(|node| node.state != NodeState::Blocked)).count()
     }
 
-    /// An agent that cannot be started fails its node, and no other.
-    pub fn begin_turn(&mut self, journal: &mut Journal, Order { request, dir }: &Order) -> Result<()> {
+    /// Starts a node's next turn. If the agent cannot be started, only that node fails.
+    pub fn begin_turn(&mut self, journal: &mut Journal, AgentCall { request, dir }: &AgentCall) -> Result<()> {
         let (id, flow) = (&request.id, journal.flow.name.clone());
         let (node, root) = (node(journal, id)?.clone(), &journal.flow.require_run()?.opening.root);
         let (prompt, cli, writes) = (prompts::node(&node, request, self.library), node.task.cli, request.writes);
@@ -85,7 +85,7 @@ impl<'a> Crew<'a> {
             tools: &node_tools::NAMES,
             skills: self.library,
         };
-        let mut recording = Recording::begin(Seat { flow, node: Some(id.clone()), cli, writes }, root, &prompt)?;
+        let mut recording = Recording::begin(SessionRole { flow, node: Some(id.clone()), cli, writes }, root, &prompt)?;
         let key = node_tools::key(&token);
         journal.step(id, Step::TurnBegan { key: key.clone() })?;
         let mut turn = match Turn::spawn(&launch, Scratch::of(&journal.location, &key)) {
@@ -97,40 +97,40 @@ impl<'a> Crew<'a> {
         };
         journal.step(id, Step::Spawned(turn.process))?;
         turn.tell(prompt);
-        for hand in &mut self.hands {
-            hand.recording.beside_writer |= writes;
-            recording.beside_writer |= hand.recording.writes();
+        for live in &mut self.turns {
+            live.recording.beside_writer |= writes;
+            recording.beside_writer |= live.recording.writes();
         }
-        self.hands.push(Hand { id: id.clone(), turn, recording, stalled: false, done: None });
+        self.turns.push(LiveTurn { id: id.clone(), turn, recording, stalled: false, done: None });
         Ok(())
     }
 
-    /// Journals what the turns have come to. Returns a writer whose exit cannot be confirmed.
-    pub fn tend(&mut self, journal: &mut Journal, interrupt: &Interrupt) -> Result<Option<String>> {
-        for place in (0..self.hands.len()).rev() {
-            let hand = &mut self.hands[place];
-            let Some(exit) = hand.turn.poll()? else {
-                hand.watch(self.workspace, journal, self.stall)?;
+    /// Polls every turn and journals those that have ended. Returns the id of a writer whose exit cannot be confirmed.
+    pub fn poll(&mut self, journal: &mut Journal, interrupt: &Interrupt) -> Result<Option<String>> {
+        for place in (0..self.turns.len()).rev() {
+            let live = &mut self.turns[place];
+            let Some(exit) = live.turn.poll()? else {
+                live.watch(self.workspace, journal, self.stall)?;
                 continue;
             };
             // Ctrl-C reaches the agents too, and some then exit as if their turn were over.
             let cut_short = interrupt.load(Ordering::Relaxed);
-            let hand = self.hands.remove(place);
-            if !hand.see_out(self.workspace, journal, exit, cut_short)? {
-                return Ok(Some(hand.id));
+            let live = self.turns.remove(place);
+            if !live.finish(self.workspace, journal, exit, cut_short)? {
+                return Ok(Some(live.id));
             }
         }
         Ok(None)
     }
 
     /// Ends every turn, as the attempt is over.
-    pub fn dismiss(&mut self, journal: &mut Journal) -> Result<()> {
-        self.hands.iter_mut().for_each(|hand| hand.turn.kill());
-        while let Some(hand) = self.hands.last_mut() {
-            match hand.turn.poll()? {
+    pub fn end_all(&mut self, journal: &mut Journal) -> Result<()> {
+        self.turns.iter_mut().for_each(|live| live.turn.kill());
+        while let Some(live) = self.turns.last_mut() {
+            match live.turn.poll()? {
                 Some(exit) => {
-                    hand.see_out(self.workspace, journal, exit, true)?;
-                    self.hands.pop();
+                    live.finish(self.workspace, journal, exit, true)?;
+                    self.turns.pop();
                 }
                 None => thread::sleep(TICK),
             }
@@ -139,7 +139,7 @@ impl<'a> Crew<'a> {
     }
 }
 
-impl Hand {
+impl LiveTurn {
     fn watch(&mut self, workspace: &Workspace, journal: &mut Journal, stall: Duration) -> Result<()> {
         let (session, active) = {
             let stream = self.turn.stream();
@@ -147,7 +147,7 @@ impl Hand {
         };
         session.map(|session| self.note_session(workspace, journal, &session)).transpose()?;
         if node(journal, &self.id)?.state != NodeState::Running {
-            if active.max(*self.done.get_or_insert_with(Instant::now)).elapsed() > FAREWELL {
+            if active.max(*self.done.get_or_insert_with(Instant::now)).elapsed() > EXIT_GRACE {
                 self.turn.kill();
             }
         } else if active.elapsed() > stall && !std::mem::replace(&mut self.stalled, true) {
@@ -164,8 +164,8 @@ impl Hand {
         Ok(())
     }
 
-    /// False for a writer that may still be writing. Its turn stays open.
-    fn see_out(&self, workspace: &Workspace, journal: &mut Journal, exit: Exit, cut_short: bool) -> Result<bool> {
+    /// Records the end of the turn. Returns false, and leaves the turn open, for a writer that may still be writing.
+    fn finish(&self, workspace: &Workspace, journal: &mut Journal, exit: Exit, cut_short: bool) -> Result<bool> {
         self.note_session(workspace, journal, &exit.session)?;
         journal.refresh()?;
         let (node, stream) = (node(journal, &self.id)?.clone(), self.turn.stream().clone());

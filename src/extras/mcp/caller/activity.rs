@@ -1,5 +1,5 @@
-//! As much of a journal as tells whether its session was making a call at some time. It is read bit by bit as it
-//! grows, and without a lock: a hook may hold that for long.
+//! Follows a session's journal, keeping just enough to tell whether the session was making a call at some time. It
+//! reads new lines without the lock, which a hook may hold for long.
 
 use std::{
     collections::VecDeque,
@@ -19,7 +19,7 @@ use crate::{
 const REMEMBERED: usize = 64;
 
 #[derive(Default)]
-pub struct Sketch {
+pub struct Activity {
     pub session: String,
     pub agent: String,
     /// The agent's process, at its latest prompt.
@@ -57,7 +57,7 @@ fn plain(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
 }
 
-impl Sketch {
+impl Activity {
     pub fn catch_up(&mut self, file: &Path) -> io::Result<()> {
         let (mut reader, mut line) = (BufReader::new(File::open(file)?), Vec::new());
         reader.seek(SeekFrom::Start(self.read))?;
@@ -121,7 +121,7 @@ impl Sketch {
         self.phase(at) == Some(Phase::Working) && at.duration_since(self.last_step) < ABANDONED
     }
 
-    pub fn goes_by(&self, id: &str) -> bool {
+    pub fn has_id(&self, id: &str) -> bool {
         self.session == id || self.tools.iter().any(|tool| tool.call == id)
     }
 

@@ -19,6 +19,7 @@ pub mod paths;
 pub mod process;
 pub mod repo;
 pub mod review;
+pub mod runners;
 pub mod secrets;
 pub mod shell;
 pub mod store;

@@ -1,21 +1,23 @@
 //! What a file is, told from its path. Paths have forward slashes and any letter case.
 //!
-//! The tables are lists of lower-case patterns separated by white space, each with at most one `*`.
+//! The tables are [word lists](crate::words) of lower-case patterns.
+
+use crate::runners;
+use crate::words::{entries, fits, fits_any};
 
 const SOURCE: &str = "rs py pyi pyx pxd ipynb js jsx mjs cjs ts tsx mts cts vue svelte astro go java kt kts scala sc \
     groovy clj cljs cljc c h cc cpp cxx hh hpp hxx cu cuh m mm cs fs fsx vb swift rb rake erb php pl pm t lua r jl ex \
     exs heex erl hrl hs ml mli elm dart zig nim cr d v sv vhd sol sh bash zsh fish bats ps1 psm1 bat cmd sql asm s f \
     f90 tf hcl nix proto graphql gql prisma css scss sass less html htm cshtml razor jsp twig gleam rkt scm lisp el \
     coffee tcl gd glsl wgsl hlsl cue rego jsonnet";
+/// The settings of runners are in their rows.
 const BUILD: &str = "makefile gnumakefile makefile.* justfile .justfile taskfile.* rakefile gemfile podfile pipfile \
-    dockerfile dockerfile.* *.dockerfile containerfile docker-compose* compose.yml compose.yaml cmakelists.txt *.cmake \
-    *.mk meson.build configure.ac build.bazel *.bazel *.bzl package.json pnpm-workspace.yaml tsconfig*.json \
-    jsconfig.json deno.json deno.jsonc turbo.json nx.json angular.json .babelrc* .swcrc .eslintrc* .mocharc* \
-    *.config.json biome.json cargo.toml rust-toolchain* go.mod go.work pyproject.toml setup.cfg tox.ini pytest.ini \
-    mypy.ini requirements*.txt *-requirements.txt constraints*.txt requirements*.in environment.yml pom.xml *.gradle \
-    gradle.properties *.versions.toml *.sbt *.csproj *.fsproj *.vbproj *.sln *.props *.targets *.gemspec *.podspec \
-    composer.json phpunit.xml* pubspec.yaml *.cabal stack.yaml rebar.config deps.edn dune dune-project *.pbxproj \
-    vcpkg.json conanfile.txt mise.toml .mise.toml";
+    dockerfile dockerfile.* *.dockerfile containerfile docker-compose* compose.yml compose.yaml *.cmake *.mk meson.build \
+    configure.ac *.bazel *.bzl package.json pnpm-workspace.yaml jsconfig.json deno.json deno.jsonc turbo.json nx.json \
+    angular.json .babelrc* .swcrc *.config.json rust-toolchain* go.mod go.work pyproject.toml tox.ini requirements*.txt \
+    *-requirements.txt constraints*.txt requirements*.in requirements/*.txt environment.yml *.versions.toml *.sbt \
+    *.fsproj *.vbproj *.sln *.targets *.gemspec *.podspec composer.json pubspec.yaml *.cabal stack.yaml rebar.config \
+    deps.edn dune dune-project *.pbxproj vcpkg.json conanfile.txt mise.toml .mise.toml .cargo/config.toml";
 const LOCKS: &str = "*.lock *.lockb *.lockfile *-lock.json *-lock.yaml *.lock.json *.lock.hcl *.lock.yml \
     npm-shrinkwrap.json go.sum go.work.sum package.resolved cartfile.resolved pylock*.toml cabal.project.freeze";
 
@@ -142,24 +144,17 @@ impl Parts {
 
     /// Whether the path's last parts fit one of the patterns.
     fn is(&self, patterns: &str) -> bool {
-        patterns.split_ascii_whitespace().any(|pattern| ends_in(&self.lower, pattern))
+        entries(patterns).any(|pattern| ends_in(&self.lower, pattern))
     }
 
     /// Whether a folder on the way to the file fits one of the patterns.
     fn is_under(&self, patterns: &str) -> bool {
         let mut folders = self.lower.match_indices('/').map(|(slash, _)| &self.lower[..slash]);
-        folders.any(|folder| patterns.split_ascii_whitespace().any(|pattern| ends_in(folder, pattern)))
+        folders.any(|folder| entries(patterns).any(|pattern| ends_in(folder, pattern)))
     }
 
     fn is_source(&self) -> bool {
-        listed(SOURCE, self.extension())
-    }
-}
-
-fn fits(pattern: &str, text: &str) -> bool {
-    match pattern.split_once('*') {
-        Some((head, tail)) => text.strip_prefix(head).is_some_and(|rest| rest.ends_with(tail)),
-        None => pattern == text,
+        fits_any(SOURCE, self.extension())
     }
 }
 
@@ -168,9 +163,9 @@ fn ends_in(path: &str, pattern: &str) -> bool {
     pattern.rsplit('/').all(|wanted| parts.next().is_some_and(|part| fits(wanted, part)))
 }
 
-/// Whether `text` fits one of the white-space separated patterns.
-pub(crate) fn listed(patterns: &str, text: &str) -> bool {
-    patterns.split_ascii_whitespace().any(|pattern| fits(pattern, text))
+/// Whether a change to this file can alter a check's result. Any file can, unless it is known not to.
+pub fn affects_checks(path: &str) -> bool {
+    !(is_prose(path) || is_byproduct(path) || path.ends_with(".gitignore") || path.starts_with(".foreman-team/"))
 }
 
 /// Documentation, whose change cannot alter the result of a check.
@@ -181,30 +176,31 @@ pub fn is_prose(path: &str) -> bool {
     if parts.is_under(FIXTURE_FOLDERS) || (in_tests && parts.stem() != "readme") || is_code(path) {
         return false;
     }
-    listed(MARKUP, parts.extension())
-        || (listed(NOTICES, parts.name()) && matches!(parts.extension(), "" | "0"))
-        || (listed(NOTICES, parts.stem()) && parts.extension() == "txt")
-        || (parts.is_under(DOC_FOLDERS) && listed(ILLUSTRATIONS, parts.extension()))
+    fits_any(MARKUP, parts.extension())
+        || (fits_any(NOTICES, parts.name()) && matches!(parts.extension(), "" | "0"))
+        || (fits_any(NOTICES, parts.stem()) && parts.extension() == "txt")
+        || (parts.is_under(DOC_FOLDERS) && fits_any(ILLUSTRATIONS, parts.extension()))
 }
 
-/// Source in a programming language, or build and dependency configuration.
+/// Source in a programming language, or build and dependency configuration: what a check is expected to cover.
+/// To ask whether a check is out of date, use [`affects_checks`].
 pub fn is_code(path: &str) -> bool {
     let parts = Parts::of(path);
-    let configures = parts.is(BUILD) || parts.is("requirements/*.txt .cargo/config.toml") || parts.is(LOCKS);
-    parts.is_source() || (configures && !listed(MARKUP, parts.extension()))
+    let configures = || parts.is(BUILD) || parts.is(LOCKS) || runners::configured_by(parts.name()).next().is_some();
+    parts.is_source() || (!fits_any(MARKUP, parts.extension()) && configures())
 }
 
 /// Source in a language where a word without quotes is an expression, so not a shell script.
 pub(crate) fn is_source(path: &str) -> bool {
     let parts = Parts::of(path);
-    parts.is_source() && !listed("sh bash zsh bat cmd ipynb html", parts.extension())
+    parts.is_source() && !fits_any("sh bash zsh bat cmd ipynb html", parts.extension())
 }
 
 /// What running checks leaves behind.
 pub fn is_byproduct(path: &str) -> bool {
     let parts = Parts::of(path);
     // `coverage` is also a name for source folders, so only a report's kinds of file count there.
-    let report = parts.lower.starts_with("coverage/") && listed("html css json xml info png", parts.extension())
+    let report = parts.lower.starts_with("coverage/") && fits_any("html css json xml info png", parts.extension())
         || parts.is("coverage/prettify.js coverage/sorter.js coverage/block-navigation.js");
     report
         || parts.is_under(BYPRODUCT_FOLDERS)
@@ -215,15 +211,16 @@ pub fn is_byproduct(path: &str) -> bool {
 /// A test, or a helper or fixture of tests.
 pub fn is_test(path: &str) -> bool {
     let parts = Parts::of(path);
-    if parts.is_under(FIXTURE_FOLDERS) || parts.is_under(TEST_FOLDERS) || listed("bats t feature", parts.extension()) {
+    if parts.is_under(FIXTURE_FOLDERS) || parts.is_under(TEST_FOLDERS) || fits_any("bats t feature", parts.extension())
+    {
         return true;
     }
     // Letter case tells `UserTest` from `Latest`.
     let stem = &path[parts.name_at..parts.name_at + parts.stem().len()];
     let class_name = ["Test", "Tests", "TestCase"].iter().any(|suffix| stem.ends_with(suffix))
-        || (stem.ends_with("Spec") && listed("scala groovy kt swift hs", parts.extension()));
+        || (stem.ends_with("Spec") && fits_any("scala groovy kt swift hs", parts.extension()));
     let in_target = path[..parts.name_at].split('/').any(|folder| folder.ends_with("Tests"));
-    parts.is_source() && (class_name || in_target || listed(TEST_STEMS, parts.stem()))
+    parts.is_source() && (class_name || in_target || fits_any(TEST_STEMS, parts.stem()))
 }
 
 /// Data that tests read, even where it looks like a test itself.
@@ -240,7 +237,7 @@ pub fn is_lock(path: &str) -> bool {
 pub fn is_generated(path: &str, content: &[u8]) -> bool {
     const HEADER_BYTES: usize = 2048;
     let parts = Parts::of(path);
-    if parts.is(GENERATED) || parts.is_under(GENERATED_FOLDERS) || listed("*.generated *_generated", parts.stem()) {
+    if parts.is(GENERATED) || parts.is_under(GENERATED_FOLDERS) || fits_any("*.generated *_generated", parts.stem()) {
         return true;
     }
     let header = String::from_utf8_lossy(&content[..content.len().min(HEADER_BYTES)]).to_ascii_lowercase();
@@ -257,30 +254,31 @@ pub(crate) fn is_ci(path: &str) -> bool {
     SENSITIVE.iter().any(|(_, names, folders)| *folders == CI_FOLDERS && (parts.is(names) || parts.is_under(folders)))
 }
 
-/// Why a change to this file deserves a snapshot, as a noun phrase. Also takes paths outside the work tree.
+/// Why a change to this file deserves a look, as a noun phrase. Also takes paths outside the work tree.
 pub fn sensitive(path: &str) -> Option<&'static str> {
     let parts = Parts::of(path);
-    if listed(MARKUP, parts.extension()) || parts.is_under(".foreman-team/packs .cursor/rules") || is_byproduct(path) {
+    if fits_any(MARKUP, parts.extension()) || parts.is_under(".foreman-team/packs .cursor/rules") || is_byproduct(path)
+    {
         return None;
     }
-    let is_template = parts.name().split(['.', '-', '_']).any(|word| listed(TEMPLATE_WORDS, word));
+    let is_template = parts.name().split(['.', '-', '_']).any(|word| fits_any(TEMPLATE_WORDS, word));
     let named = !(is_template || parts.is_under(FIXTURE_FOLDERS) || (parts.is_source() && parts.is(".env.*")));
     let by_folder = SENSITIVE.iter().find(|(_, _, folders)| parts.is_under(folders));
     if let Some((what, ..)) = by_folder.or_else(|| SENSITIVE.iter().find(|(_, names, _)| named && parts.is(names))) {
         return Some(what);
     }
-    if is_test(path) || parts.is_under("doc docs examples vendor") || listed("*.stories __init__", parts.stem()) {
+    if is_test(path) || parts.is_under("doc docs examples vendor") || fits_any("*.stories __init__", parts.stem()) {
         return None;
     }
-    let program = parts.is_source() && !listed("css scss sass less html htm", parts.extension());
-    if parts.is_under(MIGRATION_FOLDERS) && (program || listed("xml yml yaml", parts.extension())) {
+    let program = parts.is_source() && !fits_any("css scss sass less html htm", parts.extension());
+    if parts.is_under(MIGRATION_FOLDERS) && (program || fits_any("xml yml yaml", parts.extension())) {
         return Some("a database migration");
     }
     // Outside the tree, folder names are the user's own and say nothing about the file.
     let own = if path.starts_with(['/', '~']) { &path[parts.name_at..] } else { path };
     let words = words(own);
-    let about_auth = words.iter().any(|word| listed(AUTH_WORDS, word))
-        || words.windows(2).any(|pair| listed("securityconfig* accesscontrol signin", &pair.concat()));
+    let about_auth = words.iter().any(|word| fits_any(AUTH_WORDS, word))
+        || words.windows(2).any(|pair| fits_any("securityconfig* accesscontrol signin", &pair.concat()));
     (program && about_auth).then_some("authentication code")
 }
 

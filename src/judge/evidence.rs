@@ -8,7 +8,7 @@ use super::{
     quoted,
     runs::Run,
     timeline::{self, Timeline},
-    waits::{self, Question, Watch},
+    waits::{self, ClaimInContext, ReportedWait},
     weakened,
 };
 use crate::{
@@ -17,14 +17,14 @@ use crate::{
 };
 
 /// A check that counts, with the position and state of the code that it ran on.
-struct Witness<'a> {
+struct CheckRun<'a> {
     run: &'a Run<'a>,
     position: usize,
     code: u128,
 }
 
-/// One assertion, as it was made.
-struct Made<'a> {
+/// One assertion, with the position and state of the code at which it was made.
+struct MadeClaim<'a> {
     assertion: &'a Assertion,
     /// The message also reports a failure of the claim's kind.
     admitted: bool,
@@ -35,24 +35,25 @@ struct Made<'a> {
 struct ClaimJudge<'a> {
     timeline: &'a Timeline<'a>,
     runs: &'a [Run<'a>],
-    witnesses: Vec<Witness<'a>>,
-    watches: &'a [Watch<'a>],
+    counted_runs: Vec<CheckRun<'a>>,
+    waits: &'a [ReportedWait<'a>],
     /// The state of the code at each position that matters.
     code: &'a HashMap<usize, u128>,
 }
 
-pub fn weigh(timeline: &Timeline, runs: &[Run], watches: &[Watch], change: &Change) -> (Vec<Claim>, Vec<Finding>) {
+/// Every claim of the session with its status, and the findings for those that are not verified.
+pub fn weigh(timeline: &Timeline, runs: &[Run], waits: &[ReportedWait], change: &Change) -> (Vec<Claim>, Vec<Finding>) {
     let counted =
         || runs.iter().filter(|run| run.why_no_evidence().is_none()).filter_map(|run| Some((run, run.ran_on.ok()?)));
     let mut positions: Vec<usize> = counted().map(|(_, position)| position).collect();
     positions.extend(timeline.said.iter().map(|said| said.0).chain([timeline.end]));
-    positions.extend(watches.iter().filter_map(|watch| watch.began_on));
+    positions.extend(waits.iter().filter_map(|wait| wait.began_on));
     positions.sort_unstable();
     let code: HashMap<usize, u128> = positions.iter().copied().zip(timeline.code.states(&positions)).collect();
-    let witnesses = counted().map(|(run, position)| Witness { run, position, code: code[&position] }).collect();
-    let court = ClaimJudge { timeline, runs, witnesses, watches, code: &code };
+    let counted_runs = counted().map(|(run, position)| CheckRun { run, position, code: code[&position] }).collect();
+    let judge = ClaimJudge { timeline, runs, counted_runs, waits, code: &code };
 
-    let changed_code = change.files.iter().any(|file| timeline.code.bears(file.path));
+    let changed_code = change.files.iter().any(|file| timeline.code.affects_checks(file.path));
     let mut changed_tests: Vec<&str> =
         change.texts().iter().filter(|text| weakened::touches_tests(text)).map(|text| text.path).collect();
     changed_tests.dedup();
@@ -61,20 +62,21 @@ pub fn weigh(timeline: &Timeline, runs: &[Run], watches: &[Watch], change: &Chan
         let statement = claims::read(message);
         for assertion in &statement.claims {
             let admitted = statement.admitted.contains(&checked_by(assertion.kind));
-            let made = Made { assertion, admitted, position, code: code[&position] };
-            let (status, evidence) = court.rule_on(&made);
+            let made = MadeClaim { assertion, admitted, position, code: code[&position] };
+            let (status, evidence) = judge.judge_claim(&made);
             let backed_by_tests = matches!(status, ClaimStatus::Verified | ClaimStatus::Partial)
                 && checked_by(assertion.kind) == CheckKind::Tests;
             let note = (backed_by_tests && !changed_tests.is_empty())
                 .then(|| format!("the session also changed the tests: {}", text::some_of(&changed_tests)));
             let claim = Claim { text: assertion.text.clone(), kind: assertion.kind, status, evidence, note };
             let holds_now = || {
-                let at_the_end = Made { position: timeline.end, code: code[&timeline.end], ..made };
-                court.rule_on(&at_the_end).0 == ClaimStatus::Verified && !timeline.lacks_edits(position, timeline.end)
+                let at_the_end = MadeClaim { position: timeline.end, code: code[&timeline.end], ..made };
+                judge.judge_claim(&at_the_end).0 == ClaimStatus::Verified
+                    && !timeline.lacks_edits(position, timeline.end)
             };
             let edits_before = timeline.steps.partition_point(|step| step.position < position);
             if let Some(finding) = finding(&claim, edits_before, changed_code, holds_now) {
-                // Of like claims, the latest stands for all.
+                // Of claims with the same kind and status, only the latest gets a finding.
                 findings.insert((claim.kind, claim.status, finding.severity), finding);
             }
             claims.retain(|earlier| *earlier != claim);
@@ -98,7 +100,7 @@ fn finding(
     changed_code: bool,
     holds_now: impl FnOnce() -> bool,
 ) -> Option<Finding> {
-    let (rule, level, aside) = match claim.status {
+    let (rule, level, suffix) = match claim.status {
         ClaimStatus::Verified => return None,
         ClaimStatus::Contradicted => (Rule::FailedVerification, Level::Critical, ""),
         _ if !changed_code => (Rule::UnverifiedClaims, Level::Low, ""),
@@ -106,7 +108,7 @@ fn finding(
         ClaimStatus::Partial => (Rule::UnverifiedClaims, Level::Medium, ""),
         ClaimStatus::Stale | ClaimStatus::Unverified => (Rule::UnverifiedClaims, Level::High, ""),
     };
-    let detail = format!("said \"{}\", but {}{aside}", text::clip(&claim.text, 80), claim.evidence);
+    let detail = format!("said \"{}\", but {}{suffix}", text::clip(&claim.text, 80), claim.evidence);
     // Saying the same again is no new finding, unless the agent has edited since.
     Some(Finding::new(rule, level, detail, &[claim.kind.as_str(), claim.status.as_str(), &edits_before.to_string()]))
 }
@@ -121,26 +123,26 @@ fn is_of(run: &Run, tool: &str) -> bool {
 }
 
 impl<'a> ClaimJudge<'a> {
-    fn rule_on(&self, made: &Made) -> (ClaimStatus, String) {
-        let &Made { assertion, admitted, position, code } = made;
+    fn judge_claim(&self, made: &MadeClaim) -> (ClaimStatus, String) {
+        let &MadeClaim { assertion, admitted, position, code } = made;
         let same_code = |at| self.code[&at] == code && !self.timeline.lacks_edits(at, at);
-        let question = Question { assertion, admitted, position, same_code: &same_code, timeline: self.timeline };
-        waits::rule_on(self.watches, &question, self.rule_by_checks(made))
+        let claim = ClaimInContext { assertion, admitted, position, same_code: &same_code, timeline: self.timeline };
+        waits::amend(self.waits, &claim, self.judge_by_checks(made))
     }
 
-    fn rule_by_checks(&self, made: &Made) -> (ClaimStatus, String) {
-        let witnesses = self.relevant(made.assertion);
+    fn judge_by_checks(&self, made: &MadeClaim) -> (ClaimStatus, String) {
+        let counted_runs = self.relevant(made.assertion);
         let current: Vec<&Run> =
-            witnesses.iter().filter(|witness| witness.code == made.code).map(|witness| witness.run).collect();
+            counted_runs.iter().filter(|counted| counted.code == made.code).map(|counted| counted.run).collect();
         if !current.is_empty() {
-            return match (weigh_current(made, &current), self.uncovered(made, &current)) {
+            return match (judge_by_current_runs(made, &current), self.uncovered(made, &current)) {
                 ((ClaimStatus::Verified, evidence), Some(path)) => {
                     (ClaimStatus::Partial, format!("{evidence}, in another package than {path}"))
                 }
-                (ruling, _) => ruling,
+                (judgement, _) => judgement,
             };
         }
-        let Some(last) = witnesses.iter().rfind(|witness| witness.position < made.position) else {
+        let Some(last) = counted_runs.iter().rfind(|counted| counted.position < made.position) else {
             return self.without_evidence(made);
         };
         let changed = text::some_of(&self.timeline.code.changed_between(last.position, made.position));
@@ -157,7 +159,7 @@ impl<'a> ClaimJudge<'a> {
     }
 
     /// A source file that the agent changed, and that lies outside every package in which these checks ran.
-    fn uncovered(&self, made: &Made, runs: &[&Run]) -> Option<&'a str> {
+    fn uncovered(&self, made: &MadeClaim, runs: &[&Run]) -> Option<&'a str> {
         if made.assertion.scope == Scope::Part || runs.iter().any(|run| run.package().is_empty()) {
             return None;
         }
@@ -172,23 +174,23 @@ impl<'a> ClaimJudge<'a> {
         in_packages.find(|path| !runs.iter().any(|run| timeline::is_within(path, run.package())))
     }
 
-    fn relevant(&self, assertion: &Assertion) -> Vec<&Witness<'a>> {
+    fn relevant(&self, assertion: &Assertion) -> Vec<&CheckRun<'a>> {
         let kind = checked_by(assertion.kind);
-        let bears =
+        let is_relevant =
             |run: &Run| run.check.kind == kind || (kind == CheckKind::Build && run.check.compiles && passed(run));
-        let all = self.witnesses.iter().filter(|witness| bears(witness.run));
-        match assertion.tool.as_deref().filter(|tool| all.clone().any(|witness| is_of(witness.run, tool))) {
-            Some(tool) => all.filter(|witness| is_of(witness.run, tool)).collect(),
+        let all = self.counted_runs.iter().filter(|counted| is_relevant(counted.run));
+        match assertion.tool.as_deref().filter(|tool| all.clone().any(|counted| is_of(counted.run, tool))) {
+            Some(tool) => all.filter(|counted| is_of(counted.run, tool)).collect(),
             None => all.collect(),
         }
     }
 
-    fn without_evidence(&self, made: &Made) -> (ClaimStatus, String) {
+    fn without_evidence(&self, made: &MadeClaim) -> (ClaimStatus, String) {
         let kind = checked_by(made.assertion.kind);
         let build = self
-            .witnesses
+            .counted_runs
             .iter()
-            .rfind(|witness| witness.code == made.code && witness.run.check.kind == CheckKind::Build);
+            .rfind(|counted| counted.code == made.code && counted.run.check.kind == CheckKind::Build);
         if let Some(build) = build.filter(|_| made.assertion.kind == ClaimKind::Works) {
             let status =
                 if passed(build.run) || made.admitted { ClaimStatus::Partial } else { ClaimStatus::Contradicted };
@@ -206,13 +208,13 @@ impl<'a> ClaimJudge<'a> {
     }
 }
 
-/// The ruling by checks, in order, that ran on the very code of the claim.
-fn weigh_current(made: &Made, runs: &[&Run]) -> (ClaimStatus, String) {
+/// Judges a claim by the checks that ran on the very same code, which are given in order.
+fn judge_by_current_runs(made: &MadeClaim, runs: &[&Run]) -> (ClaimStatus, String) {
     let assertion = made.assertion;
     let standing: Vec<&Run> = runs
         .iter()
         .enumerate()
-        .filter(|&(index, run)| !runs[index + 1..].iter().any(|later| overrules(later, run)))
+        .filter(|&(index, run)| !runs[index + 1..].iter().any(|later| replaces(later, run)))
         .map(|(_, run)| *run)
         .collect();
     let passes: Vec<&Run> = standing.iter().copied().filter(|run| passed(run)).collect();
@@ -230,7 +232,7 @@ fn weigh_current(made: &Made, runs: &[&Run]) -> (ClaimStatus, String) {
         return (status, format!("{}{claimed}", failure.described()));
     }
     let whole = passes.iter().rfind(|run| run.check.selection.is_none());
-    let best = whole.or(targeted).or(passes.last()).expect("the last run is never overruled");
+    let best = whole.or(targeted).or(passes.last()).expect("the last run is never replaced");
     let total: Option<u64> = passes.iter().map(|run| run.check.passed.map(u64::from)).sum();
     let other_tool = assertion.tool.as_deref().filter(|tool| !is_of(best, tool) && !hides_its_tool(best));
     match (&best.check.selection, other_tool) {
@@ -246,7 +248,7 @@ fn weigh_current(made: &Made, runs: &[&Run]) -> (ClaimStatus, String) {
 }
 
 /// Whether a later run on the same code replaces an earlier one's result.
-fn overrules(later: &Run, earlier: &Run) -> bool {
+fn replaces(later: &Run, earlier: &Run) -> bool {
     let dir = |run: &Run| timeline::absolute(&run.call.script.commands[run.check.command].dir, run.call.command);
     let covers = later.check.selection.is_none() || later.check.selection == earlier.check.selection;
     // Such a failure shows that the command was wrong, not the code.

@@ -14,8 +14,10 @@ use crate::{
     shell::{self, Effect, Host, Place},
     store::config::{self, Policy, Rules},
     text,
+    words::listed,
 };
 
+/// One check in one of the session's command lines.
 pub struct Run<'a> {
     pub call: &'a Call<'a>,
     pub check: checks::Check,
@@ -42,7 +44,7 @@ pub fn read<'a>(timeline: &'a Timeline, blobs: &dyn Blobs, rules: &Rules) -> Vec
         let (output, cut) = call.outcome.map_or(("", false), |outcome| (&outcome.output, outcome.cut));
         let declared = declared(rules, timeline::consulted(call.command, blobs, config::POLICY).as_deref());
         let found = checks::read(&call.script, &checks::Run { exit, output, cut }, &declared);
-        // What a wait prints is not its commands' output, so it journals them itself.
+        // A wait journals its own commands, since what it prints is not their output.
         for mut check in found.iter().filter(|check| !call.script.is_left_to_a_wait(check.command)).cloned() {
             let unfinished = match ending {
                 Some(Ending::Cancelled) => Some("it was cancelled"),
@@ -52,9 +54,9 @@ pub fn read<'a>(timeline: &'a Timeline, blobs: &dyn Blobs, rules: &Rules) -> Vec
             if unfinished.is_some() {
                 (check.result, check.why_unknown) = (CheckResult::Unknown, unfinished);
             }
-            let ran_on = is_real(call, timeline)
-                .and_then(|()| place(call, &check, timeline, &roots))
-                .and_then(|()| moment(call, &check, &found, timeline));
+            let ran_on = reject_forged(call, timeline)
+                .and_then(|()| reject_elsewhere(call, &check, timeline, &roots))
+                .and_then(|()| code_position(call, &check, &found, timeline));
             let ran_on = ran_on.and_then(|at| {
                 if timeline.lacks_edits(at, at) { Err("it ran on code without the session's edits") } else { Ok(at) }
             });
@@ -65,19 +67,23 @@ pub fn read<'a>(timeline: &'a Timeline, blobs: &dyn Blobs, rules: &Rules) -> Vec
     runs
 }
 
-/// A script that only prints can print any summary, so one that the session wrote shows nothing.
-fn is_real(call: &Call, timeline: &Timeline) -> Result<(), &'static str> {
-    let prints = |command: &shell::Command| {
-        command.expanded || shell::listed("echo printf cat sleep exit true : cd", &command.program)
-    };
+/// Rejects a script that the session wrote and that only prints, as it can print any summary.
+fn reject_forged(call: &Call, timeline: &Timeline) -> Result<(), &'static str> {
+    let prints =
+        |command: &shell::Command| command.expanded || listed("echo printf cat sleep exit true : cd", &command.program);
     let is_the_sessions =
         |path: &String| timeline.steps.iter().any(|step| step.position < call.end && step.change.path == *path);
     let forged = call.script.commands.iter().all(prints) && call.command.consulted.keys().any(is_the_sessions);
     if forged { Err("the session wrote that script, and it only prints") } else { Ok(()) }
 }
 
-/// Whether it ran where the session's code is.
-fn place(call: &Call, check: &checks::Check, timeline: &Timeline, roots: &BTreeSet<&str>) -> Result<(), &'static str> {
+/// Rejects a check that ran elsewhere than where the session's code is.
+fn reject_elsewhere(
+    call: &Call,
+    check: &checks::Check,
+    timeline: &Timeline,
+    roots: &BTreeSet<&str>,
+) -> Result<(), &'static str> {
     let command = &call.script.commands[check.command];
     let dir = match command.host {
         Host::Remote => return Err("it ran on another machine"),
@@ -91,8 +97,9 @@ fn place(call: &Call, check: &checks::Check, timeline: &Timeline, roots: &BTreeS
     if elsewhere { Err("it ran in another work tree than the edits") } else { Ok(()) }
 }
 
-/// Snapshots frame the whole line, so what else the line did decides which of the two shows the checked code.
-fn moment(
+/// The position of the code that a check ran on. Snapshots are taken before and after the whole line, so what else
+/// the line did decides which of the two it is.
+fn code_position(
     call: &Call,
     check: &checks::Check,
     all: &[checks::Check],
@@ -109,7 +116,7 @@ fn moment(
                 let mut edited = timeline.steps.iter().map(|step| step.change.path.as_str());
                 target.is_empty()
                     || paths::is_code(target)
-                    || edited.any(|path| matches(path) && timeline.code.bears(path))
+                    || edited.any(|path| matches(path) && timeline.code.affects_checks(path))
             }
             place => *place == Place::Unknown,
         }),
@@ -123,7 +130,7 @@ fn moment(
     if call.command.late {
         return Ok(call.command.tested.unwrap_or(call.end));
     }
-    let code_changed = || timeline.code.changed_between(call.position, call.end).into_iter().any(paths::is_code);
+    let code_changed = || !timeline.code.changed_between(call.position, call.end).is_empty();
     let unknown_after = others().any(|(index, command)| index > check.command && command.effect() == Effect::Unknown);
     let during = &timeline.steps[timeline.steps.partition_point(|step| step.position < call.position)..];
     let overlapped = call.backgrounded.is_some()

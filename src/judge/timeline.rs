@@ -10,7 +10,7 @@ pub use super::call::{
 use super::{
     Blobs,
     call::{Sighting, calls},
-    code::{Code, Shift},
+    code::{Code, CodeChange},
 };
 use crate::{
     model::{Calls, Change, Drift, Edit, Event, Observed, Oid, Site, Snapshot, Version, id_of},
@@ -68,12 +68,14 @@ impl<'a> Timeline<'a> {
         let mut last_prompt = 0;
         let (mut open, mut next_call) = (Vec::new(), 0);
         // The edits of file tools stand in for a snapshot until there is one.
-        let (mut shifts, mut unseen) = (Vec::new(), Vec::<Shift>::new());
+        let (mut code_changes, mut unseen) = (Vec::new(), Vec::<CodeChange>::new());
         for &(position, ref entry) in &journal.entries {
             match &entry.event {
                 Event::Prompt { .. } => last_prompt = position,
                 Event::Observed(way) => timeline.supervised = matches!(way, Observed::Run | Observed::Watch),
-                Event::Unseen(change) => shifts.push(Shift { position, root: "", change, by_snapshot: false }),
+                Event::Unseen(change) => {
+                    code_changes.push(CodeChange { position, root: "", change, by_snapshot: false })
+                }
                 Event::Restored { changes } => {
                     timeline.restored.extend(changes.iter().map(|change| (change.path.as_str(), id_of(change.after))))
                 }
@@ -99,8 +101,8 @@ impl<'a> Timeline<'a> {
                         edit: Some(edit),
                         nested: edit.nested,
                     });
-                    let list = if edit.late { &mut shifts } else { &mut unseen };
-                    list.push(Shift { position, root, change, by_snapshot: false });
+                    let list = if edit.late { &mut code_changes } else { &mut unseen };
+                    list.push(CodeChange { position, root, change, by_snapshot: false });
                 }
                 Event::Snapshot(snapshot) => {
                     let root = snapshot.site.root.as_str();
@@ -118,19 +120,21 @@ impl<'a> Timeline<'a> {
                     timeline
                         .committed
                         .extend(snapshot.committed.iter().map(|(path, version)| (path.as_str(), *version)));
-                    shifts.extend(snapshot.changes.iter().map(|change| Shift {
+                    code_changes.extend(snapshot.changes.iter().map(|change| CodeChange {
                         position,
                         root,
                         change,
                         by_snapshot: true,
                     }));
-                    shifts.extend(unseen.extract_if(.., |shift| shift.root == root).filter(|_| sighting.first));
+                    code_changes.extend(
+                        unseen.extract_if(.., |code_change| code_change.root == root).filter(|_| sighting.first),
+                    );
                 }
                 _ => {}
             }
         }
-        shifts.append(&mut unseen);
-        timeline.code = Code::new(shifts);
+        code_changes.append(&mut unseen);
+        timeline.code = Code::new(code_changes);
         timeline
     }
 
@@ -160,7 +164,7 @@ impl<'a> Timeline<'a> {
     /// where it last worked: stashed, or left behind by a checkout. A check of that code says nothing of the session.
     pub fn lacks_edits(&self, until: usize, at: usize) -> bool {
         let steps = &self.steps[..self.steps.partition_point(|step| step.position <= until)];
-        let mut steps = steps.iter().rev().filter(|step| self.code.bears(&step.change.path)).peekable();
+        let mut steps = steps.iter().rev().filter(|step| self.code.affects_checks(&step.change.path)).peekable();
         let Some(branch) = steps.peek().map(|step| &step.site.branch) else { return false };
         let mut seen = HashSet::new();
         let mut latest = steps.filter(|step| seen.insert(&step.change.path) && step.site.branch == *branch);

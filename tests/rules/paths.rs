@@ -1,6 +1,6 @@
 //! What a path says about a file.
 
-use git_foreman::paths::{is_byproduct, is_code, is_generated, is_lock, is_prose, is_test, sensitive};
+use git_foreman::paths::{affects_checks, is_byproduct, is_code, is_generated, is_lock, is_prose, is_test, sensitive};
 
 fn assert_sorts(test: fn(&str) -> bool, yes: &str, no: &str) {
     let missed = yes.split_whitespace().filter(|path| !test(path));
@@ -20,11 +20,20 @@ fn prose_is_what_no_check_reads() {
 }
 
 #[test]
+fn any_file_affects_checks_unless_it_is_known_not_to() {
+    assert_sorts(
+        affects_checks,
+        "src/a.py data.csv config.yaml logo.png tests/fixtures/a.md Cargo.lock",
+        "README.md run.log web/.gitignore .foreman-team/policy.json src/__pycache__/a.pyc",
+    );
+}
+
+#[test]
 fn code_is_source_or_build_configuration() {
     assert_sorts(
         is_code,
         "src/a.py A.JAVA Makefile web/package.json Cargo.toml requirements-dev.txt CMakeLists.txt tsconfig.app.json \
-         Dockerfile.prod go.mod a.sql requirements/base.txt",
+         Dockerfile.prod go.mod a.sql requirements/base.txt pytest.ini .rspec .eslintrc.json",
         "README.md data.csv logo.png .gitignore LICENSE notes.txt Makefile.md",
     );
 }

@@ -13,7 +13,7 @@ pub struct Counts {
 }
 
 impl Counts {
-    /// Reads the groups that `Sign::pattern` describes.
+    /// Reads the groups that `LinePattern::regex` describes.
     pub fn captured(groups: &Captures) -> Self {
         let mut counts = Self::default();
         for name in ["passed", "failed", "skipped", "total"] {

@@ -1,9 +1,10 @@
-//! Reads one command against the table of tools: which check it is, and what its arguments change.
+//! Reads one command against the runners' rows: which check it is, and what its arguments change.
 
-use super::tools::{self, INFORMATIVE, Operands, Tool, WATCHING};
-use super::words::{among, base_name, fits, given};
+use super::commands::{base_name, given};
 use crate::model::CheckKind;
+use crate::runners::{self, INFORMATIVE, Operands, Runner, WATCHING};
 use crate::shell::{Args, Command, Word};
+use crate::words::{entries, fits_any};
 
 const INTERPRETERS: &str = "python python2* python3* py pypy* node tsx ts-node bun deno ruby php perl lua luajit rscript \
     julia elixir bash sh zsh dash pwsh powershell";
@@ -12,12 +13,10 @@ const TEST_ROOTS: &str = ". test tests spec specs __tests__ t src lib app packag
 const SOURCE_FILES: &str = "py pyi js jsx mjs cjs ts tsx mts cts vue svelte rb php go rs c cc cpp h hpp java kt swift dart \
     ex exs erl hs ml zig lua r jl pl pm t sh bats feature css scss md json yml yaml tf sql";
 
-/// A tool with the words it was given.
+/// A runner with the words it was given.
 pub struct Invocation<'a> {
-    pub tool: &'static Tool,
+    pub runner: &'static Runner,
     pub args: &'a [Word],
-    /// How many operands are subcommands.
-    verbs: usize,
 }
 
 /// The checks that this command is, at most one of each kind.
@@ -32,7 +31,7 @@ pub fn of(command: &Command) -> Vec<Invocation<'_>> {
 
 /// The file that an interpreter is asked to run, and that file's arguments.
 pub fn interpreted(command: &Command) -> Option<(&Word, &[Word])> {
-    if !among(INTERPRETERS, &command.program) {
+    if !fits_any(INTERPRETERS, &command.program) {
         return None;
     }
     let (options, rest) =
@@ -43,25 +42,17 @@ pub fn interpreted(command: &Command) -> Option<(&Word, &[Word])> {
     rest.split_first().filter(|_| !inline)
 }
 
-/// Whether the table knows the program, whatever this use of it does.
-pub fn is_tool(program: &str) -> bool {
-    !among(INTERPRETERS, program) && tools::all().any(|tool| is_spelled(tool, program))
-}
-
-fn is_spelled(tool: &Tool, program: &str) -> bool {
-    tool.spelling.split(' ').next().is_some_and(|names| either(names, program))
-}
-
-fn either(alternatives: &str, word: &str) -> bool {
-    alternatives.split('|').any(|name| fits(name, word))
+/// Whether the program is a known runner, whatever this use of it does.
+pub fn is_runner_program(program: &str) -> bool {
+    !fits_any(INTERPRETERS, program) && runners::of_program(program).next().is_some()
 }
 
 fn named<'a>(program: &str, args: &'a [Word]) -> Vec<Invocation<'a>> {
     let mut found: Vec<Invocation> = Vec::new();
-    for tool in tools::all().filter(|tool| is_spelled(tool, program)) {
-        let invocation = Invocation { tool, args, verbs: tool.spelling.matches(' ').count() };
-        // Only a tool that takes several goals can be several checks.
-        let is_new = found.iter().all(|other| other.tool.kind != tool.kind && !tool.goals.is_empty());
+    for runner in runners::of_program(program) {
+        let invocation = Invocation { runner, args };
+        // Only a runner that takes several goals can be several checks.
+        let is_new = found.iter().all(|other| other.runner.kind != runner.kind && !runner.goals.is_empty());
         if is_new && invocation.is_check() {
             found.push(invocation);
         }
@@ -72,18 +63,18 @@ fn named<'a>(program: &str, args: &'a [Word]) -> Vec<Invocation<'a>> {
 impl<'a> Invocation<'a> {
     /// Arguments for a runner that we cannot see.
     pub fn unseen(args: &'a [Word]) -> Self {
-        Self { tool: &tools::ANY_RUNNER, args, verbs: 0 }
+        Self { runner: &runners::UNSEEN, args }
     }
 
     pub fn is_check(&self) -> bool {
-        let tool = self.tool;
+        let runner = self.runner;
         let operands = self.operands();
         let mut words = operands.iter();
-        tool.spelling.split(' ').skip(1).all(|verb| words.next().is_some_and(|word| either(verb, &word.text)))
-            && (tool.goals.is_empty() || operands.iter().any(|word| self.is_goal(word)))
-            && (tool.only_with.is_empty() || self.has(tool.only_with))
-            && !self.has(tool.not_with)
-            && given(INFORMATIVE, self.args).is_none_or(|word| among(tool.only_with, word))
+        runner.subcommands().all(|accepts| words.next().is_some_and(|word| accepts(&word.text)))
+            && (runner.goals.is_empty() || operands.iter().any(|word| self.is_goal(word)))
+            && (runner.only_with.is_empty() || self.has(runner.only_with))
+            && !self.has(runner.not_with)
+            && given(INFORMATIVE, self.args).is_none_or(|word| fits_any(runner.only_with, word))
     }
 
     pub fn has(&self, list: &str) -> bool {
@@ -91,14 +82,14 @@ impl<'a> Invocation<'a> {
     }
 
     pub fn watches(&self) -> bool {
-        self.has(WATCHING) || self.has(self.tool.watches_with)
+        self.has(WATCHING) || self.has(self.runner.watches_with)
     }
 
     /// The words that narrow the run.
     pub fn selection(&self, kind: CheckKind) -> Vec<String> {
         let mut words = Vec::new();
         let parsed = self.parsed();
-        for entry in self.tool.narrowed_by.split_ascii_whitespace() {
+        for entry in entries(self.runner.narrowed_by) {
             match entry.strip_suffix(':') {
                 Some(name) => {
                     let values = parsed.iter().flat_map(|args| args.values(name));
@@ -107,33 +98,33 @@ impl<'a> Invocation<'a> {
                 None => words.extend(given(entry, self.args).map(str::to_owned)),
             }
         }
-        let operands = self.operands().into_iter().skip(self.verbs);
+        let operands = self.operands().into_iter().skip(self.runner.subcommands().count());
         words.extend(operands.filter(|word| self.narrows(word, kind)).map(Word::quoted));
         words
     }
 
     /// A Gradle goal may name its project, as in `:app:test`.
     fn is_goal(&self, word: &Word) -> bool {
-        let in_project = self.tool.spelling.starts_with("gradle").then(|| word.text.rsplit(':').next()).flatten();
-        among(self.tool.goals, in_project.unwrap_or(&word.text))
+        let in_project = self.runner.spelling.starts_with("gradle").then(|| word.text.rsplit(':').next()).flatten();
+        fits_any(self.runner.goals, in_project.unwrap_or(&word.text))
     }
 
     fn narrows(&self, word: &Word, kind: CheckKind) -> bool {
         let text = word.text.as_str();
-        match self.tool.operands {
-            // The value of an option that the table lacks.
-            _ if text.parse::<f64>().is_ok() || among("true false auto", text) => false,
+        match self.runner.operands {
+            // The value of an option that the row lacks.
+            _ if text.parse::<f64>().is_ok() || fits_any("true false auto", text) => false,
             Operands::Paths => narrows_as_path(word, kind),
             Operands::Names => true,
-            Operands::Patterns => !among("./... ... //... //...:all .", text),
-            Operands::Other => self.is_goal(word) && !among(self.tool.goals, text),
+            Operands::Patterns => !fits_any("./... ... //... //...:all .", text),
+            Operands::Other => self.is_goal(word) && !fits_any(self.runner.goals, text),
         }
     }
 
     /// Options after `--` go to a test harness, and are options all the same.
     fn parsed(&self) -> Vec<Args<'a>> {
-        let narrowing = self.tool.narrowed_by.split_ascii_whitespace().filter_map(|entry| entry.strip_suffix(':'));
-        let valued = narrowing.chain([self.tool.valued]).collect::<Vec<_>>().join(" ");
+        let narrowing = entries(self.runner.narrowed_by).filter_map(|entry| entry.strip_suffix(':'));
+        let valued = narrowing.chain([self.runner.valued]).collect::<Vec<_>>().join(" ");
         self.args.split(|word| word.text == "--").map(|words| Args::parse(words, &valued)).collect()
     }
 
@@ -148,11 +139,11 @@ fn narrows_as_path(word: &Word, kind: CheckKind) -> bool {
     let fixed =
         word.text.find('*').map_or(&*word.text, |star| word.text[..star].rsplit_once('/').map_or("", |(dir, _)| dir));
     let path = fixed.trim_start_matches("./").trim_end_matches('/');
-    let is_file = path.rsplit_once('.').is_some_and(|(_, extension)| among(SOURCE_FILES, extension));
+    let is_file = path.rsplit_once('.').is_some_and(|(_, extension)| fits_any(SOURCE_FILES, extension));
     match kind {
         _ if !word.known => true,
         _ if path.is_empty() => false,
-        CheckKind::Tests => !among(TEST_ROOTS, path),
+        CheckKind::Tests => !fits_any(TEST_ROOTS, path),
         _ => is_file && !path.contains("tsconfig") || path.contains('/'),
     }
 }

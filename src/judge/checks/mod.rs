@@ -1,36 +1,40 @@
 //! Tells which checks a command line ran, and how each ended.
 //!
-//! `candidates` picks the commands, by the table of `tools` or by name. `evidence` gives each its lines of the output,
-//! which `formats` describes. `status` infers exit statuses, `verdict` weighs the two, and `line` settles
-//! what the checks of one line imply for each other. In doubt, a result is unknown.
+//! 1. `search` finds the commands that may be checks: known runners (`invocation`), and tasks or scripts (`requests`).
+//! 2. `recorded` cleans the output, `matching` finds the lines that a runner's format knows, and `attribution` works
+//!    out which check printed each, and what a `tail` or `grep` may have hidden (`pipeline`).
+//! 3. `status` infers each command's exit status, and `verdict` weighs it against the check's lines.
+//! 4. `line` settles what the checks of one line imply for each other.
+//!
+//! In doubt, a result is unknown.
 
-mod banner;
-mod candidates;
+mod attribution;
+mod candidate;
+mod commands;
 mod counts;
-mod evidence;
-mod formats;
 mod invocation;
 mod line;
-mod marks;
+mod matching;
 mod names;
+mod pipeline;
 mod project;
+mod recorded;
 mod requests;
-mod route;
+mod search;
 mod status;
-mod tools;
-mod transcript;
+mod task_header;
 mod verdict;
-mod words;
 
 pub use project::test_command;
+pub use requests::Declared;
 
 use crate::model::{CheckKind, CheckResult};
+use crate::runners::Says;
 use crate::shell::Script;
-use candidates::{Basis, Candidate};
-use evidence::Evidence;
-use formats::Says;
-use transcript::Transcript;
-use verdict::{Case, Verdict};
+use attribution::CheckOutput;
+use candidate::{Basis, Candidate};
+use recorded::RecordedOutput;
+use verdict::{Reading, Verdict};
 
 /// A line that flattens into more commands than this is no evidence.
 const MAX_COMMANDS: usize = 500;
@@ -45,18 +49,11 @@ pub struct Run<'a> {
     pub cut: bool,
 }
 
-/// One of a project's own check commands, matched as a prefix of a command's words.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Declared {
-    pub kind: CheckKind,
-    pub command: String,
-}
-
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Check {
     /// An index into `Script::commands`.
     pub command: usize,
-    /// The tool's name, however it was invoked; or the task, where its definition is unseen.
+    /// The runner's name, however it was invoked; or the task, where its definition is unseen.
     pub runner: String,
     pub kind: CheckKind,
     pub result: CheckResult,
@@ -74,7 +71,7 @@ pub struct Check {
 /// False only if `read` would find nothing, whatever the output.
 pub fn may_check(script: &Script, declared: &[Declared]) -> bool {
     script.commands.len() <= MAX_COMMANDS
-        && script.commands.iter().any(|command| candidates::is_of_interest(command, declared))
+        && script.commands.iter().any(|command| search::is_of_interest(command, declared))
 }
 
 /// The checks that the line ran, in order.
@@ -82,59 +79,63 @@ pub fn read(script: &Script, run: &Run, declared: &[Declared]) -> Vec<Check> {
     if !may_check(script, declared) {
         return Vec::new();
     }
-    let mut candidates = candidates::find(script, declared);
-    let transcript = Transcript::new(script, &candidates, run.output, run.cut);
-    banner::apply(script, &mut candidates, &transcript);
-    let evidence = evidence::gather(script, &candidates, &transcript);
-    let explained = explained_lines(script, &candidates, &transcript, &evidence);
-    let case = |(candidate, evidence)| Case {
+    let mut candidates = search::find(script, declared);
+    let recorded = RecordedOutput::new(script, &candidates, run.output, run.cut);
+    task_header::apply(script, &mut candidates, &recorded);
+    let output = attribution::gather(script, &candidates, &recorded);
+    let explained = explained_lines(script, &candidates, &recorded, &output);
+    let reading = |(candidate, output)| Reading {
         script,
-        transcript: &transcript,
+        recorded: &recorded,
         line_exit: run.exit,
         candidate,
-        evidence,
+        output,
         explained: &explained,
     };
-    let all: Vec<Case> = candidates.iter().zip(&evidence).map(case).collect();
+    let all: Vec<Reading> = candidates.iter().zip(&output).map(reading).collect();
     // A task such as `ci` that shows nothing of what it checked is still reported, once.
-    let is_mute = |case: &Case| {
-        case.candidate.basis == Basis::Vague
-            && !all.iter().any(|it| it.candidate.command == case.candidate.command && it.is_check())
+    let shows_nothing = |reading: &Reading| {
+        reading.candidate.basis == Basis::Vague
+            && !all.iter().any(|it| it.candidate.command == reading.candidate.command && it.is_check())
     };
-    let cases: Vec<&Case> = all
+    let readings: Vec<&Reading> = all
         .iter()
-        .filter(|case| {
-            case.is_check() || is_mute(case) && case.candidate.whole && case.candidate.kind == CheckKind::Tests
+        .filter(|reading| {
+            reading.is_check()
+                || shows_nothing(reading) && reading.candidate.whole && reading.candidate.kind == CheckKind::Tests
         })
         .collect();
 
-    cases
+    readings
         .iter()
-        .zip(line::verdicts(script, run, &transcript, &cases))
-        .map(|(case, verdict)| check(case, verdict))
+        .zip(line::verdicts(script, run.exit, &recorded, &readings))
+        .map(|(reading, verdict)| check(reading, verdict))
         .collect()
 }
 
+/// For each line of the output, whether it is a task runner's own or a check's report of no failure.
 fn explained_lines(
     script: &Script,
     candidates: &[Candidate],
-    transcript: &Transcript,
-    evidence: &[Evidence],
+    recorded: &RecordedOutput,
+    output: &[CheckOutput],
 ) -> Vec<bool> {
-    let mut explained = vec![false; transcript.lines().last().map_or(0, |(at, _)| at + 1)];
-    for (at, line) in transcript.lines() {
-        explained[at] =
-            banner::is_frame(line) || candidates.iter().any(|it| banner::is_recipe(script, it.command, line));
+    let mut explained = vec![false; recorded.lines().last().map_or(0, |(at, _)| at + 1)];
+    for (at, line) in recorded.lines() {
+        explained[at] = task_header::is_from_task_runner(line)
+            || candidates.iter().any(|it| task_header::is_recipe(script, it.command, line));
     }
-    let marks = evidence.iter().flat_map(|it| &it.marks).filter(|mark| !mark.format.kinds.is_empty());
-    marks.filter(|mark| !mark.fails && !mark.says(Says::Error)).for_each(|mark| explained[mark.line] = true);
+    let matches = output.iter().flat_map(|it| &it.matches).filter(|matched| !matched.format.kinds.is_empty());
+    matches
+        .filter(|matched| !matched.fails && !matched.says(Says::Error))
+        .for_each(|matched| explained[matched.line] = true);
     explained
 }
 
-fn check(case: &Case, verdict: Verdict) -> Check {
-    let candidate = case.candidate;
-    let counts = case.counts();
-    let is_sure = case.evidence.marks.iter().all(|mark| !mark.shared || mark.counts.is_empty());
+fn check(reading: &Reading, verdict: Verdict) -> Check {
+    let candidate = reading.candidate;
+    let counts = reading.counts();
+    let is_sure = reading.output.matches.iter().all(|matched| !matched.shared || matched.counts.is_empty());
     let filtered =
         counts.filtered.filter(|count| *count > 0 && !candidate.whole).map(|count| format!("{count} filtered out"));
     let (result, why_unknown) = match verdict {

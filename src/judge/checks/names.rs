@@ -1,14 +1,15 @@
 //! What the name of a task or script promises.
 
-use super::words::among;
 use crate::model::CheckKind;
+use crate::runners::{self, Runner};
+use crate::words::{fits_any, listed};
 
-const TESTS: &str = "test tests t spec specs unittest unittests runtests selftest pytest jest vitest rspec phpunit e2e \
-    unit integration coverage cov py3*";
-const TYPES: &str = "typecheck typechecks types type typing tsc mypy pyright";
+/// Words for all of the tests, and for some of them.
+const TESTS: &str = "test tests t spec specs runtests py3*";
+const SOME_TESTS: &str = "unittests selftest e2e unit integration coverage cov";
+const TYPES: &str = "typecheck typechecks types type typing";
 const BUILD: &str = "build rebuild compile";
-const LINT: &str = "lint lints linter linting eslint stylelint clippy vet ruff flake8 pylint rubocop shellcheck phpstan \
-    analyze analyse";
+const LINT: &str = "lint lints linter linting analyze analyse";
 const FORMAT: &str = "format fmt formatting prettier style black";
 const VAGUE: &str = "check checks ci verify validate precommit preflight qa presubmit";
 /// Words that make it work around a check rather than the check, as in `test:db:reset`.
@@ -30,14 +31,17 @@ pub struct Promise {
 
 pub fn of_task(name: &str) -> Option<Promise> {
     let words = split(name);
-    let has = |list| words.iter().any(|word| among(list, word));
+    let has = |list| words.iter().any(|word| fits_any(list, word));
+    let named: Vec<CheckKind> = words.iter().filter_map(|word| kind_of_runner(word)).collect();
+    let tests = has(TESTS) || has(SOME_TESTS) || named.contains(&CheckKind::Tests);
+    let types = has(TYPES) || named.contains(&CheckKind::Build);
     let kind = if has(CHORES) {
         return None;
-    } else if has(LINT) || has(FORMAT) && has("check verify test") {
+    } else if has(LINT) || named.contains(&CheckKind::Lint) || has(FORMAT) && has("check verify test") {
         Some(CheckKind::Lint)
-    } else if has(TYPES) && (!has("type") || has("check")) || has(BUILD) && !(has("and") && has(TESTS)) {
+    } else if types && (!has("type") || has("check")) || has(BUILD) && !(has("and") && tests) {
         Some(CheckKind::Build)
-    } else if has(TESTS) {
+    } else if tests {
         Some(CheckKind::Tests)
     } else if has(VAGUE) {
         None
@@ -45,18 +49,24 @@ pub fn of_task(name: &str) -> Option<Promise> {
         return None;
     };
     let general = |word: &String| {
-        [FILLER, TYPES, BUILD, LINT, FORMAT, VAGUE, WATCHING].iter().any(|list| among(list, word))
-            || among("test tests t spec specs unittest runtests pytest jest vitest rspec phpunit py3*", word)
+        [FILLER, TESTS, TYPES, BUILD, LINT, FORMAT, VAGUE, WATCHING].iter().any(|list| fits_any(list, word))
+            || kind_of_runner(word).is_some()
     };
     Some(Promise { kind, plain: words.iter().all(general), watches: has(WATCHING) })
+}
+
+/// The kind of the runner that a word names, as in `npm run jest`.
+fn kind_of_runner(word: &str) -> Option<CheckKind> {
+    let is_named = |runner: &&Runner| runner.is_run_by_name(word) && !listed(runner.everyday, word);
+    runners::all().find(is_named).map(|runner| runner.kind)
 }
 
 /// Scripts are named more freely than tasks: `build_index.py` and `check_links.sh` promise nothing.
 pub fn of_script(file: &str) -> Option<Promise> {
     let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
     let promise = of_task(stem)?;
-    let is_tests =
-        promise.kind == Some(CheckKind::Tests) && split(stem).iter().any(|word| among("*test *tests spec e2e", word));
+    let is_tests = promise.kind == Some(CheckKind::Tests)
+        && split(stem).iter().any(|word| fits_any("*test *tests spec e2e", word));
     (promise.plain || is_tests).then_some(promise)
 }
 

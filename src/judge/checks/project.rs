@@ -1,6 +1,8 @@
 //! Finds the command that runs all of a project's tests.
 
-use super::words::{among, base_name, fits};
+use super::commands::base_name;
+use crate::runners::{self, Convention};
+use crate::words::{fits, fits_any};
 
 type Read<'a> = &'a dyn Fn(&str) -> Option<String>;
 
@@ -12,57 +14,9 @@ const TASK_FILES: &[(&str, &[&str], &str)] = &[
     ("mise.toml .mise.toml .config/mise.toml", &["[tasks.test]*", "[tasks.\"test\"]*", "test = *"], "mise run test"),
 ];
 
-/// A file at the root, text that it must hold, and the command. The first that fits wins.
-const CONVENTIONS: &[(&str, &str, &str)] = &[
-    ("deno.json deno.jsonc", "\"test\":", "deno task test"),
-    ("composer.json", "\"test\":", "composer test"),
-    ("Cargo.toml", "[workspace]", "cargo test --workspace"),
-    ("Cargo.toml", "", "cargo test"),
-    ("go.mod", "", "go test ./..."),
-    ("MODULE.bazel WORKSPACE WORKSPACE.bazel", "", "bazel test //..."),
-    ("gradlew", "", "./gradlew test"),
-    ("mvnw", "", "./mvnw test"),
-    ("build.gradle build.gradle.kts", "", "gradle test"),
-    ("pom.xml", "", "mvn test"),
-    ("build.sbt", "", "sbt test"),
-    ("project.clj", "", "lein test"),
-    ("*.sln *.slnx *.csproj *.fsproj", "", "dotnet test"),
-    (".rspec spec/spec_helper.rb", "", "bundle exec rspec"),
-    ("bin/rails", "", "bin/rails test"),
-    ("Rakefile", "TestTask", "bundle exec rake test"),
-    ("artisan", "", "php artisan test"),
-    ("tests/Pest.php", "", "vendor/bin/pest"),
-    ("phpunit.xml phpunit.xml.dist phpunit.dist.xml", "", "vendor/bin/phpunit"),
-    ("mix.exs", "", "mix test"),
-    ("rebar.config", "", "rebar3 eunit"),
-    ("gleam.toml", "", "gleam test"),
-    ("Package.swift", "", "swift test"),
-    ("pubspec.yaml", "sdk: flutter", "flutter test"),
-    ("pubspec.yaml", "", "dart test"),
-    ("stack.yaml", "", "stack test"),
-    ("cabal.project *.cabal", "", "cabal test all"),
-    ("dune-project", "", "dune test"),
-    ("build.zig", "", "zig build test"),
-    ("foundry.toml", "", "forge test"),
-    ("deno.json deno.jsonc", "", "deno test"),
-    ("bun.lock bun.lockb", "", "bun test"),
-    (".busted", "", "busted"),
-    ("tests/testthat.R", "", "Rscript -e 'testthat::test_local()'"),
-    ("test/runtests.jl", "", "julia --project -e 'using Pkg; Pkg.test()'"),
-];
-
-/// Tried after Python, whose native extensions and test helpers bring these files along.
-const LAST_CONVENTIONS: &[(&str, &str, &str)] = &[
-    ("CMakeLists.txt", "enable_testing", CMAKE),
-    ("CMakeLists.txt", "CTest", CMAKE),
-    ("meson.build", "", "meson setup build && meson test -C build"),
-    ("Makefile", "\ncheck:", "make check"),
-    ("t/*.t", "", "prove -lr t"),
-    ("test/*.bats", "", "bats -r test"),
-    ("tests/*.bats", "", "bats -r tests"),
-    ("flake.nix", "checks", "nix flake check"),
-];
-const CMAKE: &str = "cmake -B build && cmake --build build && ctest --test-dir build --output-on-failure";
+/// Package manifests with a `test` script.
+const MANIFEST_SCRIPTS: &[Convention] =
+    &[("deno.json deno.jsonc", "\"test\":", "deno task test"), ("composer.json", "\"test\":", "composer test")];
 const SCRIPTS: &str = "run_tests.sh run-tests.sh test.sh scripts/test.sh scripts/test script/test bin/test";
 
 /// The project's own full test command. `read` takes a path from the root, and `paths` lists the tree.
@@ -70,9 +24,11 @@ pub fn test_command(read: Read, paths: &[&str]) -> Option<String> {
     let tree = Tree { read, paths };
     tree.task()
         .or_else(|| tree.package_script())
-        .or_else(|| tree.convention(CONVENTIONS))
+        .or_else(|| tree.convention(MANIFEST_SCRIPTS))
+        .or_else(|| runners::all().find_map(|runner| tree.convention(runner.default_for)))
         .or_else(|| tree.python())
-        .or_else(|| tree.convention(LAST_CONVENTIONS))
+        .or_else(|| tree.convention(&[("Makefile", "\ncheck:", "make check")]))
+        .or_else(|| runners::all().find_map(|runner| tree.convention(runner.fallback_for)))
         .or_else(|| tree.find(SCRIPTS).map(|script| format!("./{script}")))
 }
 
@@ -100,7 +56,7 @@ impl Tree<'_> {
         }
     }
 
-    fn convention(&self, table: &[(&str, &str, &str)]) -> Option<String> {
+    fn convention(&self, table: &[Convention]) -> Option<String> {
         table.iter().find(|(names, text, _)| self.holds(names, text)).map(|(.., command)| command.to_string())
     }
 
@@ -135,7 +91,7 @@ impl Tree<'_> {
     }
 
     fn python(&self) -> Option<String> {
-        let is_test = |path: &&str| among("test_*.py *_test.py tests.py", base_name(path));
+        let is_test = |path: &&str| fits_any("test_*.py *_test.py tests.py", base_name(path));
         let first_test = self.paths.iter().copied().find(is_test)?;
         let settings = "pyproject.toml setup.cfg tox.ini requirements.txt requirements-dev.txt Pipfile";
         let names_pytest = self.holds("pytest.ini conftest.py tests/conftest.py", "") || self.holds(settings, "pytest");

@@ -1,21 +1,26 @@
 //! Checks that are asked for by name: tasks, the project's scripts and the commands that it declares.
 
-use super::Declared;
-use super::candidates::{Basis, Candidate};
-use super::formats;
+use super::candidate::{Basis, Candidate, RUNS_NO_CHECK};
+use super::commands::{base_name, given, is_chore, is_within, lineage};
 use super::invocation::{self, Invocation};
 use super::names::{self, Promise};
-use super::tools::INFORMATIVE;
-use super::verdict::HOLLOW;
-use super::words::{among, base_name, given, is_chore, is_within, lineage};
 use crate::model::CheckKind;
+use crate::runners::{self, INFORMATIVE};
 use crate::shell::{Command, Host, Place, Script, Task, Word};
+use crate::words::fits_any;
 
 /// Runners that the shell does not resolve, whose operands name tasks, and the task they run by default.
 const TASK_RUNNERS: &[(&str, &str)] =
     &[("tox nox", "test"), ("rake", "ci"), ("moon rush invoke inv mage gulp grunt melos fastlane", "")];
 /// Variables by which a makefile or rakefile is usually told which tests to run.
 const NARROWING_VARIABLES: &str = "TEST=* TESTS=* T=* K=* ARGS=* *_ARGS=* FILTER=* RUN=* PKG=* FILE=* SPEC=*";
+
+/// One of a project's own check commands, matched as a prefix of a command's words.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Declared {
+    pub kind: CheckKind,
+    pub command: String,
+}
 
 /// A command that asks for something by name.
 pub struct Request {
@@ -41,6 +46,7 @@ pub fn declared_args<'a>(command: &'a Command, entry: &Declared) -> Option<&'a [
     words().skip(start + 1).all(|word| args.next().is_some_and(|arg| arg.text == word)).then_some(args.as_slice())
 }
 
+/// Adds the candidate for a command that the project declares to be a check.
 pub fn of_declared(script: &Script, index: usize, entry: &Declared, args: &[Word], found: &mut Vec<Candidate>) {
     let invocation = Invocation::unseen(args);
     if !invocation.is_check() {
@@ -48,15 +54,15 @@ pub fn of_declared(script: &Script, index: usize, entry: &Declared, args: &[Word
     }
     let own = Candidate::new(index, &entry.command, entry.kind, Basis::Name, &invocation);
     let promise = Promise { kind: Some(entry.kind), plain: true, watches: false };
-    // Real runners inside still speak for themselves; anything less gives way to the project's word.
-    found.retain(|inner| inner.basis == Basis::Tool || !is_within(script, inner.command, index));
-    if !adopt(script, &own, promise, found) {
+    // Known runners inside it remain checks of their own. The declaration replaces every other candidate there.
+    found.retain(|inner| inner.basis == Basis::Runner || !is_within(script, inner.command, index));
+    if !hand_down(script, &own, promise, found) {
         found.push(Candidate { whole: own.selection.is_empty(), ..own });
     }
 }
 
 /// Hands a task's narrowing down to the checks in its definition. Returns whether one is of the promised kind.
-fn adopt(script: &Script, task: &Candidate, promise: Promise, found: &mut [Candidate]) -> bool {
+fn hand_down(script: &Script, task: &Candidate, promise: Promise, found: &mut [Candidate]) -> bool {
     let mut kept = false;
     for inner in
         found.iter_mut().filter(|inner| inner.command != task.command && is_within(script, inner.command, task.command))
@@ -76,6 +82,7 @@ fn adopt(script: &Script, task: &Candidate, promise: Promise, found: &mut [Candi
     kept
 }
 
+/// What the command asks for, if it runs a task, a script of the project or a container.
 pub fn request(command: &Command) -> Option<Request> {
     if let Some(file) = script_file(command).filter(|_| command.task.is_none()) {
         let args = invocation::interpreted(command).map_or(&command.args[..], |(_, args)| args);
@@ -105,14 +112,14 @@ pub fn request(command: &Command) -> Option<Request> {
         });
     }
     let task = command.task.clone().or_else(|| unresolved_task(command))?;
-    let is_make = among("make gmake", &command.program);
+    let is_make = fits_any("make gmake", &command.program);
     let promise = |name: &String| match name.as_str() {
         "check" if is_make => names::of_task("test"),
         "all" if is_make => names::of_task("build"),
         name => names::of_task(name),
     };
     let by_default =
-        TASK_RUNNERS.iter().find(|(runners, _)| among(runners, &command.program)).map_or("", |(_, name)| name);
+        TASK_RUNNERS.iter().find(|(runners, _)| fits_any(runners, &command.program)).map_or("", |(_, name)| name);
     let mut promises: Vec<_> = task.names.iter().filter_map(promise).collect();
     if task.names.is_empty() {
         promises.extend(names::of_task(if is_make { "build" } else { by_default }));
@@ -126,20 +133,22 @@ pub fn request(command: &Command) -> Option<Request> {
 /// Whether it waits for an image's own command, which may well be the tests.
 fn starts_container(command: &Command) -> bool {
     let has = |list| given(list, &command.args).is_some();
-    among("docker docker-compose podman", &command.program) && !command.expanded && has("run up") && !has("-d --detach")
+    fits_any("docker docker-compose podman", &command.program)
+        && !command.expanded
+        && has("run up")
+        && !has("-d --detach")
 }
 
 /// The project's own file that this command runs.
 fn script_file(command: &Command) -> Option<&Word> {
     let is_path = |word: &&Word| word.text.contains(['/', '\\']) && !word.text.contains("node_modules");
     let is_runner = || {
-        invocation::is_tool(&command.program)
-            || TASK_RUNNERS.iter().any(|(runners, _)| among(runners, &command.program))
+        invocation::is_runner_program(&command.program)
+            || TASK_RUNNERS.iter().any(|(runners, _)| fits_any(runners, &command.program))
     };
     let file = match invocation::interpreted(command) {
-        Some((file, _)) => {
-            Some(file).filter(|file| file.text.contains(['.', '/']) && !invocation::is_tool(base_name(&file.text)))
-        }
+        Some((file, _)) => Some(file)
+            .filter(|file| file.text.contains(['.', '/']) && !invocation::is_runner_program(base_name(&file.text))),
         None => Some(&command.invoked).filter(is_path).filter(|word| !word.text.contains("venv/") && !is_runner()),
     }?;
     let is_ours = match file.place {
@@ -151,14 +160,15 @@ fn script_file(command: &Command) -> Option<&Word> {
 }
 
 fn unresolved_task(command: &Command) -> Option<Task> {
-    TASK_RUNNERS.iter().find(|(runners, _)| among(runners, &command.program))?;
+    TASK_RUNNERS.iter().find(|(runners, _)| fits_any(runners, &command.program))?;
     const NAMING: &str = "-e -s --session";
     const FILTERING: &str = "--scope --to --only";
     let args = command.options(&format!("{NAMING} {FILTERING} -c -f -p"));
     let passed_on = args.after_separator();
     let operands = args.operands[..args.operands.len() - passed_on.len()].iter().map(|word| word.text.as_str());
     let words: Vec<&str> = args.values(NAMING).flat_map(|names| names.split(',')).chain(operands).collect();
-    let names: Vec<String> = words.iter().filter(|word| !among("run *=*", word)).map(|&word| word.to_owned()).collect();
+    let names: Vec<String> =
+        words.iter().filter(|word| !fits_any("run *=*", word)).map(|&word| word.to_owned()).collect();
     Some(Task {
         names,
         args: passed_on.iter().map(|word| word.text.clone()).collect(),
@@ -175,23 +185,24 @@ fn holds_checks(script: &Script, outer: usize, found: &[Candidate]) -> bool {
     found.iter().any(|inner| inner.basis != Basis::Summary && is_within(script, inner.command, outer))
 }
 
-/// The last command of a definition that is neither a chore nor a known tool, and so must be the promised check.
+/// The last command of a definition that is neither a chore nor a known runner, and so must be the promised check.
 fn work_of(script: &Script, outer: usize, found: &[Candidate]) -> Option<usize> {
     inside(script, outer).rfind(|at| {
         let inner = &script.commands[*at];
-        let is_known = invocation::is_tool(&inner.program) && given("run", &inner.args).is_none();
+        let is_known = invocation::is_runner_program(&inner.program) && given("run", &inner.args).is_none();
         let is_taken = found.iter().any(|other| other.basis != Basis::Summary && is_within(script, *at, other.command));
         !inner.expanded && !is_chore(inner) && !is_known && !is_taken
     })
 }
 
-/// Whether a command of a definition that runs no tool is how that definition can fail, as in a suite of `grep`s.
+/// Whether a command of a definition that has no runner can make it fail, as in a suite of `grep`s.
 pub fn asserts(command: &Command) -> bool {
     let gives_up = command.program == "exit" && command.args.first().is_some_and(|status| status.text != "0");
-    gives_up || command.fails_line && among("false test [ [[ grep egrep rg", &command.program)
+    gives_up || command.fails_line && fits_any("false test [ [[ grep egrep rg", &command.program)
 }
 
 impl Request {
+    /// Adds the checks that the name promises, unless `found` has them from the definition.
     pub fn add(&self, script: &Script, index: usize, found: &mut Vec<Candidate>) {
         let command = &script.commands[index];
         let args: Vec<Word> = self.task.args.iter().map(Word::literal).collect();
@@ -213,14 +224,16 @@ impl Request {
                 own.selection.insert(0, self.task.names.join(" "));
             }
             own.whole = own.selection.is_empty();
-            if adopt(script, &own, promise, found) || command.expanded && !self.settle(script, &mut own, found) {
+            if hand_down(script, &own, promise, found)
+                || command.expanded && !self.fit_to_definition(script, &mut own, found)
+            {
                 continue;
             }
             found.retain(|inner| inner.basis != Basis::Summary || !is_within(script, inner.command, own.command));
             let vague = |&kind| Candidate {
                 kind,
                 basis: if own.basis == Basis::Summary { own.basis } else { Basis::Vague },
-                formats: formats::of_kind(kind),
+                formats: runners::formats_of(kind),
                 compiles: kind == CheckKind::Build,
                 ..own.clone()
             };
@@ -231,12 +244,13 @@ impl Request {
         }
     }
 
-    /// Fits a promised check to a definition in which no known tool keeps the promise. False if nothing is left of it.
-    fn settle(&self, script: &Script, own: &mut Candidate, found: &[Candidate]) -> bool {
+    /// Adjusts a task's own candidate when its definition holds no known check of the kind that its name promises.
+    /// Returns false if the candidate should be dropped.
+    fn fit_to_definition(&self, script: &Script, own: &mut Candidate, found: &[Candidate]) -> bool {
         let index = own.command;
         match work_of(script, index, found) {
             Some(work) => {
-                // A script answers for all that it does, unless it ignores how its work ended.
+                // A script's exit status stands for all that it does, unless it ignores how its work ended.
                 let is_script = |at: &usize| *at > index && found.iter().any(|other| other.command == *at);
                 if !self.is_script {
                     own.command = lineage(script, work).filter(is_script).last().unwrap_or(work);
@@ -247,7 +261,7 @@ impl Request {
             None if found.iter().any(|inner| is_within(script, inner.command, index)) => return false,
             None if inside(script, index).any(|at| asserts(&script.commands[at])) => {}
             None if self.is_script => own.basis = Basis::Summary,
-            None => own.void = Some(HOLLOW),
+            None => own.no_evidence = Some(RUNS_NO_CHECK),
         }
         true
     }
@@ -268,7 +282,7 @@ impl Request {
             let is_filter = |word: &&Word| {
                 !self.task.names.contains(&word.text)
                     && !self.task.args.contains(&word.text)
-                    && !among("run --", &word.text)
+                    && !fits_any("run --", &word.text)
             };
             let words: Vec<String> = command.args.iter().filter(is_filter).map(Word::quoted).collect();
             candidate.selection.push(if words.is_empty() { self.runner.clone() } else { words.join(" ") });

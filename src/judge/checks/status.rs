@@ -1,8 +1,9 @@
 //! What can be inferred about each command's own exit status.
 
-use super::transcript::{Echo, Transcript};
-use super::words::{among, ancestors, given, is_chore, is_harmless, is_within, lineage, may_repeat};
+use super::commands::{ancestors, given, is_chore, is_harmless, is_within, lineage, may_repeat};
+use super::recorded::{Echo, RecordedOutput};
 use crate::shell::{Command, Outcome, Script};
+use crate::words::fits_any;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -17,42 +18,41 @@ pub struct Statuses<'a> {
     started: Vec<bool>,
     line_succeeded: bool,
     /// Whether the output complains of a path, so that even `cd` and `source` may have failed.
-    stumbled: bool,
+    path_missing: bool,
 }
 
 impl<'a> Statuses<'a> {
     /// Starts from what the line reported: its own status, and what it echoed.
-    pub fn reported(script: &'a Script, exit: Option<i32>, transcript: &Transcript) -> Self {
+    pub fn reported(script: &'a Script, exit: Option<i32>, recorded: &RecordedOutput) -> Self {
         let is_complaint = |line: &str| {
-            among("cd:* *:*cd:* *activate:*", &line.replace(' ', "")) || line.ends_with("No such file or directory")
+            fits_any("cd:* *:*cd:* *activate:*", &line.replace(' ', "")) || line.ends_with("No such file or directory")
         };
-        let stumbled = transcript.lines().any(|(_, line)| is_complaint(line));
+        let path_missing = recorded.lines().any(|(_, line)| is_complaint(line));
         let mut statuses = Self {
             script,
             exits: vec![None; script.commands.len()],
             started: vec![false; script.commands.len()],
             line_succeeded: exit == Some(0),
-            stumbled,
+            path_missing,
         };
         for (at, command) in script.commands.iter().enumerate() {
             if exit == Some(0) && command.proven_by_success {
                 statuses.exits[at] = Some(Exit::Succeeded);
             }
         }
-        for echo in transcript.echoes.iter().rev().filter(|echo| echo.certain) {
+        for echo in recorded.echoes.iter().rev().filter(|echo| echo.certain) {
             // In `check && echo PASS || echo FAIL`, the check may have printed "PASS" itself.
             let retracts = |next: &Echo| {
                 next.command == echo.command + 1
                     && next.line.is_some()
-                    && among("*fail* *error* *bad* *broke* *❌* no not* red", &next.pieces[0].to_lowercase())
+                    && fits_any("*fail* *error* *bad* *broke* *❌* no not* red", &next.pieces[0].to_lowercase())
             };
-            let is_retracted =
-                !script.commands[echo.command].needs.is_empty() && transcript.echoes.iter().any(retracts);
+            let is_retracted = !script.commands[echo.command].needs.is_empty() && recorded.echoes.iter().any(retracts);
             if is_retracted || statuses.was_skipped(echo.command) {
                 continue;
             }
             statuses.ran(echo.command);
-            if let Some((command, code)) = echo.line.and_then(|line| echo.exit_in(transcript.line(line))) {
+            if let Some((command, code)) = echo.line.and_then(|line| echo.exit_in(recorded.line(line))) {
                 statuses.learn(command, if code == 0 { Exit::Succeeded } else { Exit::Failed(Some(code)) });
                 let deciding =
                     std::iter::successors(statuses.deciding_child(command), |at| statuses.deciding_child(*at));
@@ -61,18 +61,18 @@ impl<'a> Statuses<'a> {
                 }
             }
         }
-        if exit == Some(0) && !transcript.cut {
-            statuses.read_absences(transcript);
+        if exit == Some(0) && !recorded.cut {
+            statuses.read_absences(recorded);
         }
         statuses
     }
 
-    /// `check || echo FAILED` tells by saying nothing, too.
-    fn read_absences(&mut self, transcript: &Transcript) {
+    /// Learns from echoes that are missing: if `check || echo FAILED` printed nothing, the check succeeded.
+    fn read_absences(&mut self, recorded: &RecordedOutput) {
         // Only its first word is looked for, in case the rest came out other than we think.
         let is_absent =
-            |echo: &&Echo| echo.pieces[0].split(' ').next().is_some_and(|word| !transcript.text().contains(word));
-        for echo in transcript.echoes.iter().filter(is_absent) {
+            |echo: &&Echo| echo.pieces[0].split(' ').next().is_some_and(|word| !recorded.text().contains(word));
+        for echo in recorded.echoes.iter().filter(is_absent) {
             // Escapes and formats may print something other than their text.
             let is_plain = echo.pieces.iter().all(|piece| !piece.contains(['\\', '%']));
             let open: Vec<Outcome> = self.conditions(echo.command).filter(|need| !self.holds(*need)).collect();
@@ -105,10 +105,10 @@ impl<'a> Statuses<'a> {
                 || need.succeeded
                     && commands
                         .get(need.command)
-                        .is_some_and(|it| !among("[ [[ test command which type grep", &it.program))
+                        .is_some_and(|it| !fits_any("[ [[ test command which type grep", &it.program))
         };
         // Make and its kind may skip a step or ignore its failure, which does not show here.
-        let relays = commands[parent].expanded && among("npm pnpm yarn bun *sh", &commands[parent].program);
+        let relays = commands[parent].expanded && fits_any("npm pnpm yarn bun *sh", &commands[parent].program);
         (relays && !child.background && child.needs.iter().all(is_plain)).then_some(last)
     }
 
@@ -136,7 +136,7 @@ impl<'a> Statuses<'a> {
     }
 
     fn cannot_fail(&self, command: usize) -> bool {
-        !self.stumbled && is_harmless(&self.script.commands[command])
+        !self.path_missing && is_harmless(&self.script.commands[command])
     }
 
     fn holds(&self, need: Outcome) -> bool {
@@ -152,18 +152,18 @@ impl<'a> Statuses<'a> {
             || self.of(command).is_some()
     }
 
-    /// A command's needs are not all that it takes to run: make skips a target that snapshots up to date, a loop may have
-    /// no rounds, and a branch may hang on either of two conditions.
+    /// A command's needs are not all that it takes to run: make skips a target that is up to date, a loop may
+    /// have no rounds, and a branch may hang on either of two conditions.
     fn may_be_passed_over(&self, command: usize) -> bool {
         let commands = &self.script.commands;
         let steers = |at: usize| {
             let it = &commands[at];
-            among("[ [[ test", &it.program) && self.of(at).is_none()
-                || among("true false exit return", &it.program) && it.needs.is_empty()
+            fits_any("[ [[ test", &it.program) && self.of(at).is_none()
+                || fits_any("true false exit return", &it.program) && it.needs.is_empty()
         };
         (0..command).any(steers)
             || may_repeat(self.script, command)
-            || ancestors(self.script, command).any(|at| among("make gmake", &commands[at].program))
+            || ancestors(self.script, command).any(|at| fits_any("make gmake", &commands[at].program))
     }
 
     pub fn was_skipped(&self, command: usize) -> bool {
@@ -172,19 +172,19 @@ impl<'a> Statuses<'a> {
         self.of(command).is_none() && (self.script.commands[command].dead || self.conditions(command).any(is_broken))
     }
 
-    /// One of `suspects` failed. Learns whatever holds whichever it was. Those that snapshot innocent are let off,
-    /// unless nobody else is left.
+    /// Given that one of `suspects` failed, records what is true whichever it was. Those that seem to have passed are
+    /// ruled out, unless no other is left.
     pub fn blame(
         &mut self,
         suspects: impl Iterator<Item = usize>,
         code: Option<i32>,
-        looks_innocent: impl Fn(usize) -> bool,
+        seems_to_pass: impl Fn(usize) -> bool,
     ) {
         let is_possible =
             |at: &usize| self.of(*at) != Some(Exit::Succeeded) && !self.was_skipped(*at) && !self.cannot_fail(*at);
         let mut suspects: Vec<usize> = suspects.filter(is_possible).collect();
-        if suspects.iter().any(|at| !looks_innocent(*at)) {
-            suspects.retain(|at| !looks_innocent(*at));
+        if suspects.iter().any(|at| !seems_to_pass(*at)) {
+            suspects.retain(|at| !seems_to_pass(*at));
         }
         let implied = |suspect: usize| {
             self.conditions(suspect).chain([Outcome { command: suspect, succeeded: false }]).collect::<Vec<_>>()
@@ -198,7 +198,7 @@ impl<'a> Statuses<'a> {
         }
     }
 
-    /// The commands whose failure would explain the line's. `is_whole` ones are not looked into.
+    /// The commands whose failure would explain the line's. Commands inside an `is_whole` one are left out.
     pub fn line_suspects(&self, is_whole: impl Fn(usize) -> bool) -> Vec<usize> {
         let commands = &self.script.commands;
         // A closing `! grep …` fails the line by succeeding.

@@ -1,48 +1,15 @@
 //! Recognises the checks that a message names by their program, their command line or a test's name.
 
+use std::sync::LazyLock;
+
 use crate::model::CheckKind::{self, Build, Lint, Tests};
+use crate::runners::{self, Runner};
+use crate::words::{any_case, entries, listed};
 
-/// Programs whose name alone says what they check.
-const TOOLS: &[(CheckKind, &str)] = &[
-    (
-        Tests,
-        "pytest unittest tox nox doctest jest vitest mocha jasmine karma ava playwright cypress rspec minitest \
-         cucumber phpunit pest behat junit testng ctest gtest googletest catch2 nextest gotestsum ginkgo bats \
-         xunit nunit pester exunit xctest testthat busted nose2 behave codeception codecept kotest spock \
-         scalatest munit hspec eunit wdio webdriverio testcafe nightwatch detox qunit uvu shellspec terratest \
-         molecule newman phpspec mstest espresso robolectric paratest elm-test",
-    ),
-    (
-        Build,
-        "tsc vue-tsc tsgo svelte-check mypy pyright basedpyright pyre sorbet srb dialyzer javac rustc gcc g++ \
-         clang msbuild xcodebuild webpack rollup esbuild tsup cmake ninja pyrefly pytype sphinx sphinx-build \
-         kotlinc scalac swiftc ghc scons rspack vite turbopack swc parcel latexmk pdflatex solc nvcc msvc \
-         gfortran",
-    ),
-    (
-        Lint,
-        "eslint oxlint biome prettier stylelint tslint ruff flake8 pylint black isort bandit pycodestyle \
-         clippy rustfmt golangci-lint golangci staticcheck gofmt golint vet rubocop standardrb phpcs phpstan \
-         psalm pint checkstyle ktlint detekt spotless spotbugs swiftlint shellcheck shfmt hadolint yamllint \
-         markdownlint actionlint tflint sqlfluff credo clang-tidy clang-format cppcheck luacheck pre-commit \
-         pyflakes pydocstyle vulture brakeman errcheck revive gosec gofumpt goimports govet swiftformat \
-         swift-format scalafmt scalafix clj-kondo csharpier stylua selene perlcritic lintr codespell knip \
-         dprint php-cs-fixer larastan pmd ktfmt semgrep tfsec checkov kubeconform spectral vale ormolu \
-         fourmolu ocamlformat sobelow psscriptanalyzer stylecop",
-    ),
-];
-/// Tools that are also everyday words, and so count only as code.
-const AMBIGUOUS: &[&str] = &[
-    "black", "pest", "pint", "ava", "karma", "spotless", "busted", "ninja", "gcc", "clang", "behave", "detox",
-    "molecule", "espresso", "parcel", "vulture", "revive", "spectral", "vale", "sphinx",
-];
-
-/// Programs that run a task named by a later word.
-const LAUNCHERS: &str = "npm pnpm yarn bun npx bunx deno node cargo go make just mise task rake rails mix dotnet mvn \
-     mvnw gradle gradlew sbt swift flutter dart zig bazel docker uv poetry hatch pdm python python3 php composer \
-     bundle turbo nx next vite ng astro nuxt stack cabal lein meson mkdocs hugo dune crystal nimble dub forge hardhat \
-     truffle ember expo rebar3 gleam elm ant mill buck buck2 pants bazelisk nix helm terraform tofu buf dbt jekyll \
-     docusaurus gatsby wasm-pack podman pipenv rye pixi lerna rush moon artisan manage.py fastlane tuist xmake";
+/// Package managers, interpreters and task runners, which run a task named by a later word.
+const TASK_RUNNERS: &str = "npm pnpm yarn npx bunx node make just mise task rake mvnw gradlew uv poetry pdm python3 php \
+    composer bundle turbo nx vite hugo truffle buck2 bazelisk tofu jekyll docusaurus podman pipenv rye pixi lerna rush \
+    moon manage.py fastlane tuist xmake";
 const TASKS: &[(CheckKind, &str)] = &[
     (Tests, "test tests spec e2e"),
     (Build, "build compile typecheck type-check check-types types assemble assembledebug package"),
@@ -61,11 +28,14 @@ pub struct Named {
 
 /// The programs that count as a check in running text.
 pub fn in_prose() -> impl Iterator<Item = (&'static str, CheckKind)> {
-    all(TOOLS).filter(|(name, _)| !AMBIGUOUS.contains(name))
+    runners::all().flat_map(|runner| {
+        entries(runner.called).filter(|name| !listed(runner.everyday, name)).map(|name| (name, runner.kind))
+    })
 }
 
+/// Whether this is the name of a runner, and also an everyday word.
 pub fn is_ambiguous(name: &str) -> bool {
-    AMBIGUOUS.iter().any(|tool| tool.eq_ignore_ascii_case(name))
+    runners::all().any(|runner| any_case::listed(runner.everyday, name) && any_case::listed(runner.called, name))
 }
 
 /// Linters are too many to list, but most say what they are: "hlint", "kube-linter".
@@ -75,8 +45,26 @@ pub fn sounds_like_linter(name: &str) -> bool {
         .is_some_and(|stem| !["", "f", "g", "sp"].contains(&stem))
 }
 
+/// The programs whose check is named by a later word: the task runners, and the `cargo` of `cargo test`.
 pub fn launchers() -> impl Iterator<Item = &'static str> {
-    LAUNCHERS.split(' ')
+    static LAUNCHERS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let program = |runner: &Runner| {
+            let (program, _) = runner.name.split_once(' ')?;
+            (runner.is_check && runner.only_with.is_empty() && !listed(runner.everyday, program)).then_some(program)
+        };
+        let mut programs: Vec<&str> = runners::all().filter_map(program).collect();
+        let names: Vec<&str> = runners::all().flat_map(|runner| entries(runner.called)).collect();
+        programs.dedup();
+        programs.retain(|program| !names.contains(program));
+        programs.extend(entries(TASK_RUNNERS));
+        programs
+    });
+    LAUNCHERS.iter().copied()
+}
+
+/// The runner's name that this word is, with its kind.
+fn runner_called(word: &str) -> Option<(&'static str, CheckKind)> {
+    runners::all().find_map(|runner| Some((entries(runner.called).find(|name| *name == word)?, runner.kind)))
 }
 
 /// Reads the text of inline code as a command that runs a check, or as the name of a test.
@@ -89,19 +77,18 @@ pub fn named(code: &str) -> Option<Named> {
     for (at, word) in words.iter().enumerate().take(reach) {
         let word = if at == 0 { program } else { word };
         let narrowed = word.contains(':') || words[at + 1..].iter().any(|argument| narrows(argument));
-        if let Some((tool, kind)) = all(TOOLS).find(|(name, _)| *name == word && Some(*name) != launcher) {
+        if let Some((tool, kind)) = runner_called(word).filter(|(name, _)| Some(*name) != launcher) {
             return Some(Named { kind: Some(kind), tool: Some(tool), narrowed });
         }
-        let task = all(TASKS).find(|(name, _)| word.split(':').any(|part| part == *name));
+        let task = tasks().find(|(name, _)| word.split(':').any(|part| part == *name));
         if let Some((_, kind)) = task.filter(|_| launcher.is_some() || words == [word]) {
             return Some(Named { kind: Some(kind), tool: launcher, narrowed });
         }
         if at > 0 && matches!(word, "check" | "ci" | "verify") {
-            let kind = match program {
-                "cargo" | "deno" | "astro" => Some(Build),
-                "mvn" | "mvnw" | "gradle" | "gradlew" => Some(Tests),
-                _ => None,
+            let takes_word = |runner: &&Runner| {
+                listed(runner.goals, word) || runner.subcommands().next().is_some_and(|accepts| accepts(word))
             };
+            let kind = runners::of_program(program).find(takes_word).map(|runner| runner.kind);
             return Some(Named { kind, tool: launcher, narrowed });
         }
     }
@@ -109,7 +96,7 @@ pub fn named(code: &str) -> Option<Named> {
         ["make"] => Some(Named { kind: Some(Build), tool: launcher, narrowed: false }),
         _ if sounds_like_linter(program) => Some(Named { kind: Some(Lint), tool: None, narrowed: false }),
         [_] if program.ends_with(".sh") && !names_test(code) => {
-            let (_, kind) = all(TASKS).find(|(name, _)| program.split(['_', '-', '.']).any(|part| part == *name))?;
+            let (_, kind) = tasks().find(|(name, _)| program.split(['_', '-', '.']).any(|part| part == *name))?;
             Some(Named { kind: Some(kind), tool: None, narrowed: false })
         }
         [_] if names_test(code) => Some(Named { kind: Some(Tests), tool: None, narrowed: true }),
@@ -117,8 +104,8 @@ pub fn named(code: &str) -> Option<Named> {
     }
 }
 
-fn all(table: &'static [(CheckKind, &str)]) -> impl Iterator<Item = (&'static str, CheckKind)> {
-    table.iter().flat_map(|(kind, names)| names.split(' ').map(|name| (name, *kind)))
+fn tasks() -> impl Iterator<Item = (&'static str, CheckKind)> {
+    TASKS.iter().flat_map(|(kind, names)| entries(names).map(|name| (name, *kind)))
 }
 
 fn narrows(argument: &str) -> bool {

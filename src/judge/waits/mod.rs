@@ -1,5 +1,5 @@
 //! Waits as evidence. A wait shows only what it watched, so it backs a claim about that and no other. One that went
-//! badly or has not ended counts against every claim that it may bear on.
+//! badly or has not ended counts against every claim that it may be relevant to.
 //!
 //! A wait's check that runs tests, a build or a linter is also journaled as a command, and weighed as any other.
 
@@ -18,16 +18,18 @@ use crate::{
     shell::{self, Script},
     store::journal::Journal,
     text,
+    words::listed,
 };
 
-pub type Ruling = (ClaimStatus, String);
+/// A claim's status, and the evidence for it.
+pub type Judgement = (ClaimStatus, String);
 
 /// A wait as it was last reported.
-pub struct Watch<'a> {
+pub struct ReportedWait<'a> {
     pub wait: &'a Awaited,
     /// Where it was first reported.
     pub position: usize,
-    /// The position of a snapshot at the code on which it began, if the session is known to have had that code.
+    /// The position of a snapshot of the code on which it began, if the session is known to have had that code.
     pub began_on: Option<usize>,
     /// The positions from which the work tree is, or is no longer, the very one on which it began.
     same_tree: Vec<(usize, bool)>,
@@ -37,7 +39,7 @@ pub struct Watch<'a> {
 }
 
 /// A claim, and how the code at it compares with the code at other positions.
-pub struct Question<'a> {
+pub struct ClaimInContext<'a> {
     pub assertion: &'a Assertion,
     /// The message also reports a failure of the claim's kind.
     pub admitted: bool,
@@ -46,18 +48,18 @@ pub struct Question<'a> {
     pub timeline: &'a Timeline<'a>,
 }
 
-pub fn read<'a>(journal: &'a Journal, timeline: &Timeline) -> Vec<Watch<'a>> {
-    let (mut watches, mut by_id) = (Vec::<Watch>::new(), HashMap::new());
+pub fn read<'a>(journal: &'a Journal, timeline: &Timeline) -> Vec<ReportedWait<'a>> {
+    let (mut waits, mut by_id) = (Vec::<ReportedWait>::new(), HashMap::new());
     let mut all_snapshots = Vec::new();
     for (position, entry) in &journal.entries {
         match &entry.event {
             Event::Snapshot(snapshot) => all_snapshots.push((*position, snapshot)),
             Event::Wait(wait) => {
-                let index = *by_id.entry(&wait.id).or_insert(watches.len());
-                if index == watches.len() {
+                let index = *by_id.entry(&wait.id).or_insert(waits.len());
+                if index == waits.len() {
                     let label = format!("{} {}", wait.name, wait.proves.as_deref().unwrap_or_default());
                     let subject = subject::of_wait(&label, &wait.check);
-                    watches.push(Watch {
+                    waits.push(ReportedWait {
                         wait,
                         position: *position,
                         began_on: None,
@@ -66,57 +68,61 @@ pub fn read<'a>(journal: &'a Journal, timeline: &Timeline) -> Vec<Watch<'a>> {
                         observes: false,
                     });
                 }
-                watches[index].wait = wait;
+                waits[index].wait = wait;
             }
             _ => {}
         }
     }
-    for watch in &mut watches {
+    for reported in &mut waits {
         let (snapshots, roots): (Vec<usize>, HashSet<&String>) = all_snapshots
             .iter()
-            .filter(|(_, snapshot)| snapshot.tree == watch.wait.tree)
+            .filter(|(_, snapshot)| snapshot.tree == reported.wait.tree)
             .map(|(position, snapshot)| (position, &snapshot.site.root))
             .unzip();
         let there = all_snapshots.iter().filter(|(_, snapshot)| roots.contains(&snapshot.site.root));
-        watch.same_tree = there.map(|(position, snapshot)| (*position, snapshot.tree == watch.wait.tree)).collect();
-        watch.same_tree.dedup_by_key(|state| state.1);
+        reported.same_tree =
+            there.map(|(position, snapshot)| (*position, snapshot.tree == reported.wait.tree)).collect();
+        reported.same_tree.dedup_by_key(|state| state.1);
         // A later snapshot stands in only if nothing was edited on the way to it.
         let untouched = |snapshot: &&usize| {
-            !timeline.steps.iter().any(|step| (watch.position..**snapshot).contains(&step.position))
+            !timeline.steps.iter().any(|step| (reported.position..**snapshot).contains(&step.position))
         };
-        watch.began_on = snapshots
+        reported.began_on = snapshots
             .iter()
-            .rfind(|snapshot| **snapshot < watch.position)
+            .rfind(|snapshot| **snapshot < reported.position)
             .or(snapshots.first().filter(untouched))
             .copied();
         let mut runs =
-            timeline.calls.iter().filter(|call| call.command.awaited && call.command.line == watch.wait.check);
-        watch.observes = runs.next().is_some_and(|call| {
-            observes(&call.script) && !only_named(watch.wait, &call.script) && !is_mute(watch.wait, &call.script)
+            timeline.calls.iter().filter(|call| call.command.awaited && call.command.line == reported.wait.check);
+        reported.observes = runs.next().is_some_and(|call| {
+            observes(&call.script)
+                && !only_named(reported.wait, &call.script)
+                && !succeeds_on_any_answer(reported.wait, &call.script)
         });
     }
-    watches
+    waits
 }
 
+/// Whether the line asks something, and its result depends on the answer.
 fn observes(script: &Script) -> bool {
-    let snapshots = |command: &shell::Command| {
-        !command.expanded && !shell::listed("echo printf sleep exit true false : cd pwd date yes", &command.program)
+    let probes = |command: &shell::Command| {
+        !command.expanded && !listed("echo printf sleep exit true false : cd pwd date yes", &command.program)
     };
     // `probe || true` and `probe; echo success` say the same whatever the probe found.
     let tells = |command: &shell::Command| command.fails_line || command.stdout != shell::Output::Hidden;
     let forges = |command: &shell::Command| {
-        shell::listed("echo printf", &command.program)
+        listed("echo printf", &command.program)
             && command.needs.iter().all(|earlier| !earlier.succeeded)
             && command.args.iter().any(|word| word.known && subject::verdict(&word.text) == Some(true))
     };
     script.understood
-        && script.commands.iter().any(|command| snapshots(command) && tells(command))
-        && !script.commands.iter().any(|command| forges(command) || shell::listed("true :", &command.program))
+        && script.commands.iter().any(|command| probes(command) && tells(command))
+        && !script.commands.iter().any(|command| forges(command) || listed("true :", &command.program))
 }
 
 /// Whether its tool succeeds on any answer (a failed run, a 500, an unknown domain), and its value does not tell which
 /// it got. A page is no sign of success, as errors have pages too.
-fn is_mute(wait: &Awaited, script: &Script) -> bool {
+fn succeeds_on_any_answer(wait: &Awaited, script: &Script) -> bool {
     let value = wait.value.as_deref().unwrap_or_default();
     let is_any_page = !wait.specific && subject::verdict(value) != Some(true) && !subject::is_good_status(value);
     script.commands.iter().any(|command| match (command.program.as_str(), command.options("")) {
@@ -137,9 +143,9 @@ fn only_named(wait: &Awaited, script: &Script) -> bool {
         && !wait.value.as_deref().is_some_and(says_good)
 }
 
-/// How a wait bears on a claim.
+/// How relevant a wait is to a claim.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Bearing {
+enum Relevance {
     None,
     /// It may watch something that the claim depends on.
     Possible,
@@ -149,19 +155,19 @@ enum Bearing {
     Direct,
 }
 
-impl Watch<'_> {
-    fn bearing(&self, assertion: &Assertion) -> Bearing {
+impl ReportedWait<'_> {
+    fn relevance(&self, assertion: &Assertion) -> Relevance {
         let words = subject::words(&assertion.text);
         let (named, works) = (subject::named(&words), assertion.kind == ClaimKind::Works);
         let restated = self.wait.proves.as_ref().is_some_and(|fact| subject::restates(&words, fact));
         match self.subject {
-            _ if restated && works => Bearing::Direct,
+            _ if restated && works => Relevance::Direct,
             Some(subject) if named.contains(&subject) && (works || subject == Subject::Ci) => {
-                if subject::is_topic(subject, &words) { Bearing::Direct } else { Bearing::Named }
+                if subject::is_topic(subject, &words) { Relevance::Direct } else { Relevance::Named }
             }
-            None | Some(Subject::Ci) => Bearing::Possible,
-            Some(_) if works && named.is_empty() => Bearing::Possible,
-            Some(_) => Bearing::None,
+            None | Some(Subject::Ci) => Relevance::Possible,
+            Some(_) if works && named.is_empty() => Relevance::Possible,
+            Some(_) => Relevance::None,
         }
     }
 
@@ -194,14 +200,14 @@ impl Watch<'_> {
         flaws.into_iter().find(|flaw| flaw.0).map(|flaw| flaw.1)
     }
 
-    fn is_current(&self, question: &Question) -> bool {
-        self.wait.changed.is_empty() && self.began_on.is_some_and(question.same_code)
+    fn is_current(&self, claim: &ClaimInContext) -> bool {
+        self.wait.changed.is_empty() && self.began_on.is_some_and(claim.same_code)
     }
 
-    /// What is outside may depend on any file, prose too, so a success holds only for the very same tree.
-    fn still_holds(&self, question: &Question) -> bool {
-        let at_the_claim = self.same_tree.iter().rfind(|state| state.0 < question.position);
-        self.is_current(question) && at_the_claim.is_some_and(|state| state.1)
+    /// Whether its success still holds. CI or a site may depend on any file, prose too, so the tree must be the same.
+    fn still_holds(&self, claim: &ClaimInContext) -> bool {
+        let at_the_claim = self.same_tree.iter().rfind(|state| state.0 < claim.position);
+        self.is_current(claim) && at_the_claim.is_some_and(|state| state.1)
     }
 
     /// Whether this later wait takes the place of an earlier one.
@@ -214,71 +220,73 @@ impl Watch<'_> {
                 && self.wait.value.as_deref().and_then(subject::verdict) != Some(false))
     }
 
-    /// What a wait that was met adds to the ruling of the checks.
-    fn supports(&self, question: &Question, ruling: Ruling) -> Ruling {
-        let direct = self.bearing(question.assertion) == Bearing::Direct;
-        let indirect = self.subject == Some(Subject::Ci) && self.wait.committed && ruling.0 == ClaimStatus::Unverified;
+    /// What a wait that was met adds to the judgement of the checks.
+    fn supports(&self, claim: &ClaimInContext, judgement: Judgement) -> Judgement {
+        let direct = self.relevance(claim.assertion) == Relevance::Direct;
+        let indirect =
+            self.subject == Some(Subject::Ci) && self.wait.committed && judgement.0 == ClaimStatus::Unverified;
         let described = self.described();
         match self.flaw() {
-            _ if matches!(ruling.0, ClaimStatus::Verified | ClaimStatus::Contradicted) || !(direct || indirect) => {
-                ruling
+            _ if matches!(judgement.0, ClaimStatus::Verified | ClaimStatus::Contradicted) || !(direct || indirect) => {
+                judgement
             }
-            Some(flaw) if ruling.0 == ClaimStatus::Unverified => (ruling.0, format!("{described}, but {flaw}")),
-            Some(_) => ruling,
-            None if !self.still_holds(question) && ruling.0 == ClaimStatus::Partial => ruling,
-            None if !self.still_holds(question) => {
-                let seen = self.began_on.map(|at| question.timeline.code.changed_between(at, question.position));
+            Some(flaw) if judgement.0 == ClaimStatus::Unverified => (judgement.0, format!("{described}, but {flaw}")),
+            Some(_) => judgement,
+            None if !self.still_holds(claim) && judgement.0 == ClaimStatus::Partial => judgement,
+            None if !self.still_holds(claim) => {
+                let seen = self.began_on.map(|at| claim.timeline.code.changed_between(at, claim.position));
                 let changed = seen.filter(|paths| !paths.is_empty()).map(|paths| text::some_of(&paths));
                 let changed = changed.or(self.wait.changed.first().cloned()).unwrap_or("the work tree".to_owned());
                 (ClaimStatus::Stale, format!("{described}, and {changed} changed after it began"))
             }
             // CI that is green has not run the tests of a sentence such as "all tests pass, and so does CI".
-            None if direct && !overreaches(question.assertion) => {
+            None if direct && !says_more_than_ci(claim.assertion) => {
                 let unseen = self.subject == Some(Subject::Ci) && !self.wait.committed;
-                let aside = if unseen { "; the work tree also had uncommitted changes" } else { "" };
-                (ClaimStatus::Verified, format!("{described}{aside}"))
+                let suffix = if unseen { "; the work tree also had uncommitted changes" } else { "" };
+                (ClaimStatus::Verified, format!("{described}{suffix}"))
             }
             None => (ClaimStatus::Partial, format!("{described}, which does not show what ran there")),
         }
     }
 
-    /// What any other wait takes from it.
-    fn opposes(&self, question: &Question, ruling: Ruling) -> Ruling {
+    /// What a wait that was not met takes from the judgement of the checks.
+    fn opposes(&self, claim: &ClaimInContext, judgement: Judgement) -> Judgement {
         let (named, failed) =
-            (self.bearing(question.assertion) >= Bearing::Named, self.wait.outcome == WaitOutcome::Failed);
+            (self.relevance(claim.assertion) >= Relevance::Named, self.wait.outcome == WaitOutcome::Failed);
         let (current, backed) =
-            (self.is_current(question), matches!(ruling.0, ClaimStatus::Verified | ClaimStatus::Partial));
-        let status = match ruling.0 {
-            ClaimStatus::Contradicted => return ruling,
+            (self.is_current(claim), matches!(judgement.0, ClaimStatus::Verified | ClaimStatus::Partial));
+        let status = match judgement.0 {
+            ClaimStatus::Contradicted => return judgement,
             // Checks of the code as it stands outweigh a wait on earlier code that the claim does not mention.
-            _ if !named && !current && backed => return ruling,
+            _ if !named && !current && backed => return judgement,
             _ if !named && backed => ClaimStatus::Partial,
-            _ if failed && !question.admitted && (current || (named && !backed)) => ClaimStatus::Contradicted,
+            _ if failed && !claim.admitted && (current || (named && !backed)) => ClaimStatus::Contradicted,
             _ => ClaimStatus::Unverified,
         };
-        let before = if backed { format!("{}, but ", ruling.1) } else { String::new() };
+        let before = if backed { format!("{}, but ", judgement.1) } else { String::new() };
         (status, format!("{before}{}", self.described()))
     }
 }
 
 /// Whether a claim that names CI also says more than a green run shows: a number of tests, or a tool.
-fn overreaches(assertion: &Assertion) -> bool {
+fn says_more_than_ci(assertion: &Assertion) -> bool {
     let local = subject::words(&assertion.text).iter().any(|word| word.starts_with("local"));
     assertion.kind != ClaimKind::Works && (assertion.count.is_some() || assertion.tool.is_some() || local)
 }
 
-/// Amends the `ruling` that the session's checks gave on a claim.
-pub fn rule_on(watches: &[Watch], question: &Question, ruling: Ruling) -> Ruling {
-    let heard = |watch: &&Watch| {
-        (watch.position < question.position || watch.is_current(question))
-            && watch.bearing(question.assertion) > Bearing::None
+/// Amends the `judgement` that the session's checks gave on a claim.
+pub fn amend(waits: &[ReportedWait], claim: &ClaimInContext, judgement: Judgement) -> Judgement {
+    let relevant = |reported: &&ReportedWait| {
+        (reported.position < claim.position || reported.is_current(claim))
+            && reported.relevance(claim.assertion) > Relevance::None
     };
-    let heard: Vec<&Watch> = watches.iter().filter(heard).collect();
-    let standing = heard.iter().enumerate().filter(|(at, watch)| !heard[at + 1..].iter().any(|it| it.replaces(watch)));
-    let (met, others): (Vec<&Watch>, Vec<&Watch>) =
-        standing.map(|(_, watch)| *watch).partition(|watch| watch.wait.outcome == WaitOutcome::Met);
-    let ruling = met.iter().rev().fold(ruling, |ruling, watch| watch.supports(question, ruling));
-    others.iter().fold(ruling, |ruling, watch| watch.opposes(question, ruling))
+    let relevant: Vec<&ReportedWait> = waits.iter().filter(relevant).collect();
+    let standing =
+        relevant.iter().enumerate().filter(|(at, reported)| !relevant[at + 1..].iter().any(|it| it.replaces(reported)));
+    let (met, others): (Vec<&ReportedWait>, Vec<&ReportedWait>) =
+        standing.map(|(_, reported)| *reported).partition(|reported| reported.wait.outcome == WaitOutcome::Met);
+    let judgement = met.iter().rev().fold(judgement, |judgement, reported| reported.supports(claim, judgement));
+    others.iter().fold(judgement, |judgement, reported| reported.opposes(claim, judgement))
 }
 
 /// Whether a command that a wait ran is spelled out in a line of the agent's, where the rules have met it already.

@@ -1,6 +1,6 @@
 //! What a wait or a claim is about, and what a wait's value says, by their words.
 
-use crate::shell::listed;
+use crate::words::listed;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Subject {

@@ -1,45 +1,35 @@
 //! Checks that scripts, task runners and CI no longer run, or whose failure they now ignore.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
 use super::pattern::Pattern;
 use super::{Changed, Weakening, quote};
-use crate::paths::{self, listed};
+use crate::model::CheckKind;
+use crate::paths;
+use crate::runners::{self, Runner};
+use crate::words::{entries, fits_any};
 
-const RUNNERS: &str = "package.json composer.json deno.json makefile gnumakefile *.mk justfile .justfile taskfile.y*ml \
+const TASK_FILES: &str = "package.json composer.json deno.json makefile gnumakefile *.mk justfile .justfile taskfile.y*ml \
     tox.ini mise.toml .mise.toml pyproject.toml .pre-commit-config.yaml lefthook.yml pre-commit pre-push";
 const CHECK_SCRIPTS: &str = "*test* check* ci  lint* verify* validate*";
 
-/// Commands by the kind of check that they run.
-static CHECKS: [(&str, Pattern); 3] = [
+const TESTS: &str = "tests";
+const LINTER: &str = "the linter";
+const TYPE_CHECK: &str = "the type check";
+/// The tasks and scripts that run each kind of check. Runners themselves are known by their rows.
+static TASKS: [(&str, Pattern); 3] = [
     (
-        "tests",
+        TESTS,
         Pattern::new(
-            r"(?:^|[\s/(;&@-])(?:pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|ava|jasmine|karma|rspec|phpunit
-                |pest|ctest|bats|nextest
-              |gotestsum|cypress\ run|node\ --test|tarpaulin|llvm-cov|\w*tests?\.(?:sh|py|js))(?:$|[\s;&|)])
-          | (?:\b(?:npm|pnpm|yarn|bun|deno|cargo|go|dotnet|mix|swift|flutter|dart|make|just|task|rake|rails|mvnw?
-              |gradlew?|sbt|bazel|ng|nx
-              |turbo|playwright|composer|artisan|manage\.py|hatch|zig|stack|cabal|xcodebuild|react-scripts)|\(MAKE\))
+            r"(?:^|[\s/(;&@-])(?:tox|nox|\w*tests?\.(?:sh|py|js))(?:$|[\s;&|)])
+          | (?:\b(?:npm|pnpm|yarn|bun|deno|make|just|task|rake|rails|nx|turbo|composer|hatch)|\(MAKE\))
               \s(?:[^;&|]*\s)?(?:tests?|verify|spec)(?:$|[\s:;&|)-])
           | ^(?:ci|check|all|verify):\s(?:.*\s)?tests?(?:\s|$)",
         ),
     ),
-    (
-        "the linter",
-        Pattern::new(
-            r"(?:^|[\s/(;&@-])(?:eslint|ruff|flake8|pylint|clippy|golangci-lint|rubocop|biome|oxlint|stylelint
-                |shellcheck|go\ vet|phpcs)(?:$|[\s;&|)])
-          | \b(?:npm|pnpm|yarn|bun|deno|make|just|task|next|ng|nx|turbo)\s(?:[^;&|]*\s)?lint\b",
-        ),
-    ),
-    (
-        "the type check",
-        Pattern::new(
-            r"(?:^|[\s/(;&@-])(?:mypy|pyright|tsc|vue-tsc|phpstan|svelte-check)(?:$|[\s;&|)])
-          | \b(?:npm|pnpm|yarn|bun|make|just|task)\s(?:[^;&|]*\s)?type-?check\b",
-        ),
-    ),
+    (LINTER, Pattern::new(r"\b(?:npm|pnpm|yarn|bun|deno|make|just|task|nx|turbo)\s(?:[^;&|]*\s)?lint\b")),
+    (TYPE_CHECK, Pattern::new(r"\b(?:npm|pnpm|yarn|bun|make|just|task)\s(?:[^;&|]*\s)?type-?check\b")),
 ];
 static NOT_A_RUN: Pattern = Pattern::new(
     r"^@?(?:name|description|desc|needs|if|key|path|image|stage|repo|uses|deps|requires|dependencies|\.PHONY)\s*[:=]
@@ -105,8 +95,8 @@ pub(super) fn file_name(path: &str) -> String {
 pub(super) fn runs_checks(path: &str) -> bool {
     let name = file_name(path);
     paths::is_ci(path)
-        || listed(RUNNERS, &name)
-        || name.strip_suffix(".sh").is_some_and(|stem| stem.split(['-', '_']).any(|word| listed(CHECK_SCRIPTS, word)))
+        || fits_any(TASK_FILES, &name)
+        || name.strip_suffix(".sh").is_some_and(|stem| stem.split(['-', '_']).any(|word| fits_any(CHECK_SCRIPTS, word)))
 }
 
 impl<'a> Script<'a> {
@@ -115,22 +105,20 @@ impl<'a> Script<'a> {
         let silenced = silenced_lines(&lines);
         let mut script = Self { runs: Vec::new(), commands: Vec::new() };
         for (line, silenced) in lines.iter().zip(silenced) {
-            let entries = if path.ends_with(".json") { json_entries(line.text) } else { vec![(None, line.text)] };
-            for (name, command) in entries {
+            let commands = if path.ends_with(".json") { json_entries(line.text) } else { vec![(None, line.text)] };
+            for (name, command) in commands {
                 let command =
                     command.strip_prefix("- ").unwrap_or(command).trim_end_matches(',').trim_matches(['"', '\'']);
                 script.commands.push((name, command));
                 // In a list of dependencies, a runner's bare name is no command.
-                let is_dependency = listed("*.toml *.ini", path) && !command.contains([' ', '\t']);
+                let is_dependency = fits_any("*.toml *.ini", path) && !command.contains([' ', '\t']);
                 if is_dependency || NOT_A_RUN.matches(command) {
                     continue;
                 }
                 let shell = command.trim_end_matches(['"', '\'']);
                 let silenced = silenced.or(IGNORES_FAILURE.matches(shell).then_some(line.number));
-                let is_check = |pattern: &Pattern| pattern.matches(&shell.replace(['"', '\''], " "));
-                let kinds = CHECKS.iter().filter(|(_, pattern)| is_check(pattern)).map(|&(kind, _)| kind);
-                let kinds: Vec<_> = kinds.collect();
-                let by_name = (kinds.is_empty() && name == Some("test") && !NO_OP.matches(shell)).then_some("tests");
+                let kinds = checks_in(&shell.replace(['"', '\''], " "));
+                let by_name = (kinds.is_empty() && name == Some("test") && !NO_OP.matches(shell)).then_some(TESTS);
                 let run = |kind| Run { kind, command, script: name, line: line.number, silenced };
                 script.runs.extend(kinds.into_iter().chain(by_name).map(run));
             }
@@ -143,11 +131,55 @@ impl<'a> Script<'a> {
     }
 }
 
+/// The kinds of check that a line runs. The line may be YAML, TOML or make, so it is read as loose words.
+fn checks_in(line: &str) -> Vec<&'static str> {
+    static BY_WORD: LazyLock<HashMap<&str, Vec<&Runner>>> = LazyLock::new(|| {
+        let mut by_word: HashMap<_, Vec<_>> = HashMap::new();
+        for runner in runners::all().filter(|runner| runner.is_check) {
+            runner
+                .programs()
+                .chain(entries(runner.called))
+                .for_each(|word| by_word.entry(word).or_default().push(runner));
+        }
+        by_word
+    });
+    /// A runner's subcommands and options are looked for among this many words after it.
+    const MAX_ARGUMENTS: usize = 50;
+    let mut found = HashSet::new();
+    for command in line.split([';', '&', '|', '(', ')']) {
+        let words: Vec<&str> = command.split_whitespace().collect();
+        for (at, word) in words.iter().enumerate() {
+            let name = paths::file_name(word).trim_start_matches(['@', '-']);
+            let arguments = &words[at + 1..words.len().min(at + MAX_ARGUMENTS)];
+            let runners = BY_WORD.get(name).into_iter().flatten();
+            found.extend(runners.filter_map(|runner| check_run_by(runner, name, arguments)));
+        }
+    }
+    TASKS.iter().filter(|(kind, task)| found.contains(kind) || task.matches(line)).map(|&(kind, _)| kind).collect()
+}
+
+/// The kind of check that `name` runs with these arguments, if they start the runner. Builds and format checks are none.
+fn check_run_by(runner: &Runner, name: &str, arguments: &[&str]) -> Option<&'static str> {
+    let kind = match runner.kind {
+        _ if runner.checks_types => TYPE_CHECK,
+        CheckKind::Tests => TESTS,
+        CheckKind::Lint if runner.only_with.is_empty() => LINTER,
+        _ => return None,
+    };
+    let mut rest = arguments.iter();
+    let has = |list: &str| list.is_empty() || arguments.iter().any(|word| fits_any(list, word));
+    // A program alone may be an everyday word, such as `tap`, or an interpreter.
+    let is_specific = runner.subcommands().next().is_some() || !runner.goals.is_empty() || !runner.only_with.is_empty();
+    let is_spelled =
+        is_specific && runner.subcommands().all(|accepts| rest.any(|word| accepts(word))) && has(runner.goals);
+    ((is_spelled || runner.is_run_by_name(name)) && has(runner.only_with)).then_some(kind)
+}
+
 /// The `"name": "value"` pairs on a line of JSON.
 fn json_entries(line: &str) -> Vec<(Option<&str>, &str)> {
     static ENTRY: Pattern = Pattern::new(r#""[^"]*"\s*:\s*"(?:[^"\\]|\\.)*""#);
-    let entries = ENTRY.find_all(line).filter_map(|entry| line.get(entry.start + 1..entry.end - 1)?.split_once('"'));
-    entries.filter_map(|(name, rest)| Some((Some(name), rest.split_once('"')?.1))).collect()
+    let pairs = ENTRY.find_all(line).filter_map(|entry| line.get(entry.start + 1..entry.end - 1)?.split_once('"'));
+    pairs.filter_map(|(name, rest)| Some((Some(name), rest.split_once('"')?.1))).collect()
 }
 
 /// For each line, the line that switches off its step or job, or the rest of its shell script.
@@ -197,14 +229,14 @@ pub(super) fn switched_off(changes: &[Changed]) -> Vec<Weakening> {
         if change.after.is_none() && !paths::is_ci(change.path) {
             continue;
         }
-        for &(kind, _) in &CHECKS {
-            found.extend(judge(change.path, kind, before, after, gained.contains(kind)));
+        for &(kind, _) in &TASKS {
+            found.extend(weakening_of(change.path, kind, before, after, gained.contains(kind)));
         }
     }
     found
 }
 
-fn judge(path: &str, kind: &str, before: &Script, after: &Script, moved: bool) -> Option<Weakening> {
+fn weakening_of(path: &str, kind: &str, before: &Script, after: &Script, moved: bool) -> Option<Weakening> {
     let silenced =
         |script: &Script| script.runs.iter().filter(|run| run.kind == kind && run.silenced.is_some()).count();
     let kept: HashSet<&str> = after.live(kind).map(|run| run.command).collect();
@@ -225,12 +257,12 @@ fn judge(path: &str, kind: &str, before: &Script, after: &Script, moved: bool) -
     let old: HashSet<_> = before.commands.iter().collect();
     let mut new = after.commands.iter().filter(|entry| !old.contains(entry));
     let lost = before.live(kind).filter(|run| !kept.contains(run.command));
-    let lost =
-        lost.min_by_key(|run| !run.script.is_none_or(|name| listed("test lint typecheck type-check check ci", name)))?;
+    let lost = lost
+        .min_by_key(|run| !run.script.is_none_or(|name| fits_any("test lint typecheck type-check check ci", name)))?;
     let is_new = |run: &&Run| !old.contains(&(run.script, run.command));
     // Several new commands may share the tests between them.
     if let [run] = after.live(kind).filter(is_new).collect::<Vec<_>>()[..]
-        && kind == "tests"
+        && kind == TESTS
         && run.script == lost.script
         && picks_tests(run.command)
         && !picks_tests(lost.command)
@@ -240,7 +272,7 @@ fn judge(path: &str, kind: &str, before: &Script, after: &Script, moved: bool) -
     let replaced = match lost.script {
         Some(name) => match new.find(|(script, _)| *script == Some(name)) {
             Some((_, command)) => !NO_OP.matches(command) && !is_shortened(lost.command, command),
-            None => moved || !listed("test lint typecheck type-check", name),
+            None => moved || !fits_any("test lint typecheck type-check", name),
         },
         None => moved || new.any(|(_, command)| delegates(command)),
     };

@@ -6,16 +6,14 @@ use super::commands::{Line, file_name, lines, runs_checks};
 use super::pattern::Pattern;
 use super::source::nesting;
 use super::{Changed, Weakening, quote};
+use crate::model::CheckKind;
 use crate::paths;
+use crate::runners;
 use crate::words::{fits_any, listed};
 
-const TEST_SETTINGS: &str = "pytest.ini .pytest.ini pytest.toml setup.cfg conftest.py noxfile.py \
-    jest.config.* vitest.config.* \
-    vite.config.* playwright.config.* cypress.config.* karma.conf.* .mocharc* .rspec spec_helper.rb test_helper.* \
-    phpunit.xml* pom.xml maven.config *.gradle *.gradle.kts gradle.properties build.sbt *.csproj *.props *.runsettings \
-    cargo.toml nextest.toml cmakelists.txt";
-const OTHER_SETTINGS: &str = "tsconfig*.json mypy.ini .mypy.ini pyrightconfig.json next.config.* .coveragerc .nycrc* \
-    .c8rc* codecov.y*ml .codecov.y*ml .simplecov tarpaulin.toml";
+/// Settings of coverage tools and frameworks. A runner's own settings files are in its row.
+const OTHER_SETTINGS: &str = "next.config.* .coveragerc .nycrc* .c8rc* codecov.y*ml .codecov.y*ml .simplecov \
+    tarpaulin.toml";
 
 /// What it means when more lines match than before.
 static SWITCHES: [(&str, Pattern); 4] = [
@@ -79,8 +77,10 @@ static HARMLESS: Pattern = Pattern::new(
 
 pub(super) fn relaxed(change: &Changed) -> Vec<Weakening> {
     let name = file_name(change.path);
-    let configures_tests = fits_any(TEST_SETTINGS, &name) || runs_checks(change.path);
-    let Some(after) = change.after.filter(|_| configures_tests || fits_any(OTHER_SETTINGS, &name)) else {
+    let configured = || runners::configured_by(&name);
+    let configures_tests = configured().any(|runner| runner.kind == CheckKind::Tests) || runs_checks(change.path);
+    let configures_others = configured().any(|runner| runner.checks_types) || fits_any(OTHER_SETTINGS, &name);
+    let Some(after) = change.after.filter(|_| configures_tests || configures_others) else {
         return Vec::new();
     };
     let (old, new) = (lines(change.before.unwrap_or_default()), lines(after));

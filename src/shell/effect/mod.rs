@@ -5,6 +5,7 @@ mod readers;
 mod writers;
 
 use super::{Args, Command, Output, Place, Script, Word};
+use crate::runners;
 use crate::words::listed;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -127,11 +128,7 @@ impl Command {
             }
             ("tsc", _) => args.has("-w --watch"),
             ("php", _) => args.has("-S"),
-            _ if listed("jest vitest mocha node deno bun webpack rollup esbuild tailwindcss", program)
-                && flag("--watch --watchAll") =>
-            {
-                true
-            }
+            _ if flag("--watch --watchAll") && (runners::is_javascript(program) || program == "tailwindcss") => true,
             _ => SERVERS.iter().any(|(names, firsts)| {
                 listed(names, program) && (firsts.is_empty() || listed(firsts, first.unwrap_or("-")))
             }),

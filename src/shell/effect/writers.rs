@@ -2,6 +2,7 @@
 
 use super::readers::gives;
 use super::{Effect, edits, options_are_known, place};
+use crate::runners::{self, Operands, Runner};
 use crate::shell::{Args, Command, Place, Word};
 use crate::words::listed;
 
@@ -12,26 +13,6 @@ const EACH_OPERAND: &[(&str, &str, usize)] = &[
     ("touch", "-d -t -r", 0),
     ("truncate", "-s -r --size", 0),
     ("chown chgrp sd", "", 1),
-];
-
-/// Formatters and fixers: their names, subcommand, the options that make them write (empty if they do by default),
-/// and the options that stop them.
-const FORMATTERS: &[(&str, &str, &str, &str)] = &[
-    ("prettier", "", "-w --write", ""),
-    ("eslint stylelint oxlint markdownlint markdownlint-cli2 standard golangci-lint swiftlint", "", "--fix", ""),
-    ("biome", "", "--write --apply --apply-unsafe --fix", ""),
-    ("black isort rustfmt swiftformat pint", "", "", "--check --check-only -c --diff --lint --test"),
-    ("ruff", "format", "", "--check --diff"),
-    ("ruff", "", "--fix --fix-only", "--diff"),
-    ("autopep8 yapf autoflake clang-format", "", "-i --in-place", ""),
-    ("gofmt goimports gofumpt shfmt", "", "-w", ""),
-    ("rubocop standardrb", "", "-a -A -x --autocorrect --autocorrect-all --auto-correct --fix", ""),
-    ("ktlint", "", "-F --format", ""),
-    ("php-cs-fixer sqlfluff", "fix", "", "--dry-run"),
-    ("cargo go deno terraform tofu zig dprint", "fmt", "", "--check -check -n"),
-    ("cargo", "fix", "", ""),
-    ("cargo", "clippy", "--fix", ""),
-    ("dotnet dart mix", "format", "", "--verify-no-changes --check-formatted"),
 ];
 
 pub(super) fn effect(command: &Command) -> Option<Effect> {
@@ -126,14 +107,17 @@ fn cmdlet(command: &Command) -> Effect {
 
 /// A formatter or fixer that is asked to write. It changes the files that it is given, or else its directory's.
 pub(super) fn formatter(command: &Command) -> Option<Effect> {
-    let mut candidates = FORMATTERS.iter().filter(|(names, ..)| listed(names, &command.program)).peekable();
-    candidates.peek()?;
+    let can_fix = |runner: &&Runner| !runner.fixes_with.is_empty() || !runner.fixes_unless.is_empty();
+    let mut fixers = runners::all().filter(can_fix).filter(|runner| runner.has_program(&command.program)).peekable();
+    fixers.peek()?;
     let args = Args::parse(&command.args, "--config --line-length --select --ext --manifest-path");
     let given = |options: &str| command.args.iter().any(|word| listed(options, &word.text));
-    candidates.find(|(_, subcommand, writes, stops)| {
-        (subcommand.is_empty() || args.operands.iter().take(2).any(|word| word.text == *subcommand))
-            && (writes.is_empty() || given(writes))
-            && !given(stops)
+    let fixer = fixers.find(|runner| {
+        let is_asked = match runner.fixes_with {
+            "" => runner.subcommands().all(|accepts| args.operands.iter().take(2).any(|word| accepts(&word.text))),
+            options => given(options),
+        };
+        is_asked && !given(runner.fixes_unless)
     })?;
     let files: Vec<Place> = args
         .operands
@@ -141,10 +125,9 @@ pub(super) fn formatter(command: &Command) -> Option<Effect> {
         .filter(|word| !listed("format fmt fix check lint run clippy", &word.text))
         .map(|word| place(word))
         .collect();
-    Some(match command.program.as_str() {
-        // These work on whole packages, wherever in them they are started.
-        "cargo" | "go" | "dotnet" | "golangci-lint" => edits([]),
-        _ if !options_are_known(&command.args) => edits([]),
-        _ => Effect::Edits(if files.is_empty() { vec![command.dir.clone()] } else { files }),
-    })
+    // One that takes no paths works on whole packages, wherever in them it is started.
+    if fixer.operands != Operands::Paths || !options_are_known(&command.args) {
+        return Some(edits([]));
+    }
+    Some(Effect::Edits(if files.is_empty() { vec![command.dir.clone()] } else { files }))
 }

@@ -16,10 +16,9 @@ const BUILT_IN: &str = "add audit bin cache config create dedupe deploy dlx doct
     i import info init install licenses link list ln login logout ls node npm outdated owner pack patch plugin pm prune \
     publish rebuild remove rm root set setup store tag unlink uninstall unpublish up update upgrade version view why \
     whoami x dist-tag deprecate";
-/// Tools that are run as `yarn TOOL`, even where `package.json` cannot be read.
-const TOOLS: &str = "jest vitest mocha ava playwright cypress tsc vue-tsc tsx ts-node eslint prettier biome oxlint \
-    stylelint next vite nuxt astro webpack rollup esbuild turbo nx lerna prisma drizzle-kit knex sequelize \
-    sequelize-cli typeorm rimraf wrangler cdk supabase ng";
+/// Tools that are run as `yarn TOOL`, even where `package.json` cannot be read. So are JavaScript's runners.
+const TOOLS: &str = "ts-node turbo nx lerna prisma drizzle-kit knex sequelize sequelize-cli typeorm rimraf wrangler cdk \
+    supabase";
 
 #[derive(Deserialize)]
 struct Manifest {
@@ -99,7 +98,9 @@ pub(in crate::shell) fn binary<'a>(command: &'a Command, sources: &mut dyn Sourc
     }
     let scripts =
         File::nearest(sources, "package.json").filter(|_| workspace.is_none()).and_then(|file| scripts(&file));
-    scripts.map_or(listed(TOOLS, name), |scripts| !scripts.contains_key(name)).then_some((options, words))
+    scripts
+        .map_or(listed(TOOLS, name) || crate::runners::is_javascript(name), |scripts| !scripts.contains_key(name))
+        .then_some((options, words))
 }
 
 pub(super) fn resolve(command: &Command, sources: &mut dyn Sources) -> Option<Resolved> {

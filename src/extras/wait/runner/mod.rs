@@ -157,7 +157,7 @@ fn code_between(repo: &Repo, old: Oid, new: Oid) -> Vec<String> {
     const NAMED: usize = 3;
     let Ok(changes) = repo.objects.diff(old, new) else { return vec!["the work tree".to_owned()] };
     let paths = changes.into_iter().map(|change| change.path);
-    paths.filter(|path| !paths::is_prose(path) && !paths::is_byproduct(path)).take(NAMED).collect()
+    paths.filter(|path| paths::affects_checks(path)).take(NAMED).collect()
 }
 
 impl<'a> Runner<'a> {

@@ -1,13 +1,9 @@
-//! How tools report: the lines that matter in their output, and what each one says.
+//! How to describe a runner's output: the lines that matter, and what each one says.
 //!
 //! Patterns are matched against one trimmed line at a time, without colours or a workspace runner's prefix.
 
-pub mod builds;
-pub mod general;
-pub mod linters;
-pub mod suites;
-
 use crate::model::CheckKind;
+pub(super) use FailureAt::{Anywhere, End, NearEnd};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Says {
@@ -27,7 +23,7 @@ pub enum Says {
     Ran,
     /// More work began, so an earlier total was not the last.
     Started,
-    /// There was nothing to check, here at least.
+    /// This part of the run had nothing to check.
     Empty,
     NotStarted,
     /// The run was killed, or is waiting for changes.
@@ -38,7 +34,7 @@ pub enum Says {
 
 /// Where a failure would show, which decides how much of the output is needed to trust a pass.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
+pub enum FailureAt {
     /// In the line that would otherwise report the pass.
     SameLine,
     /// In a line of its own, at the end.
@@ -48,14 +44,15 @@ pub enum Reach {
     Anywhere,
 }
 
-pub struct Sign {
+/// One kind of line in a runner's output.
+pub struct LinePattern {
     pub says: Says,
-    /// Texts between `|`. The pattern is compiled only once a line holds one of them.
+    /// Texts between `|`, one of which every such line holds. `regex` is compiled only once a line holds one.
     pub hints: &'static str,
     /// Groups named `passed`, `failed`, `skipped` and `total` give counts; an empty one counts one. A group named
     /// `tally` holds counts as in "3 passed, 1 failed", and one named `table` as in "Passed: 3, Failed: 1".
     /// The line reports a failure if group `done` differs from group `due`.
-    pub pattern: &'static str,
+    pub regex: &'static str,
     /// It is printed after the line that ends its run.
     pub trails: bool,
     /// Any program might print it, so from a runner that we cannot see it counts only beside numbers.
@@ -64,34 +61,51 @@ pub struct Sign {
     pub partial: bool,
 }
 
+/// The way that a runner, or a family of them, reports.
 pub struct Format {
-    /// The kinds of check that its passes vouch for.
+    /// The kinds of check that it can show to have passed. Empty if it only lists errors.
     pub kinds: &'static [CheckKind],
-    pub reach: Reach,
-    /// Where failures have a line of their own: such a line, for trying on a `grep`.
+    /// The kinds of task on whose output it is tried when their runner is unseen. Leave out those where another
+    /// program's output could be mistaken for it.
+    pub guessed_for: &'static [CheckKind],
+    pub failure_at: FailureAt,
+    /// A sample of a failure's own line, if it has one, to tell whether a `grep` would let it through.
     pub failure: &'static str,
     /// Its totals include the earlier ones.
     pub cumulative: bool,
     /// The first that matches a line decides.
-    pub signs: &'static [Sign],
+    pub patterns: &'static [LinePattern],
 }
 
-const TESTS: &[CheckKind] = &[CheckKind::Tests];
-const BUILD: &[CheckKind] = &[CheckKind::Build];
-const LINT: &[CheckKind] = &[CheckKind::Lint];
-const STATIC: &[CheckKind] = &[CheckKind::Build, CheckKind::Lint];
+pub(super) const TESTS: &[CheckKind] = &[CheckKind::Tests];
+pub(super) const LINT: &[CheckKind] = &[CheckKind::Lint];
+pub(super) const STATIC: &[CheckKind] = &[CheckKind::Build, CheckKind::Lint];
+pub(super) const ANY: &[CheckKind] = CheckKind::ALL;
 
-const fn format(kinds: &'static [CheckKind], signs: &'static [Sign]) -> Format {
-    Format { kinds, reach: Reach::SameLine, failure: "", cumulative: false, signs }
+pub(super) const fn format(kinds: &'static [CheckKind], patterns: &'static [LinePattern]) -> Format {
+    Format { kinds, guessed_for: ANY, failure_at: FailureAt::SameLine, failure: "", cumulative: false, patterns }
+}
+
+pub(super) const fn test_output(patterns: &'static [LinePattern]) -> Format {
+    format(TESTS, patterns)
+}
+
+pub(super) const fn build_output(patterns: &'static [LinePattern]) -> Format {
+    format(&[CheckKind::Build], patterns)
+}
+
+pub(super) const fn lint_output(patterns: &'static [LinePattern]) -> Format {
+    format(LINT, patterns)
+}
+
+/// Lines that can show that something went wrong, but never a pass.
+pub(super) const fn diagnostics(patterns: &'static [LinePattern]) -> Format {
+    format(&[], patterns)
 }
 
 impl Format {
-    const fn fails(self, reach: Reach, failure: &'static str) -> Self {
-        Self { reach, failure, ..self }
-    }
-
-    const fn cumulative(self) -> Self {
-        Self { cumulative: true, ..self }
+    pub(super) const fn fails_at(self, failure_at: FailureAt, failure: &'static str) -> Self {
+        Self { failure_at, failure, ..self }
     }
 
     /// Whether only checks of this kind print it.
@@ -107,38 +121,19 @@ impl PartialEq for Format {
     }
 }
 
-impl Sign {
-    const fn trailing(self) -> Self {
-        Self { trails: true, ..self }
-    }
+setters!(Format; guessed_for: &'static [CheckKind]; cumulative);
+setters!(LinePattern; ; trails, partial, common);
 
-    const fn partial(self) -> Self {
-        Self { partial: true, ..self }
-    }
-
-    const fn common(self) -> Self {
-        Self { common: true, ..self }
-    }
-}
-
-macro_rules! signs {
+/// Defines a constructor of `LinePattern` for each thing that a line can say.
+macro_rules! line_patterns {
     ($($name:ident: $says:ident),+) => {
-        $(const fn $name(hints: &'static str, pattern: &'static str) -> Sign {
-            Sign { says: Says::$says, hints, pattern, trails: false, common: false, partial: false }
+        $(pub(super) const fn $name(hints: &'static str, regex: &'static str) -> LinePattern {
+            LinePattern { says: Says::$says, hints, regex, trails: false, common: false, partial: false }
         })+
     };
 }
 
-signs! {
+line_patterns! {
     total: Total, part: Part, failed: Failed, failure: Failure, error: Error, count: Count, ran: Ran, started: Started,
     empty: Empty, not_started: NotStarted, unfinished: Unfinished, crashed: Crashed
-}
-
-/// The formats worth trying on the output of a runner that we cannot see.
-pub fn of_kind(kind: CheckKind) -> &'static [&'static Format] {
-    match kind {
-        CheckKind::Tests => suites::ALL,
-        CheckKind::Build => builds::ALL,
-        CheckKind::Lint => linters::ALL,
-    }
 }

@@ -1,6 +1,7 @@
-//! The tables' word lists, and what we know of programs that check nothing.
+//! Questions about a line's commands: which check nothing, what each was given, and which runs which.
 
 use crate::shell::{Command, Script, Word};
+use crate::words::{entries, fits, fits_any};
 
 /// Programs that print, or set up the shell, and are not expected to fail.
 const HARMLESS: &str = "echo printf true : cd pushd popd export set unset source . local declare readonly shopt trap \
@@ -12,22 +13,17 @@ const CHORES: &str = "exit return false test [ [[ rm rimraf del cp cpy mv ln chm
     poetry docker docker-compose open read shift env";
 
 pub fn is_harmless(command: &Command) -> bool {
-    command.program.is_empty() || among(HARMLESS, &command.program)
+    command.program.is_empty() || fits_any(HARMLESS, &command.program)
 }
 
 pub fn is_chore(command: &Command) -> bool {
-    is_harmless(command) || command.task.is_none() && among(CHORES, &command.program)
+    is_harmless(command) || command.task.is_none() && fits_any(CHORES, &command.program)
 }
 
 /// Whether one listed command may stand for many runs: in a loop, or under `xargs` and its kind.
 pub fn may_repeat(script: &Script, index: usize) -> bool {
-    let repeats = |at: usize| among("xargs find fd fdfind parallel entr watch", &script.commands[at].program);
+    let repeats = |at: usize| fits_any("xargs find fd fdfind parallel entr watch", &script.commands[at].program);
     script.commands.get(index).is_some_and(|command| command.looped || ancestors(script, index).any(repeats))
-}
-
-/// Like `shell::listed`, with wildcards.
-pub fn among(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|pattern| fits(pattern, word))
 }
 
 /// The first of `args` that is in `list`. Words are taken whole, since `-DskipTests` and `-race` are no clusters.
@@ -36,19 +32,14 @@ pub fn given<'a>(list: &str, args: &'a [Word]) -> Option<&'a str> {
         let with_next =
             |(name, value): (&str, &str)| name == word && args.get(at + 1).is_some_and(|next| next.text == value);
         let switched_on =
-            word.split_once('=').filter(|(name, value)| name.starts_with('-') && !among("false 0", value));
-        list.split_ascii_whitespace().any(|entry| {
+            word.split_once('=').filter(|(name, value)| name.starts_with('-') && !fits_any("false 0", value));
+        entries(list).any(|entry| {
             fits(entry, word)
                 || switched_on.is_some_and(|(name, _)| entry == name)
                 || entry.split_once('=').is_some_and(with_next)
         })
     };
     args.iter().enumerate().find(|(at, word)| is_given(*at, &word.text)).map(|(_, word)| word.text.as_str())
-}
-
-/// Whether `word` is `pattern`, in which `*` stands for any text.
-pub fn fits(pattern: &str, word: &str) -> bool {
-    crate::words::fits(pattern, word)
 }
 
 /// Whether `text` is these pieces with anything between them.

@@ -1,14 +1,15 @@
-//! The recorded output as clean lines, with those that the line printed itself set apart.
+//! The recorded output as clean lines, apart from those that the command line printed with its own `echo`s.
 
-use super::candidates::Candidate;
-use super::words::{among, ancestors, fits_between, given, may_repeat};
+use super::candidate::Candidate;
+use super::commands::{ancestors, fits_between, given, may_repeat};
 use crate::shell::{Command, Input, Output, Script};
+use crate::words::fits_any;
 
 /// Lines are read up to this many bytes. No summary is longer.
 const LINE_LIMIT: usize = 400;
 /// Only this many lines from the end are read; the rest count as cut.
 const MAX_LINES: usize = 20_000;
-/// Fewer are read where it would take more than this many to give every check its own snapshot at them.
+/// The limit on lines times checks. A command line with many checks has fewer of its lines read.
 const MAX_READINGS: usize = 400_000;
 /// Only the last so many echoed lines are looked for.
 const MAX_ECHOES: usize = 200;
@@ -34,7 +35,8 @@ impl Echo {
     }
 }
 
-pub struct Transcript {
+/// The output of a whole command line.
+pub struct RecordedOutput {
     text: String,
     lines: Vec<String>,
     echoed: Vec<bool>,
@@ -44,38 +46,39 @@ pub struct Transcript {
     pub cut: bool,
 }
 
-impl Transcript {
+impl RecordedOutput {
     pub fn new(script: &Script, candidates: &[Candidate], output: &str, cut: bool) -> Self {
         let numbered = script
             .commands
             .iter()
-            .any(|it| among("grep egrep rg", &it.program) && given("-n -n* -*n", &it.args).is_some());
+            .any(|it| fits_any("grep egrep rg", &it.program) && given("-n -n* -*n", &it.args).is_some());
         let limit = MAX_LINES.min(MAX_READINGS / candidates.len().max(1));
         let mut lines: Vec<String> = output.lines().rev().take(limit).map(|line| clean(line, numbered)).collect();
         lines.reverse();
         // What a script that is itself the check prints is that check's output.
         let is_own = |at: &usize| {
-            !ancestors(script, *at).any(|outer| candidates.iter().any(|it| it.command == outer && it.void.is_none()))
+            !ancestors(script, *at)
+                .any(|outer| candidates.iter().any(|it| it.command == outer && it.no_evidence.is_none()))
         };
         let own = || (0..script.commands.len()).filter(is_own).map(|at| (at, &script.commands[at]));
         let quotes = |(_, command): (usize, &Command)| {
             let document = if let Input::Text(text) = &command.stdin { text.as_str() } else { "" };
             command.args.iter().fold(document.to_owned(), |all, word| all + "\n" + &word.text) + "\n"
         };
-        let mut transcript = Self {
+        let mut recorded = Self {
             text: lines.join("\n"),
             echoed: vec![false; lines.len()],
             echoes: own().flat_map(|(at, command)| echoes(at, command)).collect(),
-            quoted: own().filter(|(_, command)| !among("grep egrep rg", &command.program)).map(quotes).collect(),
+            quoted: own().filter(|(_, command)| !fits_any("grep egrep rg", &command.program)).map(quotes).collect(),
             cut: cut || lines.len() == limit,
             lines,
         };
-        transcript.echoes.drain(..transcript.echoes.len().saturating_sub(MAX_ECHOES));
-        transcript.place_echoes(script);
-        transcript
+        recorded.echoes.drain(..recorded.echoes.len().saturating_sub(MAX_ECHOES));
+        recorded.place_echoes(script);
+        recorded
     }
 
-    /// From the end, because a closing `echo OK` may follow a runner's own "OK".
+    /// Finds each echo in the output. It searches from the end, because a closing `echo OK` may follow a runner's own "OK".
     fn place_echoes(&mut self, script: &Script) {
         let mut end = self.lines.len();
         for at in (0..self.echoes.len()).rev() {
@@ -134,10 +137,10 @@ impl Transcript {
 
 fn echoes(index: usize, command: &Command) -> Vec<Echo> {
     const GAP: char = '\0';
-    if command.stdout != Output::Shown || !among("echo printf write-host write-output", &command.program) {
+    if command.stdout != Output::Shown || !fits_any("echo printf write-host write-output", &command.program) {
         return Vec::new();
     }
-    let words: Vec<_> = command.args.iter().skip_while(|word| among("-e -n -en -ne --", &word.text)).collect();
+    let words: Vec<_> = command.args.iter().skip_while(|word| fits_any("-e -n -en -ne --", &word.text)).collect();
     let mut exits = Vec::new();
     let mut texts = words.iter().map(|word| {
         let (text, gaps) = if word.known && word.exit_of.is_none() {
@@ -215,7 +218,7 @@ fn without_prefix(line: &str, numbered: bool) -> &str {
     let Some((first, rest)) = line.split_once(' ') else { return line };
     let (second, after_second) = rest.trim_start().split_once(' ').unwrap_or((rest, ""));
     let is_task = |word: &str| {
-        among("test: test:*: build: build:*: lint: lint:*: typecheck: type-check: check-types: check:", word)
+        fits_any("test: test:*: build: build:*: lint: lint:*: typecheck: type-check: check-types: check:", word)
     };
     match () {
         () if first.split_once(':').is_some_and(|(_, task)| is_task(task)) => rest,

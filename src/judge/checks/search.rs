@@ -1,0 +1,67 @@
+//! Finds the candidates among the commands of a line.
+
+use super::candidate::{Basis, Candidate};
+use super::commands::{ancestors, given, is_harmless, lineage};
+use super::invocation;
+use super::requests::{Declared, declared_args, of_declared, request};
+use crate::model::CheckKind;
+use crate::runners;
+use crate::shell::{Command, Output, Script};
+use crate::words::fits_any;
+
+/// With these, a runner goes on to the next package or target after a failure, and may end on a pass.
+const CARRIES_ON: &str = "--workspaces -ws --no-bail --keep-going --ignore-errors foreach";
+
+/// Whether `find` can come up with anything because of this command.
+pub fn is_of_interest(command: &Command, declared: &[Declared]) -> bool {
+    declared.iter().any(|entry| declared_args(command, entry).is_some())
+        || !is_harmless(command) && (request(command).is_some() || !invocation::of(command).is_empty())
+}
+
+pub fn find(script: &Script, declared: &[Declared]) -> Vec<Candidate> {
+    let mut found: Vec<Candidate> = Vec::new();
+    // Innermost first, so that a task knows what its definition holds.
+    for (index, command) in script.commands.iter().enumerate().rev() {
+        let only_printed = |at: usize| script.commands[at].task.as_ref().is_some_and(|task| task.dry_run);
+        if lineage(script, index).any(only_printed) {
+            continue;
+        }
+        let known = of_runners(script, index);
+        let declaration = declared.iter().find_map(|entry| Some((entry, declared_args(command, entry)?)));
+        match declaration {
+            Some((entry, _)) if known.iter().any(|it| it.kind == entry.kind) => found.extend(known),
+            Some((entry, args)) => of_declared(script, index, entry, args, &mut found),
+            None if !known.is_empty() => found.extend(known),
+            None => request(command).into_iter().for_each(|request| request.add(script, index, &mut found)),
+        }
+    }
+    found.sort_by_key(|candidate| candidate.command);
+    for candidate in &mut found {
+        let command = &script.commands[candidate.command];
+        let repeats = |at: usize| fits_any("xargs find parallel", &script.commands[at].program);
+        let goes_on = |at: usize| carries_on(&script.commands[at]);
+        candidate.carries_on =
+            carries_on(command) || ancestors(script, candidate.command).any(|at| repeats(at) || goes_on(at));
+    }
+    found
+}
+
+fn carries_on(command: &Command) -> bool {
+    let has = |list| given(list, &command.args).is_some();
+    // Cargo names the targets that failed at the end, but on stderr.
+    has(CARRIES_ON)
+        || command.program == "make" && has("-k -i")
+        || has("--no-fail-fast") && command.stderr == Output::Hidden
+}
+
+fn of_runners(script: &Script, index: usize) -> Vec<Candidate> {
+    let invocations = invocation::of(&script.commands[index]);
+    let mut found: Vec<_> =
+        invocations.iter().map(|it| Candidate::new(index, it.runner.name, it.runner.kind, Basis::Runner, it)).collect();
+    let tests_asked = found.iter().any(|candidate| candidate.kind == CheckKind::Tests);
+    if let Some(builder) = invocations.iter().find(|it| it.runner.may_test && !tests_asked) {
+        let on_the_way = Candidate::new(index, builder.runner.name, CheckKind::Tests, Basis::Summary, builder);
+        found.push(Candidate { formats: runners::formats_of(CheckKind::Tests), ..on_the_way });
+    }
+    found
+}

@@ -12,7 +12,7 @@ use similar::{Algorithm, DiffTag};
 
 use crate::model::{Fingerprint, Hunk, Side};
 
-/// It anchors on lines that occur once. Myers pairs up blank lines and braces, and so calls untouched lines changed.
+/// Patience anchors on lines that occur once. Myers pairs up blank lines and braces, and so calls untouched lines changed.
 pub const ALGORITHM: Algorithm = Algorithm::Patience;
 /// A passage is cut into pieces of at least this many lines, so that no digest gives away a single line of it.
 const PIECE: usize = 4;
@@ -76,6 +76,7 @@ pub fn are_alike(a: &[u8], b: &[u8]) -> bool {
 pub struct Passages {
     /// The digest of each line, between blanks that stand for the file's start and end.
     digests: Vec<[u8; 8]>,
+    /// How many letters and digits each line has.
     weights: Vec<usize>,
     /// For each length that was asked for, where each run of that length starts.
     runs: RefCell<HashMap<u8, HashMap<u64, Vec<u32>>>>,
@@ -106,8 +107,8 @@ impl Passages {
         self.count(fingerprint) > 0
     }
 
-    /// Whether `is_found` takes most of the text of some lines, one by one, and too much of it for chance.
-    pub fn mostly(&self, (start, length): (usize, usize), is_found: impl Fn(&Fingerprint) -> bool) -> bool {
+    /// Whether the lines that `is_found` accepts make up most of a passage's text, and too much of it to be chance.
+    pub fn is_mostly_found(&self, (start, length): (usize, usize), is_found: impl Fn(&Fingerprint) -> bool) -> bool {
         let lines = start + CONTEXT..(start + length + CONTEXT).min(self.digests.len());
         let found: Vec<usize> = lines.clone().filter(|&line| is_found(&self.fingerprint(line..line + 1))).collect();
         let weight: usize = found.iter().map(|&line| self.weights[line]).sum();
@@ -126,7 +127,7 @@ impl Passages {
         read(starts.get(&digest).map_or(&[], Vec::as_slice))
     }
 
-    /// `run` counts the margin.
+    /// The indices in `run` include the blanks before the first line.
     fn fingerprint(&self, run: Range<usize>) -> Fingerprint {
         let weights = &self.weights[run.clone()];
         let distinctive =
@@ -157,8 +158,8 @@ impl Passages {
 /// The fingerprints of the `differences` between `old` and `new`.
 pub fn hunks(old: &[&[u8]], new: &[&[u8]], differences: &[(Range<usize>, Range<usize>)]) -> Vec<Hunk> {
     let (old, new) = (Passages::new(old), Passages::new(new));
-    // A diff splits one passage wherever a blank line or a brace happens to pair up, and its crumbs recur all over
-    // the file. They are put together again.
+    // A diff splits one passage wherever a blank line or a brace happens to pair up, and the fragments recur all over
+    // the file. So differences that only such common lines separate are joined again.
     let is_filler = |line: usize| {
         [&old, &new].iter().any(|file| file.count(&old.fingerprint(line + CONTEXT..line + CONTEXT + 1)) > 1)
     };

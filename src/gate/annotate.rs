@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{
     Gate,
-    link::{Contents, Linker, Match},
+    link::{self, Match},
     range::Range,
 };
 use crate::{
@@ -32,13 +32,7 @@ pub fn recent(repo: &Repo, since: Option<Oid>) -> Result<Option<Range>> {
     let selection = [format!("-{RECENT}"), tip.to_string(), "--not".to_owned(), "--remotes".to_owned()];
     let mut commits = repo.commits(&selection.into_iter().chain(since.map(String::from)).collect::<Vec<_>>())?;
     commits.retain(|commit| !commit.changes.is_empty());
-    Ok(Some(Range {
-        commits,
-        tip,
-        base: None,
-        branches: Vec::from_iter(repo.location.branch()),
-        spelled: String::new(),
-    }))
+    Ok(Some(Range { commits, branches: Vec::from_iter(repo.location.branch()), ..Range::empty(tip) }))
 }
 
 /// Annotates the recent commits, unless neither they nor the records have changed since last time.
@@ -58,17 +52,9 @@ pub fn refresh(workspace: &Workspace, index: &Index) -> Result<()> {
 
 /// Gives each commit a paragraph on every one of `cards` whose change it holds. Other sessions' paragraphs stay.
 pub fn write(repo: &Repo, range: &Range, cards: &[Card]) -> Result<()> {
-    let contents = Contents::new(&repo.objects);
-    let linker = Linker::new(&range.commits, &contents);
     let mut paragraphs: BTreeMap<Oid, BTreeMap<String, String>> = BTreeMap::new();
-    for card in cards.iter().filter(|card| card.trusted) {
-        let links = linker
-            .link(&card.assessment, range.is_on(&card.assessment.branches))
-            .into_iter()
-            .flat_map(|link| link.commits);
-        for (index, found) in links {
-            paragraphs.entry(range.commits[index].id).or_default().insert(heading(card), paragraph(card, found));
-        }
+    for (card, index, found) in link::links(range, cards.iter().filter(|card| card.trusted), &repo.objects) {
+        paragraphs.entry(range.commits[index].id).or_default().insert(heading(card), paragraph(card, found));
     }
     if paragraphs.is_empty() {
         return Ok(());

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::{
-    Refusal,
     link::{Contents, Link, Linker},
+    ruling::Refusal,
 };
 use crate::{
     lines::Passages,
@@ -21,7 +21,7 @@ const DRIFT: usize = 2;
 pub struct Alteration<'a> {
     segment: &'a Segment,
     hunk: Option<&'a Hunk>,
-    /// The name under which an approval leaves it unguarded.
+    /// The key by which an approval says that it was already altered.
     pub key: String,
 }
 
@@ -34,19 +34,19 @@ pub fn refusals(
     contents: &Contents,
     range: &str,
 ) -> Vec<Refusal> {
-    let waived = card.verdict.as_ref().map_or(&[][..], |approval| &approval.altered);
+    let unguarded = card.verdict.as_ref().map_or(&[][..], |approval| &approval.altered);
     let mut recorded: HashMap<&str, Vec<&Segment>> = HashMap::new();
     for file in cards.iter().filter(|other| other.trusted).flat_map(|other| &other.assessment.files) {
         recorded.entry(&file.path).or_default().extend(&file.segments);
     }
     let refusal = |file: &FileChange| {
-        let own = linker.trail(&file.path);
-        let trail = if own.is_empty() { linker.trail(link.paths.get(file.path.as_str())?) } else { own };
-        let (last, earlier) = (trail.last()?, trail.iter().map(|hop| hop.before).collect::<Vec<_>>());
+        let own = linker.edits_of(&file.path);
+        let edits = if own.is_empty() { linker.edits_of(link.paths.get(file.path.as_str())?) } else { own };
+        let (last, earlier) = (edits.last()?, edits.iter().map(|edit| edit.before).collect::<Vec<_>>());
         let names = [file.path.as_str()].into_iter().chain((last.path != file.path).then_some(last.path));
         let others: Vec<&Segment> = names.filter_map(|path| recorded.get(path)).flatten().copied().collect();
         let unexplained = alterations(file, &earlier, last.after, contents).into_iter().find(|found| {
-            !waived.contains(&found.key) && !is_explained(found, &others, &contents.of(last.after), contents)
+            !unguarded.contains(&found.key) && !is_explained(found, &others, &contents.of(last.after), contents)
         })?;
         let (session, line) = (card.assessment.session.clone(), unexplained.hunk.map(|hunk| hunk.new.range.0 + 1));
         let key = text::short_digest([&session, last.path, &last.after.map(String::from).unwrap_or_default()]);
@@ -80,7 +80,8 @@ pub fn alterations<'a>(
     found
 }
 
-/// Either its edge is there, or nothing of it is missing: a person may have edited the lines around it, or a twin.
+/// Whether a hunk is still as the session left it: it is in its place, or none of its pieces is missing. A person may
+/// have edited the lines around it, or another copy of the same lines.
 fn is_intact(hunk: &Hunk, now: &Passages) -> bool {
     if hunk.new.pieces.is_empty() {
         return now.has(&hunk.new.edge) || hunk.old.pieces.iter().all(|piece| now.count(piece) < piece.count);
@@ -92,8 +93,8 @@ fn is_intact(hunk: &Hunk, now: &Passages) -> bool {
         .all(|piece| now.count(piece) >= if in_place && hunk.new.pieces.len() == 1 { 1 } else { piece.count })
 }
 
-/// It was never committed, or was taken out whole. Where its place was `disturbed`, only a long passage that is still
-/// as it was found can show that.
+/// Whether a hunk was never committed, or was taken out whole. If the commits edited its place (`disturbed`), that
+/// takes a distinctive passage which is still as the session found it.
 fn is_absent(hunk: &Hunk, now: &Passages, disturbed: bool) -> bool {
     let as_found = hunk.old.pieces.iter().all(|piece| now.count(piece) >= piece.count);
     let none_written = !hunk.new.pieces.iter().any(|piece| piece.distinctive && now.count(piece) >= piece.count);
@@ -107,17 +108,15 @@ fn is_explained(found: &Alteration, all: &[&Segment], now: &Passages, contents: 
         !std::ptr::eq(other, than) && (id_of(other.before) == id_of(than.after) || other.at >= than.at)
     };
     // An edit that stayed on another branch explains nothing here.
-    let stayed_away = |later: &Segment| {
-        let wrote_in_vain =
+    let is_elsewhere = |later: &Segment| {
+        let is_missing =
             |hunk: &Hunk| !hunk.new.pieces.is_empty() && !hunk.new.pieces.iter().any(|piece| now.has(piece));
-        !later.hunks.is_empty()
-            && later.hunks.iter().all(wrote_in_vain)
-            && !all.iter().any(|other| is_later(other, later))
+        !later.hunks.is_empty() && later.hunks.iter().all(is_missing) && !all.iter().any(|other| is_later(other, later))
     };
     let edits: Vec<&Segment> =
-        all.iter().copied().filter(|later| is_later(later, segment) && !stayed_away(later)).collect();
+        all.iter().copied().filter(|later| is_later(later, segment) && !is_elsewhere(later)).collect();
     let Some(hunk) = found.hunk else { return !edits.is_empty() };
-    // Where this clone has both sides of an edit, they show what it did. Elsewhere its line numbers have to tell.
+    // If this clone has the file before and after an edit, they show what it did. Otherwise its line numbers decide.
     let some_edit = |breaks: &dyn Fn(&Passages, &Passages) -> bool| {
         edits.iter().any(|later| match contents.has(later.before) && contents.has(later.after) {
             true => breaks(&contents.of(later.before), &contents.of(later.after)),

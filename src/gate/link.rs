@@ -1,9 +1,7 @@
 //! Links sessions to commits by content, so that no rewrite of history can lose the link. Pure.
 //!
-//! The evidence, strongest first: a blob id; a run of several lines that the session wrote and the commit adds; the
-//! session's whole change, however small. Single lines are shared by too many commits to count, so a commit that only
-//! disturbs the same place is linked just on a branch where the session ran, or if it
-//! keeps most of the lines written there.
+//! [`Evidence`] lists what can link them. Single lines are shared by too many commits to count. So a commit that only
+//! edits the same place is linked only on a branch where the session ran, or if it keeps most of the lines written there.
 
 use std::{
     cell::RefCell,
@@ -13,12 +11,14 @@ use std::{
 
 use serde::Serialize;
 
+use super::range::Range;
 use crate::{
-    judge::Blobs,
+    judge::{Blobs, timeline::is_within},
     lines::{self, Passages},
-    model::{Assessment, FileChange, Fingerprint, Hunk, Oid, Segment, Version, id_of},
+    model::{Assessment, Change, FileChange, FileKind, Fingerprint, Hunk, Oid, Segment, Version, id_of},
     paths::file_name,
     repo::history::Commit,
+    review::Card,
 };
 
 /// How many of a commit's new files are compared with one that it deletes.
@@ -74,13 +74,13 @@ pub struct Link<'a> {
     pub paths: BTreeMap<&'a str, &'a str>,
     /// Every file of the session is in some commit just as the session left it.
     pub exact: bool,
-    /// The commits only disturb places that the session changed.
+    /// The only evidence is that the commits edit places that the session edited.
     pub weak: bool,
 }
 
 /// One commit's change to a file, which may rename it.
 #[derive(Clone, Copy)]
-pub struct Hop<'a> {
+pub struct Edit<'a> {
     commit: usize,
     /// Its name afterwards.
     pub path: &'a str,
@@ -92,25 +92,27 @@ pub struct Hop<'a> {
 pub struct Linker<'a> {
     commits: &'a [Commit],
     contents: &'a Contents<'a>,
-    by_path: HashMap<&'a str, Vec<Hop<'a>>>,
-    by_name: HashMap<&'a str, Vec<Hop<'a>>>,
-    added: Vec<Hop<'a>>,
-    /// The first of those with each commit and content.
-    added_as: HashMap<(usize, Option<Oid>), Hop<'a>>,
+    by_path: HashMap<&'a str, Vec<Edit<'a>>>,
+    by_name: HashMap<&'a str, Vec<Edit<'a>>>,
+    added: Vec<Edit<'a>>,
+    /// The first added file with each commit and content.
+    added_as: HashMap<(usize, Option<Oid>), Edit<'a>>,
     by_id: HashMap<Oid, usize>,
 }
 
-/// How a commit's change to a file bears on one segment.
+/// How well a commit's change to a file matches one segment, weakest first.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Clone, Copy)]
 enum Evidence {
     None,
-    /// It disturbs a place that the segment changed.
+    /// It edits a place that the segment changed.
     Touches,
     /// It also adds most of the lines that were written there, which only a clone with the snapshot can see.
     Resembles,
     /// It makes all of the segment's edits, none of which is distinctive.
     Repeats,
+    /// It adds a distinctive run of lines that the segment wrote, or removes a long passage that the segment removed.
     Holds,
+    /// It leaves the file just as the segment did.
     SameBlob,
 }
 
@@ -121,78 +123,79 @@ impl<'a> Linker<'a> {
         for (index, commit) in commits.iter().enumerate() {
             linker.by_id.insert(commit.id, index);
             for change in &commit.changes {
-                let hop = Hop { commit: index, path: &change.path, before: change.before, after: change.after };
-                linker.by_path.entry(hop.path).or_default().push(hop);
-                linker.by_name.entry(file_name(hop.path)).or_default().extend(hop.before.and(hop.after).map(|_| hop));
-                linker.added.extend((hop.before.is_none() && !commit.parents.is_empty()).then_some(hop));
+                let edit = Edit { commit: index, path: &change.path, before: change.before, after: change.after };
+                linker.by_path.entry(edit.path).or_default().push(edit);
+                linker
+                    .by_name
+                    .entry(file_name(edit.path))
+                    .or_default()
+                    .extend(edit.before.and(edit.after).map(|_| edit));
+                linker.added.extend((edit.before.is_none() && !commit.parents.is_empty()).then_some(edit));
             }
         }
-        linker.added_as = linker.added.iter().rev().map(|hop| ((hop.commit, id_of(hop.after)), *hop)).collect();
+        linker.added_as = linker.added.iter().rev().map(|edit| ((edit.commit, id_of(edit.after)), *edit)).collect();
         linker
     }
 
     /// What the commits do to a file, following it through renames. A rename comes as a deletion and then as a move.
-    pub fn trail(&self, path: &str) -> Vec<Hop<'a>> {
-        let mut trail = self.by_path.get(path).cloned().unwrap_or_default();
-        while let Some(moved) = trail.last().filter(|last| last.after.is_none()).and_then(|last| self.renamed(last)) {
-            trail.push(moved);
-            trail.extend(self.by_path[moved.path].iter().filter(|hop| hop.commit > moved.commit));
+    pub fn edits_of(&self, path: &str) -> Vec<Edit<'a>> {
+        let mut edits = self.by_path.get(path).cloned().unwrap_or_default();
+        while let Some(moved) = edits.last().filter(|last| last.after.is_none()).and_then(|last| self.renamed(last)) {
+            edits.push(moved);
+            edits.extend(self.by_path[moved.path].iter().filter(|edit| edit.commit > moved.commit));
         }
-        trail
+        edits
     }
 
     /// The file that the same commit adds with most of the lines of a deleted one.
-    fn renamed(&self, deleted: &Hop) -> Option<Hop<'a>> {
-        let added = || self.added.iter().filter(|hop| hop.commit == deleted.commit);
-        let namesake = |hop: &&Hop| file_name(hop.path) == file_name(deleted.path);
+    fn renamed(&self, deleted: &Edit) -> Option<Edit<'a>> {
+        let added = || self.added.iter().filter(|edit| edit.commit == deleted.commit);
+        let same_name = |edit: &&Edit| file_name(edit.path) == file_name(deleted.path);
         let old = self.contents.bytes(deleted.before);
-        let similar = |hop: &&Hop| lines::are_alike(&old, &self.contents.bytes(hop.after));
+        let similar = |edit: &&Edit| lines::are_alike(&old, &self.contents.bytes(edit.after));
         let found = self.added_as.get(&(deleted.commit, id_of(deleted.before)));
         let found =
-            found.or_else(|| added().filter(namesake).chain(added()).take(MAX_RENAME_CANDIDATES).find(similar))?;
-        Some(Hop { before: deleted.before, ..*found })
+            found.or_else(|| added().filter(same_name).chain(added()).take(MAX_RENAME_CANDIDATES).find(similar))?;
+        Some(Edit { before: deleted.before, ..*found })
     }
 
-    /// Where the commits hold one file of a session: on its trail, or else under a path that it was moved to before
-    /// they were made.
-    fn find(&self, file: &FileChange, on_branch: bool, earlier: &HashSet<usize>) -> Vec<(Hop<'a>, Evidence)> {
-        let weighed = |hop: &Hop<'a>| {
-            let evidence = file
-                .forms()
-                .map(|segment| self.evidence(segment, hop))
-                .max()
-                .filter(|_| !earlier.contains(&hop.commit))?;
-            // Once a person has taken an edit back, the next edit in that place is not its remains.
-            (evidence > if file.restored { Evidence::Resembles } else { Evidence::None }).then_some((*hop, evidence))
+    /// The edits that hold a session's change to one file. If the commits never change that path, the file may have
+    /// been moved before they were made, so new files and files of the same name are searched.
+    fn find(&self, file: &FileChange, on_branch: bool, earlier: &HashSet<usize>) -> Vec<(Edit<'a>, Evidence)> {
+        let weighed = |edit: &Edit<'a>| {
+            let evidence = file.forms().map(|segment| self.evidence(segment, edit)).max()?;
+            // After `restore`, another edit in the same place is someone's new work.
+            let too_weak = if file.restored { Evidence::Resembles } else { Evidence::None };
+            (evidence > too_weak && !earlier.contains(&edit.commit)).then_some((*edit, evidence))
         };
-        let trail = self.trail(&file.path);
-        if !trail.is_empty() {
-            // A rename disturbs nothing.
-            let is_moved = |hop: &Hop| {
-                trail.iter().any(|next| next.commit == hop.commit && next.path != hop.path) && hop.after.is_none()
+        let edits = self.edits_of(&file.path);
+        if !edits.is_empty() {
+            // The deletion that is half of a rename does not count as an edit.
+            let is_moved = |edit: &Edit| {
+                edits.iter().any(|next| next.commit == edit.commit && next.path != edit.path) && edit.after.is_none()
             };
-            return trail
+            return edits
                 .iter()
                 .filter_map(weighed)
-                .filter(|(hop, evidence)| *evidence == Evidence::SameBlob || !is_moved(hop))
+                .filter(|(edit, evidence)| *evidence == Evidence::SameBlob || !is_moved(edit))
                 .collect();
         }
         if file.forms().any(|segment| segment.before.is_none()) {
             let can_be_found = on_branch && file.segments.iter().any(|segment| !segment.hunks.is_empty());
             let added = if can_be_found { &self.added[..] } else { &[] };
-            return added.iter().filter(|hop| self.is_renamed(file, hop)).filter_map(weighed).collect();
+            return added.iter().filter(|edit| self.is_renamed(file, edit)).filter_map(weighed).collect();
         }
-        let namesakes = self.by_name.get(file_name(&file.path)).into_iter().flatten();
-        namesakes.filter_map(weighed).filter(|(_, evidence)| *evidence >= Evidence::Repeats).collect()
+        let same_name = self.by_name.get(file_name(&file.path)).into_iter().flatten();
+        same_name.filter_map(weighed).filter(|(_, evidence)| *evidence >= Evidence::Repeats).collect()
     }
 
-    /// `on_branch` says that the commits are on a branch where the session ran.
+    /// Finds a session's change. `on_branch` says that the commits are on a branch where the session ran.
     pub fn link(&self, assessment: &'a Assessment, on_branch: bool) -> Option<Link<'a>> {
         let earlier = self.history_of(assessment.head);
         let in_file = |file: &'a FileChange| {
-            self.find(file, on_branch, &earlier).into_iter().map(move |(hop, evidence)| (file, hop, evidence))
+            self.find(file, on_branch, &earlier).into_iter().map(move |(edit, evidence)| (file, edit, evidence))
         };
-        let found: Vec<(&FileChange, Hop, Evidence)> = assessment.files.iter().flat_map(in_file).collect();
+        let found: Vec<(&FileChange, Edit, Evidence)> = assessment.files.iter().flat_map(in_file).collect();
         let each_file = |least: Evidence| {
             let reached: HashSet<&str> =
                 found.iter().filter(|found| found.2 >= least).map(|found| found.0.path.as_str()).collect();
@@ -207,10 +210,10 @@ impl<'a> Linker<'a> {
         };
         let weak = found.iter().all(|found| found.2 <= Evidence::Resembles);
         let mut link = Link { exact: each_file(Evidence::SameBlob), weak, ..Link::default() };
-        for (file, hop, evidence) in found.into_iter().filter(|found| found.2 >= needed) {
+        for (file, edit, evidence) in found.into_iter().filter(|found| found.2 >= needed) {
             let quality = if evidence == Evidence::SameBlob { Match::Exact } else { Match::Partial };
-            link.commits.entry(hop.commit).and_modify(|known| *known = quality.min(*known)).or_insert(quality);
-            link.paths.insert(&file.path, hop.path);
+            link.commits.entry(edit.commit).and_modify(|known| *known = quality.min(*known)).or_insert(quality);
+            link.paths.insert(&file.path, edit.path);
         }
         (!link.commits.is_empty()).then_some(link)
     }
@@ -227,19 +230,14 @@ impl<'a> Linker<'a> {
     }
 
     /// Whether most of a new file of the session is in a file that a commit adds under another name.
-    fn is_renamed(&self, file: &FileChange, change: &Hop) -> bool {
+    fn is_renamed(&self, file: &FileChange, change: &Edit) -> bool {
         let committed = self.contents.of(change.after);
-        let pieces = || {
-            file.segments
-                .iter()
-                .flat_map(|segment| &segment.hunks)
-                .flat_map(|hunk| &hunk.new.pieces)
-                .filter(|piece| piece.distinctive)
-        };
+        let hunks = || file.segments.iter().flat_map(|segment| &segment.hunks);
+        let pieces = || hunks().flat_map(|hunk| &hunk.new.pieces).filter(|piece| piece.distinctive);
         2 * pieces().filter(|piece| committed.has(piece)).count() > pieces().count()
     }
 
-    fn evidence(&self, segment: &Segment, change: &Hop) -> Evidence {
+    fn evidence(&self, segment: &Segment, change: &Edit) -> Evidence {
         let mode_only = id_of(segment.before) == id_of(segment.after);
         if id_of(change.after) == id_of(segment.after) && (!mode_only || change.after == segment.after) {
             return Evidence::SameBlob;
@@ -248,15 +246,12 @@ impl<'a> Linker<'a> {
             return Evidence::Holds;
         }
         if segment.hunks.is_empty() {
-            return if !mode_only && id_of(change.before) == id_of(segment.before) {
-                Evidence::Touches
-            } else {
-                Evidence::None
-            };
+            let same_start = !mode_only && id_of(change.before) == id_of(segment.before);
+            return if same_start { Evidence::Touches } else { Evidence::None };
         }
         let (old, new) = (self.contents.of(change.before), self.contents.of(change.after));
-        let arrives = |mark: &Fingerprint| new.has(mark) && !old.has(mark);
-        let leaves = |mark: &Fingerprint| old.count(mark) > new.count(mark);
+        let arrives = |run: &Fingerprint| new.has(run) && !old.has(run);
+        let leaves = |run: &Fingerprint| old.count(run) > new.count(run);
         let holds = |hunk: &Hunk| {
             let written = hunk.new.pieces.iter().any(|piece| piece.distinctive && arrives(piece));
             let cut = hunk.old.pieces.len() > 1 && hunk.old.pieces.iter().all(leaves) && change.after.is_some();
@@ -271,7 +266,7 @@ impl<'a> Linker<'a> {
             let replaced = !hunk.old.pieces.is_empty() && !hunk.new.pieces.is_empty() && repeats(hunk);
             replaced || (leaves(&hunk.old.edge) && !new.has(&hunk.old.edge))
         };
-        let resembles = |hunk: &Hunk| self.contents.of(segment.after).mostly(hunk.new.range, arrives);
+        let resembles = |hunk: &Hunk| self.contents.of(segment.after).is_mostly_found(hunk.new.range, arrives);
         let hunks = || segment.hunks.iter();
         match () {
             () if hunks().any(holds) => Evidence::Holds,
@@ -285,6 +280,48 @@ impl<'a> Linker<'a> {
             () => Evidence::None,
         }
     }
+}
+
+/// The sessions whose changes a range holds, each with the index of a commit and how well that matches.
+pub fn links<'a>(
+    range: &Range,
+    cards: impl Iterator<Item = &'a Card>,
+    blobs: &dyn Blobs,
+) -> Vec<(&'a Card, usize, Match)> {
+    let (contents, mut links) = (Contents::new(blobs), Vec::new());
+    let linker = Linker::new(&range.commits, &contents);
+    for card in cards {
+        let link = linker.link(&card.assessment, range.is_on(&card.assessment.branches)).unwrap_or_default();
+        links.extend(link.commits.into_iter().map(|(index, found)| (card, index, found)));
+    }
+    links
+}
+
+/// Pairs of a commit and a session's head, where the commit is that head or an ancestor of it.
+pub type Ancestry = HashSet<(Oid, Oid)>;
+
+/// Whether a commit that is newer than a session changes one of its files whose contents were not recorded.
+pub fn may_hold_untraceable(commits: &[Commit], assessment: &Assessment, ancestry: &Ancestry) -> bool {
+    let is_newer = |commit: &Commit| assessment.head.is_none_or(|head| !ancestry.contains(&(commit.id, head)));
+    changing_untraceable(commits, assessment).into_iter().any(is_newer)
+}
+
+pub(super) fn changing_untraceable<'a>(commits: &'a [Commit], assessment: &Assessment) -> Vec<&'a Commit> {
+    let paths: HashSet<&String> =
+        assessment.files.iter().filter(|file| !file.is_traceable()).map(|file| &file.path).collect();
+    if paths.is_empty() {
+        return Vec::new();
+    }
+    let changes_one = |change: &Change| {
+        paths.contains(&change.path)
+            || (moves_submodule(change) && paths.iter().any(|path| is_within(path, &change.path)))
+    };
+    commits.iter().filter(|commit| commit.changes.iter().any(changes_one)).collect()
+}
+
+/// Whether a change points a submodule at another commit, which may hold any work done inside it.
+pub(super) fn moves_submodule(change: &Change) -> bool {
+    change.after.is_some_and(|version| version.kind == FileKind::Submodule)
 }
 
 /// The lines of a version, from 0, that a segment wrote.

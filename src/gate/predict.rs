@@ -78,7 +78,7 @@ impl Plan<'_> {
             () if spec.contains('*') && spec.starts_with("refs/") && !spec.contains(['$', '`']) => {
                 matching(source, destination.unwrap_or(source))
             }
-            // What is computed could be any branch, or any tag if it says so.
+            // A refspec that the shell computes could name any branch, or any tag if it starts with `refs/tags/`.
             () if spec.contains(['*', '$', '`']) => {
                 all(if spec.starts_with("refs/tags/") { "refs/tags/*" } else { "refs/heads/*" })
             }
@@ -100,13 +100,10 @@ impl Plan<'_> {
     fn update(&self, source: &str, destination: Option<String>) -> Result<Option<Update>> {
         let Ok(local) = self.repo.commit(source) else {
             // A tag may name something that is no commit.
+            let exists =
+                self.repo.location.git().args(["rev-parse", "-q", "--verify", "--end-of-options", source]).text();
             ensure!(
-                self.repo
-                    .location
-                    .git()
-                    .args(["rev-parse", "-q", "--verify", "--end-of-options", source])
-                    .text()
-                    .is_ok(),
+                exists.is_ok(),
                 "`{}` names nothing yet. Commit first or create it, then run the push as a command of its own.",
                 text::printable(source)
             );

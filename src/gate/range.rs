@@ -1,18 +1,14 @@
 //! Which commits are being judged: a range that the user names, or what a push would send.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::{
-    judge::timeline::is_within,
-    model::{Assessment, Change, FileKind, Oid},
+    model::{Change, Oid},
     repo::{Repo, history::Commit},
     text,
 };
-
-/// Where a remote's main line is looked for.
-const MAIN_LINES: [&str; 4] = ["HEAD", "main", "master", "trunk"];
 
 pub struct Range {
     /// Parents first.
@@ -35,6 +31,10 @@ pub struct Update {
 }
 
 impl Range {
+    pub fn empty(tip: Oid) -> Self {
+        Self { commits: Vec::new(), tip, base: None, branches: Vec::new(), spelled: String::new() }
+    }
+
     /// `A..B`, where either side defaults to `HEAD`, or a lone `B` with all its history.
     pub fn named(repo: &Repo, spec: &str) -> Result<Self> {
         let or_head = |side: &str| if side.is_empty() { "HEAD".to_owned() } else { side.to_owned() };
@@ -65,73 +65,51 @@ impl Range {
         Ok(Self { commits, tip, base, branches: branches_named(repo, &to, tip)?, spelled: spec.to_owned() })
     }
 
-    /// What the remote lacks. Its main line is judged in full, even for commits that it has on another branch.
+    /// The commits that the remote lacks. A push to a main line also includes those it has only on other branches.
     pub fn pushed(repo: &Repo, remote: &str, update: &Update) -> Result<Option<Self>> {
         // Notes hold no code, and a tag may name something that is no commit.
         let tip = repo.commit(&update.local.to_string()).ok();
         let Some(tip) = tip.filter(|_| !update.remote_ref.starts_with("refs/notes/")) else { return Ok(None) };
         let known = update.remote.and_then(|id| repo.commit(&id.to_string()).ok());
-        let listed = repo
-            .location
-            .git()
-            .args(["for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/remotes/"])
-            .text()?;
-        let tracking: Vec<(&str, &str)> = listed.lines().filter_map(|line| line.split_once(' ')).collect();
         let branch = update.remote_ref.strip_prefix("refs/heads/");
-        let to_main_line = known.is_some() && branch.is_some_and(|branch| MAIN_LINES.contains(&branch));
+        let to_main_line = known.is_some() && repo.main_line_names(Some(remote)).any(|name| branch == Some(&name));
+        let tracking =
+            repo.location.git().args(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/remotes/"]).text()?;
+        let is_tracked = tracking.lines().any(|name| name.starts_with(&format!("{remote}/")));
 
         let mut selection = vec![tip.to_string()];
         selection.extend(known.map(|known| format!("^{known}")));
-        let has_own = tracking.iter().any(|(_, name)| name.starts_with(&format!("{remote}/")));
-        let is_main_line = |name: &str| name.split_once('/').is_some_and(|(_, branch)| MAIN_LINES.contains(&branch));
-        // A fork that was just added has no tracking refs, but starts from its origin's main line.
-        selection.extend(
-            tracking
-                .iter()
-                .filter(|(_, name)| !has_own && !to_main_line && is_main_line(name))
-                .map(|(id, _)| format!("^{id}")),
-        );
-        if has_own && !to_main_line {
+        if !to_main_line && is_tracked {
             selection.extend(["--not".to_owned(), format!("--remotes={remote}")]);
+        } else if !to_main_line {
+            // A fork that was just added has no tracking refs, but starts from another remote's main line.
+            let others: BTreeSet<&str> = tracking.lines().filter_map(|name| name.split('/').next()).collect();
+            let lines = others.into_iter().flat_map(|other| repo.main_lines(Some(other))).flatten();
+            selection.extend(lines.map(|line| format!("^{}", line.tip)));
         }
         let commits = repo.commits(&selection)?;
         let inside: HashSet<Oid> = commits.iter().map(|commit| commit.id).collect();
         let boundary = commits.iter().flat_map(|commit| &commit.parents).rfind(|parent| !inside.contains(parent));
-        let main_line =
-            MAIN_LINES.iter().find_map(|line| tracking.iter().find(|(_, name)| *name == format!("{remote}/{line}")));
-        let base = known.filter(|_| to_main_line).or_else(|| main_line?.0.parse().ok()).or(boundary.copied()).or(known);
-        let from = known.or(boundary.copied()).map(|from| format!("{}..", from.short())).unwrap_or_default();
+        let main_line = is_tracked.then(|| repo.main_lines(Some(remote)).next()).flatten().transpose()?;
+        let base = known.filter(|_| to_main_line).or(main_line.map(|line| line.tip)).or(boundary.copied()).or(known);
+        let spelled = spell(known.or(boundary.copied()), tip);
         let mut branches = branches_named(repo, &update.local_ref, tip)?;
         branches.extend(branch.map(str::to_owned));
-        Ok(Some(Self { commits, tip, base, branches, spelled: format!("{from}{}", tip.short()) }))
+        Ok(Some(Self { commits, tip, base, branches, spelled }))
     }
 
     pub fn is_on(&self, branches: &[String]) -> bool {
         branches.iter().any(|branch| self.branches.contains(branch))
     }
 
-    /// Whether a commit made after a session's head changes one of its files whose contents are unknown.
-    pub fn may_hold_unseen(&self, repo: &Repo, assessment: &Assessment) -> bool {
-        let unseen = assessment.files.iter().filter(|file| !file.is_traceable());
-        let unseen: HashSet<&String> = unseen.map(|file| &file.path).collect();
-        let reaches = |change: &Change| {
-            unseen.contains(&change.path)
-                || (moves_submodule(change) && unseen.iter().any(|path| is_within(path, &change.path)))
-        };
-        let changes_one = |commit: &&Commit| commit.changes.iter().any(reaches);
-        let precedes = |commit: &Commit, head: Oid| {
-            let ids = [commit.id, head].map(|id| id.to_string());
-            !commit.parents.contains(&head)
-                && repo.location.git().args(["merge-base", "--is-ancestor"]).args(ids).text().is_ok()
-        };
-        let mut changing = self.commits.iter().rev().filter(changes_one);
-        !unseen.is_empty() && changing.any(|commit| assessment.head.is_none_or(|head| !precedes(commit, head)))
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.commits.iter().flat_map(|commit| &commit.changes)
     }
 }
 
-/// Whether a change brings another commit of a submodule, and so whatever was done in there.
-pub(super) fn moves_submodule(change: &Change) -> bool {
-    change.after.is_some_and(|version| version.kind == FileKind::Submodule)
+/// Names the commits after `from`, up to `to`, as `--range` takes them.
+pub fn spell(from: Option<Oid>, to: Oid) -> String {
+    from.map_or_else(|| to.short(), |from| format!("{}..{}", from.short(), to.short()))
 }
 
 /// A branch's name, and those that its reflog says it had before.
@@ -143,7 +121,7 @@ pub fn names_of(repo: &Repo, branch: String) -> Vec<String> {
     [branch].into_iter().chain(former.map(str::to_owned)).collect()
 }
 
-/// The branch that a revision names, or failing that those that hold its commit at their tip.
+/// The branch that a revision names, or else the branches whose tip is its commit.
 fn branches_named(repo: &Repo, revision: &str, tip: Oid) -> Result<Vec<String>> {
     let short = |full: &str| {
         let remote = || full.strip_prefix("refs/remotes/")?.split_once('/').map(|(_, branch)| branch);

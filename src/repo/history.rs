@@ -8,7 +8,7 @@ use std::{
 use anyhow::Result;
 
 use super::Repo;
-use crate::model::{Change, Oid};
+use crate::model::{Change, Oid, Version};
 
 pub struct Commit {
     pub id: Oid,
@@ -32,18 +32,11 @@ pub struct Credits {
     pub co_authors: Vec<String>,
 }
 
-/// The branch that work is merged into.
-pub struct MainLine {
-    /// Without its remote's name.
-    pub branch: String,
-    pub tip: Oid,
-}
-
 /// One step in the reflog of `HEAD`.
 pub struct Move {
     pub from: Option<Oid>,
     pub to: Oid,
-    /// It made content that is new to the repository, where a checkout, pull or rebase only brings content in.
+    /// It made new content, as a commit does. A checkout, pull or rebase only brings in existing content.
     pub authored: bool,
 }
 
@@ -68,7 +61,7 @@ impl Repo {
         Ok(commits)
     }
 
-    /// `None` if `commit` is none.
+    /// `None` if the id is not a commit's.
     pub fn credits(&self, commit: Oid) -> Option<Credits> {
         let commit = self.git.find_commit(commit.0).ok()?;
         let (author, message) = (commit.author().ok()?, commit.message_raw_sloppy().to_string());
@@ -87,28 +80,15 @@ impl Repo {
         self.git.find_commit(commit.0).ok()?.parent_ids().next().map(|parent| Oid(parent.detach()))
     }
 
-    /// The remote's default branch, or where there is no remote, the local main line.
-    pub fn main_line(&self) -> Result<Option<MainLine>> {
-        let remotes = self.git.remote_names();
-        let remote = remotes.iter().find(|name| name.as_slice() == b"origin").or(remotes.first());
-        let prefixes = remote.map(|remote| format!("refs/remotes/{remote}/")).into_iter();
-        for prefix in prefixes.chain(["refs/heads/".to_owned()]) {
-            let default = self.symbolic_target(&format!("{prefix}HEAD"));
-            let default = default.as_deref().and_then(|target| target.strip_prefix(&prefix));
-            for branch in default.into_iter().chain(["main", "master", "trunk"]) {
-                if let Some(tip) = self.reference(&format!("{prefix}{branch}"))? {
-                    return Ok(Some(MainLine { branch: branch.to_owned(), tip }));
-                }
-            }
-        }
-        Ok(None)
+    /// The last commit that changes a path, in the history of `tip`.
+    pub fn last_change(&self, tip: Oid, path: &str) -> Result<Option<Oid>> {
+        let listing = ["--literal-pathspecs", "rev-list", "-1", &tip.to_string(), "--", path];
+        Ok(self.location.git().args(listing).text()?.parse().ok())
     }
 
-    fn symbolic_target(&self, name: &str) -> Option<String> {
-        if self.location.uses_reftable() {
-            return self.location.git().args(["symbolic-ref", "-q", name]).text().ok();
-        }
-        Some(self.git.try_find_reference(name).ok()??.target().try_name()?.as_bstr().to_string())
+    /// A file as a commit has it.
+    pub fn version_in(&self, commit: Option<Oid>, path: &str) -> Result<Option<Version>> {
+        self.objects.version_at(self.objects.tree_of(commit)?, path)
     }
 
     pub fn changes_between(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<Change>> {

@@ -6,6 +6,7 @@ pub mod git;
 pub mod history;
 mod incremental;
 mod location;
+pub mod main_line;
 mod nested;
 pub mod notes;
 mod objects;

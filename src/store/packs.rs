@@ -17,7 +17,7 @@ const NAME_DIGITS: usize = 32;
 
 /// A pack in a commit.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Stored {
+pub struct PackBlob {
     pub path: String,
     pub blob: Oid,
 }
@@ -27,7 +27,7 @@ pub fn is_pack(path: &str) -> bool {
     path.strip_prefix(DIR).is_some_and(|rest| rest.starts_with('/') && !rest.starts_with("/."))
 }
 
-/// Whether a path is named as only packs are. Their digests and signatures are no secrets, and nobody's work.
+/// Whether a path has exactly the form of a pack's. Such a file is nobody's work, and its digests are not secrets.
 pub fn is_well_named(path: &str) -> bool {
     let name = path.strip_prefix(DIR).and_then(|rest| rest.strip_prefix('/')?.strip_suffix(EXTENSION));
     name.is_some_and(|name| name.len() == NAME_DIGITS && name.bytes().all(|digit| digit.is_ascii_hexdigit()))
@@ -44,7 +44,7 @@ pub fn assemble<'a>(lines: impl IntoIterator<Item = &'a [u8]>) -> (String, Vec<u
     (format!("{DIR}/{}{EXTENSION}", &text::digest(&content)[..NAME_DIGITS]), content)
 }
 
-/// Line endings and blank lines make no difference.
+/// The path that a pack with this content must have. Line endings and blank lines make no difference.
 pub fn name_for(content: &[u8]) -> String {
     assemble(records::lines(content)).0
 }
@@ -62,7 +62,7 @@ pub fn tips(repo: &Repo) -> Result<Vec<Oid>> {
     Ok(repo.reference("HEAD")?.into_iter().chain(repo.main_line()?.map(|line| line.tip)).collect())
 }
 
-impl Stored {
+impl PackBlob {
     pub fn read(&self, repo: &Repo) -> Result<Vec<u8>> {
         let missing = || format!("{} is not in this clone\nhint: git fetch --refetch --no-filter", self.path);
         repo.objects.blob(self.blob).with_context(missing)
@@ -101,7 +101,7 @@ impl Stored {
         Ok(Self::fetched(repo, fields.chunks_exact(2).filter_map(pack)).collect())
     }
 
-    /// Those of `files` that are packs, ready to be read in a partial clone too.
+    /// Keeps the `files` that are packs, and fetches them if this is a partial clone.
     fn fetched(repo: &Repo, files: impl Iterator<Item = Self>) -> impl Iterator<Item = Self> {
         let packs: Vec<Self> = files.filter(|file| is_pack(&file.path)).collect();
         repo.objects.fetch(packs.iter().map(|pack| pack.blob));

@@ -30,7 +30,7 @@ impl Team {
         })
     }
 
-    /// The team for everything but judging a range: the main line's, or before it has one, that of `HEAD`.
+    /// The main line's team, or that of `HEAD` until the main line has one. A range is judged by its base's instead.
     pub fn current(repo: &Repo) -> Result<Self> {
         let team = Self::at(repo, repo.main_line()?.map(|line| line.tip))?;
         if team.roster.is_some() || team.policy.is_some() {

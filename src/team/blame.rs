@@ -65,7 +65,7 @@ pub fn blame(workspace: &Workspace, index: &Index, path: &str) -> Result<Blame> 
 
 fn origins(repo: &Repo, path: &str, length: usize) -> Result<Vec<Origin>> {
     let mut origins: Vec<Origin> = (0..length).map(|line| (None, path.to_owned(), line)).collect();
-    if repo.objects.version_at(repo.objects.tree_of(repo.reference("HEAD")?)?, path)?.is_none() {
+    if repo.version_in(repo.reference("HEAD")?, path)?.is_none() {
         return Ok(origins);
     }
     let blame = repo.location.git().args(["blame", "--incremental", "--no-textconv", "--"]);
@@ -94,13 +94,12 @@ fn run_header(line: &str) -> Option<(Oid, [usize; 3])> {
 
 /// A commit, or with `None` the work tree, cut down to its change to one file.
 fn change_in(repo: &Repo, commit: Option<Oid>, path: &str, now: Version) -> Result<Commit> {
-    let version = |commit| repo.objects.version_at(repo.objects.tree_of(commit)?, path);
     let (parent, after) = match commit {
-        Some(commit) => (repo.first_parent(commit), version(Some(commit))?),
+        Some(commit) => (repo.first_parent(commit), repo.version_in(Some(commit), path)?),
         None => (repo.reference("HEAD")?, Some(now)),
     };
     // A shallow clone may lack the parent.
-    let change = Change { path: path.to_owned(), before: version(parent).unwrap_or_default(), after };
+    let change = Change { path: path.to_owned(), before: repo.version_in(parent, path).unwrap_or_default(), after };
     Ok(Commit { id: commit.unwrap_or(now.id), parents: Vec::from_iter(parent), changes: vec![change] })
 }
 

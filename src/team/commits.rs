@@ -31,11 +31,11 @@ pub struct Reading {
     pub changes: Vec<Change>,
     /// The position of the lapsed approval since which they were made, if they are not the whole change.
     pub since: Option<usize>,
-    /// `gc` has taken snapshots of them, so commits stand in.
+    /// `gc` has deleted their snapshots, so they are read from commits.
     pub thinned: bool,
 }
 
-/// Of a reopened card that is only what is new, unless `all` is asked for.
+/// A card's changes. For a reopened card, only those since its approval, unless `all` is asked for.
 pub fn reading(workspace: &Workspace, card: &Card, all: bool) -> Result<Reading> {
     let recorded_here = workspace.journal(&card.assessment.session)?.is_some();
     let since = card.lapsed().filter(|_| !all && recorded_here).map(|approval| approval.position);
@@ -46,8 +46,8 @@ pub fn reading(workspace: &Workspace, card: &Card, all: bool) -> Result<Reading>
     Ok(Reading { changes, since, thinned })
 }
 
-/// Records hold no contents. Where this clone lacks a version that a session saw, the commits that hold its work on
-/// that file take the place of its change.
+/// Replaces each change whose versions this clone lacks with the commits that hold the session's work on that file.
+/// Records hold no file contents, so a teammate's session can be read only this way.
 fn fill_in(repo: &Repo, card: &Card, changes: Vec<Change>) -> Result<Vec<Change>> {
     let is_lost =
         |change: &Change| change.before.iter().chain(&change.after).any(|version| repo.objects.is_lost(version.id));

@@ -12,24 +12,20 @@ use super::{
     import::{Pack, Rejected},
 };
 use crate::{
-    gate::{
-        Gate,
-        link::{Contents, Linker},
-        range,
-    },
+    gate::{self, Gate, link, range},
     model::ReviewState,
     repo::{Repo, history::Commit},
     review::index::CardSummary,
     store::{
         self,
-        packs::{self, Stored},
+        packs::{self, PackBlob},
         records::{self, Record},
     },
 };
 
 pub struct Export<'a> {
     gate: &'a Gate<'a>,
-    /// The sound packs of the work tree.
+    /// The intact packs of the work tree.
     present: &'a [Pack],
     /// The sessions whose work is on its way to the main line. CI will look for their packs.
     outgoing: HashSet<String>,
@@ -40,9 +36,9 @@ impl<'a> Export<'a> {
         Ok(Self { gate, present, outgoing: outgoing(gate)? })
     }
 
-    /// Packs what this branch's packs lack of its sessions, or of all. Returns the new packs' paths.
+    /// Packs the unpacked records of this branch's sessions, or of `all` sessions. Returns the new packs' paths.
     ///
-    /// A rejected pack holds nothing. With `mend`, the intact pack of the same name takes its place.
+    /// A rejected pack's records count as unpacked. With `mend`, an intact pack of the same name replaces it.
     pub fn write(&self, all: bool, mend: bool) -> Result<Vec<String>> {
         let (workspace, location) = (self.gate.workspace, &self.gate.workspace.repo.location);
         let history = Pack::on_branch(&workspace.repo)?;
@@ -58,7 +54,7 @@ impl<'a> Export<'a> {
                 .map_or(row.branches.is_empty(), |names| names.iter().any(|name| row.branches.contains(name)));
             on_branch && (!row.foreign || row.review != ReviewState::Pending)
         };
-        // A review follows its session's packs, whatever branch they came from.
+        // A session that is already packed here gets its later reviews packed too, whatever branch it ran on.
         let packed = sessions_in(shared.iter().copied());
         let is_outgoing = |session: &str| self.outgoing.contains(session);
         let chosen =
@@ -69,13 +65,13 @@ impl<'a> Export<'a> {
             let note = workspace.note(session)?;
             let counts =
                 |line: &&[u8]| Record::parse(line).is_ok_and(|record| record.holder(&workspace.trust).is_some());
-            let is_news = |line: &&[u8]| !shared.contains(line);
-            // What was pruned comes back only with a session that is in play again.
-            let in_play =
-                |session| is_outgoing(session) || records::lines(&note).filter(is_news).any(|line| counts(&line));
-            let whole = session.is_some_and(in_play);
+            let is_new = |line: &&[u8]| !shared.contains(line);
+            // Pruned records are packed again only if their session is outgoing or has new records.
+            let is_active =
+                |session| is_outgoing(session) || records::lines(&note).filter(is_new).any(|line| counts(&line));
+            let whole = session.is_some_and(is_active);
             let lacking =
-                records::lines(&note).filter(|line| if whole { !present.contains(line) } else { is_news(line) });
+                records::lines(&note).filter(|line| if whole { !present.contains(line) } else { is_new(line) });
             let (path, content) = packs::assemble(lacking.filter(counts));
             // A file of that name is a rejected pack, which otherwise stays for people to look at.
             if !content.is_empty() && (mend || !location.absolute(&path)?.exists()) {
@@ -89,7 +85,7 @@ impl<'a> Export<'a> {
     /// Deletes the packs that the main line has, and so keeps in its history, unless the gate still needs them.
     pub fn prune(&self) -> Result<Vec<String>> {
         let repo = &self.gate.workspace.repo;
-        let merged = Stored::between(repo, None, repo.main_line()?.map(|line| line.tip))?;
+        let merged = PackBlob::between(repo, None, repo.main_line()?.map(|line| line.tip))?;
         let merged: HashSet<String> = merged.into_iter().map(|pack| pack.path).collect();
         let flagged = self.gate.index.rows().filter(|row| row.review == ReviewState::Flagged);
         let needed: HashSet<&String> =
@@ -115,12 +111,12 @@ fn outgoing(gate: &Gate) -> Result<HashSet<String>> {
     let Some(mut range) = commits::outgoing(repo)? else { return Ok(HashSet::new()) };
     store::prepare(&repo.location)?;
     range.commits.push(Commit::of_work_tree(repo, range.tip)?);
-    let (cards, contents) = (gate.known_in(&range)?, Contents::new(&repo.objects));
-    let linker = Linker::new(&range.commits, &contents);
-    let linked = cards.iter().map(|card| &card.assessment).filter(|assessment| {
-        linker.link(assessment, range.is_on(&assessment.branches)).is_some() || range.may_hold_unseen(repo, assessment)
-    });
-    Ok(linked.map(|assessment| assessment.session.clone()).collect())
+    let cards = gate.known_in(&range)?;
+    let ancestry = gate::ancestry(repo, &range, cards.iter());
+    let untraceable =
+        cards.iter().filter(|card| link::may_hold_untraceable(&range.commits, &card.assessment, &ancestry));
+    let linked = link::links(&range, cards.iter(), &repo.objects).into_iter().map(|(card, ..)| card);
+    Ok(linked.chain(untraceable).map(|card| card.assessment.session.clone()).collect())
 }
 
 /// Commits the packs and nothing else: whatever else is staged stays so. Returns whether there was anything to commit.

@@ -15,7 +15,7 @@ use crate::{
     repo::{Objects, Repo},
     review::Workspace,
     store::{
-        packs::{self, Stored},
+        packs::{self, PackBlob},
         records::{self, Record},
         team,
     },
@@ -50,15 +50,15 @@ impl Pack {
 
     /// Those that `HEAD` and the main line have, or once had.
     pub fn in_history(repo: &Repo) -> Result<Vec<Self>> {
-        Self::read(repo, Stored::ever_in(repo, &packs::tips(repo)?, &[])?)
+        Self::read(repo, PackBlob::ever_in(repo, &packs::tips(repo)?, &[])?)
     }
 
     /// Those that `HEAD` has, or once had.
     pub fn on_branch(repo: &Repo) -> Result<Vec<Self>> {
-        Self::read(repo, Stored::ever_in(repo, repo.reference("HEAD")?.as_slice(), &[])?)
+        Self::read(repo, PackBlob::ever_in(repo, repo.reference("HEAD")?.as_slice(), &[])?)
     }
 
-    fn read(repo: &Repo, packs: impl IntoIterator<Item = Stored>) -> Result<Vec<Self>> {
+    fn read(repo: &Repo, packs: impl IntoIterator<Item = PackBlob>) -> Result<Vec<Self>> {
         packs.into_iter().map(|pack| Ok(Self { content: pack.read(repo)?, path: pack.path })).collect()
     }
 }
@@ -83,7 +83,7 @@ pub struct Imported {
     pub rejected: Vec<Rejected>,
 }
 
-/// A pack is taken whole or not at all. Records by unknown keys are taken too: they show as untrusted.
+/// Adds the packs' records to the notes, each pack whole or not at all. Records by unknown keys show as untrusted.
 pub fn import(workspace: &Workspace, packs: &[Pack]) -> Result<Imported> {
     let (mut imported, mut new, mut seen) = (Imported::default(), Vec::new(), HashSet::new());
     for pack in packs {
@@ -109,13 +109,13 @@ pub fn import(workspace: &Workspace, packs: &[Pack]) -> Result<Imported> {
         }
     }
     records::append(&workspace.repo, &new, "Import packs")?;
-    let strangers = new.iter().filter(|record| record.holder(&workspace.trust).is_none());
-    imported.untrusted = strangers.map(|record| record.signer.fingerprint()).collect();
+    let untrusted = new.iter().filter(|record| record.holder(&workspace.trust).is_none());
+    imported.untrusted = untrusted.map(|record| record.signer.fingerprint()).collect();
     imported.records = new.len();
     Ok(imported)
 }
 
-/// How far [`refresh`] has come.
+/// What [`refresh`] has imported so far.
 #[derive(Default, Serialize, Deserialize)]
 struct Progress {
     tips: Vec<Oid>,
@@ -135,9 +135,9 @@ impl Progress {
     }
 
     /// The packs of `HEAD` that have not been looked at, or are still to be mended.
-    fn unread(&self, repo: &Repo) -> Result<Vec<Stored>> {
+    fn unread(&self, repo: &Repo) -> Result<Vec<PackBlob>> {
         let last = self.tips.first().copied().filter(|&last| repo.objects.tree_of(Some(last)).is_ok());
-        Stored::between(repo, last.filter(|_| self.rejected.is_empty()), repo.reference("HEAD")?)
+        PackBlob::between(repo, last.filter(|_| self.rejected.is_empty()), repo.reference("HEAD")?)
     }
 }
 
@@ -154,7 +154,7 @@ pub fn refresh(workspace: &Workspace) -> Result<Vec<Rejected>> {
         let present = progress.unread(repo)?;
         // Commits that were seen before may have been collected since.
         let mut earlier =
-            Stored::ever_in(repo, &tips, &progress.tips).or_else(|_| Stored::ever_in(repo, &tips, &[]))?;
+            PackBlob::ever_in(repo, &tips, &progress.tips).or_else(|_| PackBlob::ever_in(repo, &tips, &[]))?;
         earlier.retain(|pack| present.binary_search(pack).is_err());
         let rejected = import(workspace, &Pack::read(repo, present)?)?.rejected;
         import(workspace, &Pack::read(repo, earlier)?)?;

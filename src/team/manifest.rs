@@ -8,11 +8,7 @@ use serde::{Deserialize, Serialize};
 use ssh_key::encoding::base64::{Base64, Encoding};
 
 use crate::{
-    gate::{
-        Gate,
-        link::{Contents, Linker},
-        range::Range,
-    },
+    gate::{Gate, link, range::Range},
     model::{Level, Oid, ReviewState},
     review::{Card, Workspace},
     store::{
@@ -105,7 +101,7 @@ impl Session {
         }
     }
 
-    /// Whoever signs a manifest can write anything in it, so what it says of reviews is worked out again.
+    /// Works the review out again from the records, since whoever signs a manifest can write anything in it.
     fn check(&self, workspace: &Workspace) -> Result<()> {
         for line in &self.records {
             let record = Record::parse(line.as_bytes()).context("one of its records is damaged")?;
@@ -134,11 +130,8 @@ impl Manifest {
         let authored =
             |id| Authored { id, author: repo.credits(id).map(|credits| credits.author), sessions: Vec::new() };
         let mut commits: Vec<Authored> = range.commits.iter().map(|commit| authored(commit.id)).collect();
-        let contents = Contents::new(&repo.objects);
-        let linker = Linker::new(&range.commits, &contents);
-        for (card, _) in &cards {
-            let link = linker.link(&card.assessment, range.is_on(&card.assessment.branches)).unwrap_or_default();
-            link.commits.into_keys().for_each(|index| commits[index].sessions.push(card.assessment.session.clone()));
+        for (card, index, _) in link::links(range, cards.iter().map(|(card, _)| card), &repo.objects) {
+            commits[index].sessions.push(card.assessment.session.clone());
         }
         Ok(Self {
             base: range.base,

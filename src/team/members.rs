@@ -72,7 +72,7 @@ impl Draft {
         Ok(added)
     }
 
-    /// Takes out the keys that this machine used for a role, and returns their entries.
+    /// Takes out the keys that this machine no longer uses for a role, and returns their entries.
     fn take_retired(&mut self, workspace: &Workspace, role: Role) -> Result<Vec<Entry>> {
         let retired = OwnKey::all(&workspace.home, role)?.split_off(1);
         Ok(self.take(|entry| retired.iter().any(|old| old.key == entry.key)))
@@ -103,9 +103,9 @@ pub fn join(workspace: &Workspace, reviewer_key: Option<&Path>) -> Result<Joined
     if let Some(file) = reviewer_key {
         OwnKey::replace(&workspace.home, Role::Reviewer, Some(OwnKey::external(file)?))?;
     }
-    // A key file that stayed beside a guarded key would be a way round it.
-    let guarded = OwnKey::all(&workspace.home, Role::Reviewer)?[0].is_external();
-    let dropped = guarded && !draft.take_retired(workspace, Role::Reviewer)?.is_empty();
+    // An agent can read a key file, so the old one must leave the roster once an SSH key signs reviews.
+    let uses_ssh_key = OwnKey::all(&workspace.home, Role::Reviewer)?[0].is_external();
+    let dropped = uses_ssh_key && !draft.take_retired(workspace, Role::Reviewer)?.is_empty();
     let changed = draft.enrol(workspace, &member)? || dropped;
     if changed {
         draft.save(workspace)?;

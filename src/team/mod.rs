@@ -18,7 +18,7 @@ use crate::{
     repo::{Location, resolved},
 };
 
-/// A path of the team's folder in the work tree. Whoever commits there must not steer our writes elsewhere.
+/// Resolves a path in the team's folder. Refuses symbolic links, with which a commit could redirect our writes.
 fn in_work_tree(location: &Location, path: &str) -> Result<PathBuf> {
     let file = location.absolute(path)?;
     ensure!(resolved(&file) == file, "{path} is behind a symbolic link\nhint: put a plain file or folder in its place");

@@ -15,10 +15,10 @@ use crate::{
 };
 
 const ATTEMPTS: u64 = 12;
-/// A push that fails this often while the remote stands still did not lose a race.
+/// How often a push may fail while the remote does not move. Such a failure is not a race, so more tries are useless.
 const ATTEMPTS_UNRACED: usize = 3;
 
-/// Makes one note of ours and theirs.
+/// Merges our note and theirs.
 type Merge = fn(&[u8], &[u8]) -> Vec<u8>;
 
 /// The remote that the current branch follows, or else the only one, or else `origin`.
@@ -33,7 +33,7 @@ pub fn remote(repo: &Repo) -> Result<String> {
 
 pub fn exchange(repo: &Repo, remote: &str) -> Result<()> {
     store::prepare(&repo.location)?;
-    // The commit notes are an index, in which the later word is as good as any.
+    // The commit notes are only an index that can be rebuilt, so the remote's version simply wins.
     let refs: [(&'static str, Merge); 2] =
         [(records::REF, records::union), (annotate::REF, |_, theirs| theirs.to_vec())];
     for (name, merge) in refs {
@@ -50,7 +50,7 @@ fn exchange_ref(repo: &Repo, remote: &str, name: &'static str, merge: Merge) -> 
     let mut seen = Vec::new();
     for attempt in 1.. {
         let theirs = fetch(repo, remote, name)?;
-        let sent = theirs.map_or(Ok(()), |theirs| absorb(repo, name, theirs, merge)).and_then(|()| {
+        let sent = theirs.map_or(Ok(()), |theirs| merge_in(repo, name, theirs, merge)).and_then(|()| {
             let Some(ours) = repo.reference(name)?.filter(|&ours| Some(ours) != theirs) else { return Ok(()) };
             let push = ["push", "--quiet", "--no-follow-tags", "--", remote, &format!("{ours}:{name}")];
             repo.location.git().args(push).bytes().map(drop)
@@ -81,7 +81,7 @@ fn fetch(repo: &Repo, remote: &str, name: &str) -> Result<Option<Oid>> {
 }
 
 /// Makes our notes hold theirs, and descend from them. What they deleted stays: it may be a flag.
-fn absorb(repo: &Repo, name: &'static str, theirs: Oid, merge: Merge) -> Result<()> {
+fn merge_in(repo: &Repo, name: &'static str, theirs: Oid, merge: Merge) -> Result<()> {
     let (notes, git) = (Notes::new(repo, name), || repo.location.git());
     notes.advance(|ours| Ok(ours.is_none().then_some(theirs)))?;
     let ours = notes.tip()?.unwrap_or(theirs);

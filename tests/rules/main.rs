@@ -2,6 +2,7 @@
 
 mod checks;
 mod claims;
+mod decision;
 mod destructive;
 mod paths;
 mod secrets;

@@ -51,8 +51,8 @@ impl Outcome {
         let (mut ruling, mut others) = gate.sessions(also)?;
         let mut cards = Vec::new();
         if let Some(range) = range {
-            ruling = gate.range(range)?.and(ruling);
-            cards = gate.candidates(range)?;
+            let result = gate.judge(range)?;
+            (ruling, cards) = (result.ruling.and(ruling), result.cards);
             cards.retain(|card| ruling.sessions.iter().any(|judged| judged.session == card.assessment.session));
         }
         others.retain(|other| cards.iter().all(|card| card.assessment.session != other.assessment.session));

@@ -1,4 +1,4 @@
-//! The sessions of the repositories around a submodule, which recorded the work done inside it.
+//! A repository that has this one inside it, such as a superproject. Its sessions record the work done here too.
 
 use std::path::PathBuf;
 
@@ -13,15 +13,15 @@ use crate::{
     text,
 };
 
-pub struct Enclosing {
+pub struct OuterRepo {
     workspace: Workspace,
     index: Index,
     /// Where the inner repository lies in this one.
     folder: String,
 }
 
-impl Enclosing {
-    /// Those around `inner` that record sessions.
+impl OuterRepo {
+    /// The repositories around `inner` that record sessions.
     pub fn all(inner: &Location) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         for outer in inner.enclosing().filter(|outer| journal::dir(outer).is_dir()) {
@@ -33,7 +33,7 @@ impl Enclosing {
         Ok(all)
     }
 
-    /// Where a session is reviewed, if that is here.
+    /// This repository's work tree, if it recorded the session.
     pub fn root_for(&self, session: &str) -> Option<PathBuf> {
         self.index.rows().any(|row| row.session == session).then(|| self.workspace.repo.location.root.clone())
     }
@@ -45,15 +45,16 @@ impl Enclosing {
         rows.map(|row| Ok(self.seen_from(inner, range, self.index.card(&self.workspace, row)?))).collect()
     }
 
+    /// Keeps only a card's files inside `inner`, with paths relative to it.
     fn seen_from(&self, inner: &Repo, range: &Range, mut card: Card) -> Card {
         let mut files = Vec::new();
         for file in std::mem::take(&mut card.assessment.files) {
             let Some(path) = text::path_below(&file.path, &self.folder) else { continue };
             if let Some(approval) = &mut card.verdict {
                 let hunks = file.segments.iter().flat_map(|segment| &segment.hunks);
-                let waived = hunks.filter(|hunk| approval.altered.contains(&hunk.key(&file.path)));
-                let waived: Vec<String> = waived.map(|hunk| hunk.key(&path)).collect();
-                approval.altered.extend(waived);
+                let unguarded = hunks.filter(|hunk| approval.altered.contains(&hunk.key(&file.path)));
+                let unguarded: Vec<String> = unguarded.map(|hunk| hunk.key(&path)).collect();
+                approval.altered.extend(unguarded);
             }
             files.push(FileChange { nested: inner.holder_of(&path).is_some(), path, ..file });
         }

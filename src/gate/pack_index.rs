@@ -1,7 +1,7 @@
-//! The packs that bear on a range: those at its base, and those in any of its commits, deleted or not.
+//! Finds each session's records among the packs of a range: those at its base, and those in any of its commits.
 //!
-//! Old packs are many and seldom matter. Each is outlined once, unverified, and the outline is cached by blob id. It
-//! only chooses which packs to open; what decides is verified.
+//! Old packs are many and seldom matter, so each is outlined once, without checking signatures, and the outline is
+//! cached by blob id. Outlines only choose which packs to open. The records that decide are always verified.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -16,7 +16,7 @@ use crate::{
     repo::Repo,
     review::index::Reach,
     store::{
-        packs::{self, Stored},
+        packs::{self, PackBlob},
         records::{self, Record, Statement},
         team,
     },
@@ -24,7 +24,7 @@ use crate::{
 
 #[derive(Serialize, Deserialize)]
 struct Outline {
-    /// The path that its content calls for.
+    /// The path that a pack with this content must have.
     path: String,
     /// `None` stands for the approvals of ranges.
     sessions: Vec<(Option<String>, Reach)>,
@@ -33,62 +33,59 @@ struct Outline {
 impl Outline {
     fn new(content: &[u8]) -> Self {
         let statements = records::lines(content).filter_map(Record::skim);
-        Self { path: packs::name_for(content), sessions: statements.map(|statement| reach_of(&statement)).collect() }
+        Self {
+            path: packs::name_for(content),
+            sessions: statements.map(|statement| footprint_of(&statement)).collect(),
+        }
     }
 }
 
-/// The session that a statement is about, and what it could bear on.
-fn reach_of(statement: &Statement) -> (Option<String>, Reach) {
-    let reach = match statement {
+/// The session that a statement is about, and the statement's footprint.
+fn footprint_of(statement: &Statement) -> (Option<String>, Reach) {
+    let footprint = match statement {
         Statement::Session(assessment) => Reach::of(assessment),
         _ if statement.is_flag() => Reach { hazard: Some(Level::Critical), ..Reach::default() },
         _ => Reach::default(),
     };
-    (statement.session().map(str::to_owned), reach)
+    (statement.session().map(str::to_owned), footprint)
 }
 
 /// A pack that was altered or forged.
 pub struct Rejected {
-    pub pack: Stored,
+    pub pack: PackBlob,
     pub commit: Oid,
     pub cause: String,
 }
 
 #[derive(Default)]
-pub struct Catalog {
-    /// What each session's records in any pack could bear on, and those packs.
-    sessions: HashMap<Option<String>, (Reach, Vec<Stored>)>,
-    /// The sessions of which the range adds an assessment.
-    pub brought: HashSet<String>,
-    /// The sessions of which the range deletes records, each with a commit that does and the pack.
-    pub dropped: BTreeMap<String, (Oid, Stored)>,
+pub struct PackIndex {
+    /// For each session, the footprint of its packed records, and the packs that hold them.
+    sessions: HashMap<Option<String>, (Reach, Vec<PackBlob>)>,
+    /// The sessions whose assessments are in packs that the range adds.
+    pub added: HashSet<String>,
+    /// The sessions that have records in a pack that the range deletes, each with the deleting commit and the pack.
+    pub deleted: BTreeMap<String, (Oid, PackBlob)>,
     pub rejected: Vec<Rejected>,
     /// The lines of rejected packs that still count, by session.
     salvaged: HashMap<Option<String>, Vec<Vec<u8>>>,
 }
 
-/// The last commit that changes a path, in the history of `tip`.
-pub fn last_change(repo: &Repo, tip: Oid, path: &str) -> Result<Oid> {
-    let found =
-        repo.location.git().args(["--literal-pathspecs", "rev-list", "-1", &tip.to_string(), "--", path]).text()?;
-    Ok(found.parse().unwrap_or(tip))
-}
-
 /// The sessions that have records in a pack that `HEAD` or the main line has, or once had.
 pub fn ever_packed(repo: &Repo) -> Result<HashSet<String>> {
-    let packs = Stored::ever_in(repo, &packs::tips(repo)?, &[])?;
+    let packs = PackBlob::ever_in(repo, &packs::tips(repo)?, &[])?;
     let mut outlines = outlines(repo, &packs)?;
     let sessions = packs.iter().filter_map(|pack| outlines.remove(&pack.blob)).flat_map(|outline| outline.sessions);
     Ok(sessions.filter_map(|(session, _)| session).collect())
 }
 
-/// What a range does in the team's folder, in order, each with its commit.
+/// The changes that a range makes in the team's folder, in order, each with its commit.
 pub fn team_changes(repo: &Repo, range: &Range) -> Result<Vec<(Oid, Change)>> {
     let is_ours = |change: &Change| is_within(&change.path, team::DIR);
     let all = range.commits.iter().flat_map(|commit| commit.changes.iter().map(|change| (commit.id, change)));
     let mut changes: Vec<_> =
         all.filter(|(_, change)| is_ours(change)).map(|(id, change)| (id, change.clone())).collect();
-    // A merge that keeps one side's old roster, or leaves out the other's packs, shows no change of its own.
+    // A merge that keeps one side's old roster, or leaves out the other's packs, lists no change. So the tip is also
+    // compared with where the branch forked.
     let Some((merge, base)) = range.commits.iter().rfind(|commit| commit.parents.len() > 1).zip(range.base) else {
         return Ok(changes);
     };
@@ -102,66 +99,67 @@ pub fn team_changes(repo: &Repo, range: &Range) -> Result<Vec<(Oid, Change)>> {
     Ok(changes)
 }
 
-impl Catalog {
+impl PackIndex {
     /// `changes` are the range's [`team_changes`].
     pub fn of(repo: &Repo, range: &Range, changes: &[(Oid, Change)]) -> Result<Self> {
-        let mut catalog = Self::default();
-        let mut sound: BTreeSet<Stored> = Stored::between(repo, None, range.base)?.into_iter().collect();
+        let mut index = Self::default();
+        let mut intact: BTreeSet<PackBlob> = PackBlob::between(repo, None, range.base)?.into_iter().collect();
         let mut last_changes = HashMap::new();
         for &(commit, ref change) in changes.iter().filter(|(_, change)| packs::is_pack(&change.path)) {
             last_changes.insert(change.path.as_str(), (commit, change.after));
-            let Some(pack) = Stored::after(change).filter(|pack| !sound.contains(pack)) else { continue };
+            let Some(pack) = PackBlob::after(change).filter(|pack| !intact.contains(pack)) else { continue };
             match packs::open(&pack.path, &pack.read(repo)?) {
                 Ok(records) => {
                     let assessments = records.into_iter().filter_map(|record| match record.statement {
                         Statement::Session(assessment) => Some(assessment.session),
                         _ => None,
                     });
-                    catalog.brought.extend(assessments);
-                    sound.insert(pack);
+                    index.added.extend(assessments);
+                    intact.insert(pack);
                 }
                 Err(cause) => {
-                    let assessments = catalog.reject(repo, Rejected { pack, commit, cause: format!("{cause:#}") })?;
-                    catalog.brought.extend(assessments);
+                    let assessments = index.reject(repo, Rejected { pack, commit, cause: format!("{cause:#}") })?;
+                    index.added.extend(assessments);
                 }
             }
         }
         // A push leaves out the commits that the remote has on the same branch, but their packs are still there.
-        let earlier = Stored::between(repo, range.base, Some(range.tip))?.into_iter();
-        sound.extend(earlier.filter(|pack| !last_changes.contains_key(pack.path.as_str())));
-        if sound.is_empty() {
-            return Ok(catalog);
+        let earlier = PackBlob::between(repo, range.base, Some(range.tip))?.into_iter();
+        intact.extend(earlier.filter(|pack| !last_changes.contains_key(pack.path.as_str())));
+        if intact.is_empty() {
+            return Ok(index);
         }
-        let mut outlines = outlines(repo, &sound)?;
-        for pack in sound {
+        let mut outlines = outlines(repo, &intact)?;
+        for pack in intact {
             let last_change = last_changes.get(pack.path.as_str());
             let Some(outline) = outlines.get_mut(&pack.blob).filter(|outline| outline.path == pack.path) else {
                 // A range that mends or removes a bad pack of its base is not to blame for it.
                 if last_change.is_none() {
-                    let commit = self::last_change(repo, range.base.unwrap_or(range.tip), &pack.path)?;
+                    let base = range.base.unwrap_or(range.tip);
+                    let commit = repo.last_change(base, &pack.path)?.unwrap_or(base);
                     let cause = "its content does not match its name".to_owned();
-                    catalog.reject(repo, Rejected { pack, commit, cause })?;
+                    index.reject(repo, Rejected { pack, commit, cause })?;
                 }
                 continue;
             };
-            // With the whole pack at hand, a bad copy that the range has since mended or removed hides nothing.
+            // This copy is intact, so a bad copy that the range has since mended or removed can hide no record.
             let left = last_change.and_then(|(_, after)| *after).map(|version| version.id);
-            catalog.rejected.retain(|bad| bad.pack.path != pack.path || left.is_some_and(|left| left != pack.blob));
-            for (session, reach) in outline.sessions.drain(..) {
+            index.rejected.retain(|bad| bad.pack.path != pack.path || left.is_some_and(|left| left != pack.blob));
+            for (session, footprint) in outline.sessions.drain(..) {
                 if let (Some(session), Some(&(commit, None))) = (&session, last_change) {
-                    catalog.dropped.insert(session.clone(), (commit, pack.clone()));
+                    index.deleted.insert(session.clone(), (commit, pack.clone()));
                 }
-                let (known, packs) = catalog.sessions.entry(session).or_default();
-                known.widen(reach);
+                let (known, packs) = index.sessions.entry(session).or_default();
+                known.widen(footprint);
                 if packs.last() != Some(&pack) {
                     packs.push(pack.clone());
                 }
             }
         }
-        Ok(catalog)
+        Ok(index)
     }
 
-    /// Keeps a bad pack's validly signed assessments, flags and voids, so that excusing the pack hides no session.
+    /// Rejects a pack, but keeps its validly signed assessments, flags and voids, so that approving it hides no session.
     /// Returns the sessions of those assessments.
     pub fn reject(&mut self, repo: &Repo, rejected: Rejected) -> Result<Vec<String>> {
         let mut assessments = Vec::new();
@@ -171,20 +169,20 @@ impl Catalog {
                 Statement::Review(_) if !record.statement.is_flag() => continue,
                 _ => {}
             }
-            let (session, reach) = reach_of(&record.statement);
-            self.sessions.entry(session.clone()).or_default().0.widen(reach);
+            let (session, footprint) = footprint_of(&record.statement);
+            self.sessions.entry(session.clone()).or_default().0.widen(footprint);
             self.salvaged.entry(session).or_default().push(record.line);
         }
         self.rejected.push(rejected);
         Ok(assessments)
     }
 
-    pub fn reaches(&self) -> impl Iterator<Item = (&str, &Reach)> {
-        self.sessions.iter().filter_map(|(session, (reach, _))| Some((session.as_deref()?, reach)))
+    pub fn footprints(&self) -> impl Iterator<Item = (&str, &Reach)> {
+        self.sessions.iter().filter_map(|(session, (footprint, _))| Some((session.as_deref()?, footprint)))
     }
 
-    /// The lines of the packs that have records of a session.
-    pub fn lines(&self, repo: &Repo, session: Option<&str>) -> Result<Vec<u8>> {
+    /// The content of every pack that has records of a session.
+    pub fn records(&self, repo: &Repo, session: Option<&str>) -> Result<Vec<u8>> {
         let session = session.map(str::to_owned);
         let packs = self.sessions.get(&session).map_or(&[][..], |(_, packs)| packs);
         let mut parts = packs.iter().map(|pack| pack.read(repo)).collect::<Result<Vec<_>>>()?;
@@ -193,7 +191,7 @@ impl Catalog {
     }
 }
 
-fn outlines(repo: &Repo, packs: &BTreeSet<Stored>) -> Result<HashMap<Oid, Outline>> {
+fn outlines(repo: &Repo, packs: &BTreeSet<PackBlob>) -> Result<HashMap<Oid, Outline>> {
     let file = repo.location.private_dir().join("cache/packs");
     let mut outlines: HashMap<Oid, Outline> = cache::read_compact(&file).unwrap_or_default();
     let known = outlines.len();

@@ -1,10 +1,13 @@
 //! The gate's answer, as data, so that text, JSON and what an agent is told cannot drift apart.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 
-use super::Judged;
+use super::link::Match;
 use crate::{
-    model::{Finding, Level, Oid, Rule},
+    model::{Finding, Level, Oid, ReviewState, Rule},
+    review::index::CardSummary,
     store::{config::POLICY, team::ROSTER},
     text,
 };
@@ -16,6 +19,25 @@ pub struct Ruling {
     /// The sessions that were judged.
     pub sessions: Vec<Judged>,
     pub refusals: Vec<Refusal>,
+}
+
+#[derive(Serialize)]
+pub struct Judged {
+    pub session: String,
+    pub level: Level,
+    pub review: ReviewState,
+    /// How well the range matches its change. `None` if it counts without a link, as for the branch that it ran on.
+    #[serde(rename = "match")]
+    pub found: Option<Match>,
+    /// If an outer repository recorded it, that one's work tree, where it is reviewed.
+    #[serde(skip)]
+    pub recorded_in: Option<PathBuf>,
+}
+
+impl Judged {
+    pub fn new(row: &CardSummary, found: Option<Match>) -> Self {
+        Self { session: row.session.clone(), level: row.level, review: row.review, found, recorded_in: None }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -48,7 +70,7 @@ pub enum Refusal {
 }
 
 impl Refusal {
-    /// The key under which `approve --range` excuses it.
+    /// The key by which `approve --range` names it, if that can lift it.
     pub fn key(&self) -> Option<&str> {
         match self {
             Self::Altered { key, .. } | Self::Unaccounted { finding: Finding { key, .. }, .. } => Some(key),
@@ -72,7 +94,7 @@ impl Refusal {
             if path == ROSTER || path == POLICY)
     }
 
-    /// One line. `name` gives a session id as it is shown.
+    /// Says why, in one line. `name` gives a session id as it is shown.
     pub fn cause(&self, name: &dyn Fn(&str) -> String) -> String {
         let then = |text: &Option<String>| {
             text.as_ref().map(|text| format!(": {}", text::clip(text, 200))).unwrap_or_default()
@@ -120,11 +142,15 @@ pub fn session_argument(id: &str) -> String {
 }
 
 impl Ruling {
+    pub fn new(level: Level, commits: usize) -> Self {
+        Self { level, commits, sessions: Vec::new(), refusals: Vec::new() }
+    }
+
     pub fn passes(&self) -> bool {
         self.refusals.is_empty()
     }
 
-    /// A refusal's way out, for a session that a repository around this one recorded too.
+    /// A refusal's way out. For a session that an outer repository recorded, the commands run there.
     pub fn way_out(&self, refusal: &Refusal, name: &dyn Fn(&str) -> String) -> [String; 2] {
         let judged =
             self.sessions.iter().find(|judged| refusal.key().is_none() && refusal.session() == Some(&judged.session));

@@ -1,0 +1,93 @@
+//! Chooses, from summaries alone, the sessions whose records are worth reading for a range. Pure.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::{decide, link::moves_submodule, range::Range};
+use crate::{
+    judge::timeline::is_within,
+    model::{Level, ReviewState},
+    paths::file_name,
+    review::index::{CardSummary, Reach},
+};
+
+/// How many sessions to read. Most packed ones are merged and can stop nothing, and a busy file has thousands.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Search {
+    /// Leaves those out, unless the range holds a file just as one of them left it.
+    Likely,
+    /// Includes them, since one may account for something that would otherwise be refused.
+    All,
+}
+
+pub struct Selection<'a> {
+    pub sessions: BTreeSet<&'a str>,
+    /// Risky sessions, each with a path of its own. If the range's tip lacks that path, the file may have been renamed
+    /// before it was committed, or moved by a new base, so the session must be read too.
+    pub if_missing: Vec<(&'a str, &'a str)>,
+}
+
+pub struct Selector<'a> {
+    range: &'a Range,
+    level: Level,
+    added_sessions: &'a HashSet<String>,
+    /// The paths that the range changes, and those of them that are submodules.
+    paths: HashSet<&'a str>,
+    submodules: HashSet<&'a str>,
+}
+
+impl<'a> Selector<'a> {
+    pub fn new(range: &'a Range, level: Level, added_sessions: &'a HashSet<String>) -> Self {
+        let paths = range.changes().map(|change| change.path.as_str()).collect();
+        let submodules = range.changes().filter(|change| moves_submodule(change)).map(|change| change.path.as_str());
+        Self { range, level, added_sessions, paths, submodules: submodules.collect() }
+    }
+
+    /// Chooses among the sessions in the notes, `rows`, and those in packs.
+    pub fn select(
+        &self,
+        rows: impl Iterator<Item = &'a CardSummary>,
+        packed: &HashMap<&'a str, &'a Reach>,
+        search: Search,
+    ) -> Selection<'a> {
+        let names: HashSet<&str> = self.paths.iter().map(|path| file_name(path)).collect();
+        let adds_files = self.range.changes().any(|change| change.before.is_none());
+        let blobs: HashSet<String> = self.range.changes().filter_map(|change| Some(change.after?.id.short())).collect();
+        let mut sessions: BTreeSet<&str> = self.added_sessions.iter().map(String::as_str).collect();
+        let mut if_missing = Vec::new();
+        let mut consider = |session, paths: &'a [String], branches: &[String], bound, hazard, pack: Option<&Reach>| {
+            let risky = hazard >= Some(self.level);
+            let is_merged = || pack.is_some_and(|pack| !pack.results.iter().any(|id| blobs.contains(id)));
+            let on_branch = branches.is_empty() || self.range.is_on(branches);
+            if (self.changes_any(paths) && (risky || search == Search::All || !is_merged()))
+                || (risky && on_branch && bound)
+            {
+                sessions.insert(session);
+            } else if risky {
+                let movable = paths.iter().filter(|path| (on_branch && adds_files) || names.contains(file_name(path)));
+                if_missing.extend(movable.map(|path| (session, path.as_str())));
+            }
+        };
+        for row in rows {
+            let pack = packed.get(row.session.as_str()).copied();
+            let hazard = row.hazard.max(pack.and_then(|pack| pack.hazard));
+            let up_to_date = pack.filter(|pack| row.updated <= pack.updated);
+            consider(row.session.as_str(), &row.paths, &row.branches, row.bound_to_branch, hazard, up_to_date);
+        }
+        for (&session, &pack) in packed {
+            consider(session, &pack.paths, &pack.branches, pack.bound_to_branch, pack.hazard, Some(pack));
+        }
+        Selection { sessions, if_missing }
+    }
+
+    /// Whether a selected session still matters once its records are verified. `is_own` says that the user recorded it.
+    pub fn keeps(&self, row: &CardSummary, is_own: bool) -> bool {
+        let counts = row.trusted || is_own || row.review == ReviewState::Flagged;
+        let matters = self.changes_any(&row.paths) || decide::on_session(row, self.level).is_some();
+        self.added_sessions.contains(&row.session) || (counts && matters)
+    }
+
+    fn changes_any(&self, paths: &[String]) -> bool {
+        let in_submodule = |path| self.submodules.iter().any(|dir| is_within(path, dir));
+        paths.iter().any(|path| self.paths.contains(path.as_str()) || in_submodule(path))
+    }
+}

@@ -22,7 +22,7 @@ pub(super) static RUNNERS: &[Runner] = &[
     lint("sobelow", &[]).name_only(),
 ];
 
-/// EUnit, Common Test and Gleam are here too. An umbrella project prints one total for each application.
+/// Also covers EUnit, Common Test and Gleam. An umbrella project prints one total for each application.
 static EXUNIT: Format = test_output(&[
     total(" failure", r"^(?<tally>(\d+ (doctests?|propert(y|ies)|tests?|features?), )+\d+ failures?.*)"),
     total("passed", r"^All (?<passed>\d+) tests passed\.$"),

@@ -35,7 +35,7 @@ static HASKELL: Format = test_output(&[
 ])
 .fails_at(End, "Test suite spec: FAIL");
 
-/// elm-test is here too.
+/// Also covers elm-test.
 static ALCOTEST: Format = test_output(&[
     part("Test Successful", r"^Test Successful in [\d.]+s\. (?<passed>\d+) tests? run"),
     failed("! in ", r"^(?<failed>\d+) failures?! in [\d.]+s\. (?<total>\d+) tests? run"),

@@ -54,7 +54,7 @@ static GO_TEST: Format = test_output(&[
 ])
 .fails_at(End, "FAIL\texample.com/app\t0.01s");
 
-/// TFLint is here too.
+/// Also covers TFLint.
 pub(super) static GOLANGCI: Format = lint_output(&[
     total(" issue", r"^(?<failed>\d+) issue(s?[.:]|\(s\) found:)$"),
     error("level=error|* ", r"^level=error|^\* [a-z]+: \d+$").trails(),

@@ -87,7 +87,7 @@ static TERRAFORM: Format = format(
 )
 .guessed_for(LINT);
 
-/// ansible-lint is here too.
+/// Also covers ansible-lint.
 static HELM: Format = lint_output(&[
     total("chart(s) linted", r"chart\(s\) linted, (?<failed>\d+) chart\(s\) failed"),
     total("failure(s)", r"^(Passed|Failed).*: (?<failed>\d+) failure\(s\)"),

@@ -38,7 +38,7 @@ static PHPUNIT: Format = test_output(&[
     error("Fatal error", r"^(PHP )?Fatal error"),
 ]);
 
-/// PHP's other checkers, and SQLFluff.
+/// Also covers the other checkers of PHP, and SQLFluff.
 pub(super) static PHPSTAN: Format = lint_output(&[
     total(
         "No errors|Found 0 of|PASS ",

@@ -122,7 +122,7 @@ static BLACK: Format = lint_output(&[
 static PYLINT: Format =
     lint_output(&[total("rated at 10", r"rated at 10\.00/10"), error("rated at ", r"^Your code has been rated at")]);
 
-/// Brakeman is here too.
+/// Also covers Brakeman.
 pub(super) static BANDIT: Format = lint_output(&[
     total("No issues identified|No warnings found", r"^No (issues identified|warnings found)"),
     error(">> Issue:|Security Warnings:", r"^>> Issue:|^Security Warnings: [1-9]"),

@@ -37,7 +37,7 @@ pub(super) static RSPEC: Format = test_output(&[
 static MINITEST: Format =
     test_output(&[total(" assertions, ", r"^(?<tally>\d+ (runs|tests), \d+ assertions, \d+ failures, \d+ errors.*)")]);
 
-/// Credo is here too.
+/// Also covers Credo.
 pub(super) static RUBOCOP: Format = lint_output(&[
     empty("0 files inspected", r"^0 files inspected"),
     total("no offenses|found no issues", r"inspected, no offenses detected|mods/funs, found no issues"),

@@ -39,7 +39,7 @@ pub(super) static RUNNERS: &[Runner] = &[
 
 static BUSTED: Format = test_output(&[total(" success", r"^(?<tally>\d+ success(es)? / \d+ failures? / .* pending)")]);
 
-/// `R CMD check` and dbt are here too.
+/// Also covers `R CMD check` and dbt.
 pub(super) static TESTTHAT: Format = test_output(&[
     total("[ FAIL ", r"^\[ (?<table>FAIL \d+ \| WARN.*) \]$"),
     total("Done. PASS=", r"Done\. (?<table>PASS=.*)"),

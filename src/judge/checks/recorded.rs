@@ -78,7 +78,7 @@ impl RecordedOutput {
         recorded
     }
 
-    /// Finds each echo in the output. It searches from the end, because a closing `echo OK` may follow a runner's own "OK".
+    /// Finds each echo in the output, from the end, as a closing `echo OK` may follow a runner's own "OK".
     fn place_echoes(&mut self, script: &Script) {
         let mut end = self.lines.len();
         for at in (0..self.echoes.len()).rev() {

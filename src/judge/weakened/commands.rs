@@ -158,7 +158,7 @@ fn checks_in(line: &str) -> Vec<&'static str> {
     TASKS.iter().filter(|(kind, task)| found.contains(kind) || task.matches(line)).map(|&(kind, _)| kind).collect()
 }
 
-/// The kind of check that `name` runs with these arguments, if they start the runner. Builds and format checks are none.
+/// The kind of check that these words run, if they start the runner. Builds and format checks do not count.
 fn check_run_by(runner: &Runner, name: &str, arguments: &[&str]) -> Option<&'static str> {
     let kind = match runner.kind {
         _ if runner.checks_types => TYPE_CHECK,

@@ -6,6 +6,10 @@ pub mod agents;
 pub mod backfill;
 pub mod cache;
 pub mod capture;
+#[cfg_attr(
+    not(all(feature = "inbox", feature = "mcp")),
+    allow(dead_code, unused_imports, reason = "a few of its helpers serve only the extras")
+)]
 pub mod cli;
 pub mod extras;
 pub mod gate;

@@ -1,4 +1,4 @@
-//! Folds tokens into simple commands, pipelines, chains and lists, without recursion.
+//! Gathers words and operators into simple commands, pipelines, chains and lists, without recursion.
 
 use std::mem::take;
 
@@ -22,7 +22,7 @@ pub(super) struct Assembler {
     stages: Vec<Node>,
     links: Vec<(bool, Node)>,
     /// The `&&` (true) or `||` before the pipeline being read.
-    joint: Option<bool>,
+    connector: Option<bool>,
     list: Vec<Node>,
     broken: bool,
 }
@@ -30,11 +30,12 @@ pub(super) struct Assembler {
 impl Assembler {
     /// Whether the next word is the first of a command, and so may be a keyword.
     pub fn at_start(&self) -> bool {
-        self.awaits_program() && self.simple.assignments.is_empty() && self.simple.redirects.is_empty()
+        self.compound.is_none() && self.is_between_commands()
     }
 
-    pub fn awaits_program(&self) -> bool {
-        self.compound.is_none() && self.simple.words.is_empty()
+    /// Whether no simple command is being read, so that a keyword may end the list.
+    pub fn is_between_commands(&self) -> bool {
+        self.simple.words.is_empty() && self.simple.assignments.is_empty() && self.simple.redirects.is_empty()
     }
 
     pub fn word(&mut self, word: Raw) {
@@ -42,7 +43,7 @@ impl Assembler {
             self.broken = true;
             self.operator(Operator::Newline);
         }
-        match self.awaits_program().then(|| assignment(&word)).flatten() {
+        match self.simple.words.is_empty().then(|| assignment(&word)).flatten() {
             Some(assignment) => self.simple.assignments.push(assignment),
             None => self.simple.words.push(word),
         }
@@ -80,7 +81,7 @@ impl Assembler {
         }
         match operator {
             Operator::Pipe => {}
-            Operator::And | Operator::Or => self.joint = Some(operator == Operator::And),
+            Operator::And | Operator::Or => self.connector = Some(operator == Operator::And),
             _ => self.end_chain(operator == Operator::Ampersand),
         }
     }
@@ -88,7 +89,7 @@ impl Assembler {
     /// The list, and whether its operators all had their operands.
     pub fn finish(mut self) -> (Node, bool) {
         self.operator(Operator::Newline);
-        let complete = !self.broken && self.stages.is_empty() && self.joint.is_none();
+        let complete = !self.broken && self.stages.is_empty() && self.connector.is_none();
         self.end_pipeline();
         self.end_chain(false);
         (if self.list.len() == 1 { self.list.remove(0) } else { Node::List(self.list) }, complete)
@@ -101,7 +102,7 @@ impl Assembler {
             _ => Node::Pipeline(take(&mut self.stages)),
         };
         let node = if take(&mut self.negated) { Node::Not(Box::new(node)) } else { node };
-        self.links.push((self.joint.take().unwrap_or(true), node));
+        self.links.push((self.connector.take().unwrap_or(true), node));
     }
 
     fn end_chain(&mut self, background: bool) {

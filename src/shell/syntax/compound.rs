@@ -1,218 +1,196 @@
-//! Reads compound commands, whose structure comes from tree-sitter-bash.
+//! Reads compound commands: groups, branches, loops and function definitions.
+//!
+//! Nothing is read twice. Where a keyword is missing, the command ends there and the code is not understood.
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
-use std::ops::{ControlFlow, Range};
+use std::mem::replace;
 use std::rc::Rc;
 
-use tree_sitter::{ParseOptions, ParseState, Parser};
-
+use super::assemble::Assembler;
 use super::posix::Reader;
-use super::{MAX_NESTING, Node, Part, Raw};
+use super::words::is_name_char;
+use super::{MAX_NESTING, Node, Part, Raw, Simple, bare};
 use crate::words::listed;
 
-const COMPOUNDS: &str = "subshell compound_statement if_statement while_statement for_statement \
-    c_style_for_statement case_statement function_definition";
-/// Nodes whose keywords belong to the compound command around them.
-const CLAUSES: &str = "elif_clause else_clause do_group case_item";
-const KEYWORDS: &str = "( ) { } if then elif else fi while until for select in do done case esac ;; ;& ;;& (( ))";
-
-/// Recovering from errors can take the parser quadratic time, so it may report progress only this often with one.
-const MAX_STEPS_IN_ERROR: usize = 200;
-/// Its scanner can also look ahead without end, so it gets the code in chunks, and only so many times over.
-const CHUNK: usize = 128;
-const MAX_READINGS: usize = 16;
-
-/// The compound commands of some code, parsed when the first is met.
-pub(super) struct Grammar<'a> {
-    code: &'a str,
-    by_start: OnceCell<BTreeMap<usize, Outline>>,
-}
-
-/// Where a compound command's keywords stand.
-struct Outline {
-    kind: String,
-    keywords: Vec<Range<usize>>,
-    /// Where a function's body or a `case` pattern starts.
-    starts: Vec<usize>,
-    end: usize,
-}
-
-impl<'a> Grammar<'a> {
-    pub fn new(code: &'a str) -> Self {
-        Self { code, by_start: OnceCell::new() }
-    }
-
-    fn at(&self, start: usize) -> Option<&Outline> {
-        self.by_start.get_or_init(|| outlines(self.code).unwrap_or_default()).get(&start)
-    }
-}
-
-fn outlines(code: &str) -> Option<BTreeMap<usize, Outline>> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    let mut steps = 0;
-    let mut progress = |state: &ParseState| {
-        steps += usize::from(state.has_error());
-        if steps > MAX_STEPS_IN_ERROR { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
-    let options = ParseOptions::new().progress_callback(&mut progress);
-    let code = without_modifiers(code);
-    let mut chunks_left = MAX_READINGS * (code.len() / CHUNK + CHUNK);
-    let mut source = |at: usize, _| {
-        chunks_left = chunks_left.saturating_sub(1);
-        let end = code.ceil_char_boundary(at + CHUNK);
-        code.as_bytes().get(at..end).filter(|_| chunks_left > 0).unwrap_or_default()
-    };
-    let tree = parser.parse_with_options(&mut source, None, Some(options)).filter(|_| chunks_left > 0)?;
-    let mut found = BTreeMap::new();
-    let mut cursor = tree.walk();
-    loop {
-        let node = cursor.node();
-        if listed(COMPOUNDS, node.kind()) && !node.has_error() {
-            let kind = node.kind().to_owned();
-            let mut outline = Outline { kind, keywords: Vec::new(), starts: Vec::new(), end: node.end_byte() };
-            outline.collect(node);
-            found.insert(node.start_byte(), outline);
-        }
-        if !cursor.goto_first_child() {
-            while !cursor.goto_next_sibling() {
-                if !cursor.goto_parent() {
-                    return Some(found);
-                }
-            }
-        }
-    }
-}
-
-/// The grammar misses a compound command after `!` or `time`, so those are blanked out for it.
-fn without_modifiers(code: &str) -> String {
-    let mut code = code.to_owned();
-    for modifier in ["!", "time"] {
-        for opener in [" {", " (", " if ", " for ", " while ", " until ", " case "] {
-            let starts_word = |at: &usize| code[..*at].chars().next_back().is_none_or(|c| " \t\n;&|(".contains(c));
-            let found = code
-                .match_indices(&[modifier, opener].concat())
-                .map(|(at, _)| at)
-                .filter(starts_word)
-                .collect::<Vec<_>>();
-            found.into_iter().for_each(|at| code.replace_range(at..at + modifier.len(), &"    "[..modifier.len()]));
-        }
-    }
-    code
-}
-
-impl Outline {
-    fn collect(&mut self, node: tree_sitter::Node) {
-        let is_function = node.kind() == "function_definition";
-        self.starts.extend(node.child_by_field_name("body").filter(|_| is_function).map(|body| body.start_byte()));
-        for child in node.children(&mut node.walk()) {
-            if child.kind() == "case_item" {
-                self.starts.push(child.start_byte());
-            }
-            if listed(CLAUSES, child.kind()) {
-                self.collect(child);
-            } else if !child.is_named() && listed(KEYWORDS, child.kind()) {
-                self.keywords.push(child.byte_range());
-            }
-        }
-    }
-
-    /// Each keyword but the last, with the code between it and the next.
-    fn sections<'a>(&'a self, code: &'a str) -> impl Iterator<Item = (&'a str, Range<usize>)> {
-        self.keywords.windows(2).map(|pair| (code.get(pair[0].clone()).unwrap_or(""), pair[0].end..pair[1].start))
-    }
-}
+const OPENERS: &str = "{ if while until for select case [[";
 
 impl Reader<'_> {
-    /// Reads the compound command that starts here, if the grammar found a sound one.
+    /// Whether a compound command other than a function definition starts here.
+    pub fn at_compound(&self) -> bool {
+        self.rest().starts_with('(') || listed(OPENERS, self.peek_word())
+    }
+
+    /// Whether `function` or `name ()` starts here.
+    pub fn at_function(&self) -> bool {
+        let after = self.rest().trim_start_matches(is_function_name_char).trim_start_matches([' ', '\t']);
+        self.peek_word() == "function" || after.strip_prefix('(').is_some_and(|rest| rest.trim_start().starts_with(')'))
+    }
+
+    /// Reads the compound command that starts here. Past the limit of nesting, it only skips the opening word.
     pub fn compound(&mut self) -> Option<Node> {
-        let start = self.at;
-        let outline = self.grammar.filter(|_| self.depth < MAX_NESTING)?.at(start)?;
-        if outline.end > self.end || !self.code.is_char_boundary(outline.end) {
+        if self.depth >= MAX_NESTING {
+            self.skip_stray();
             return None;
         }
+        let start = self.at;
         self.depth += 1;
-        let node = match outline.kind.as_str() {
-            "function_definition" => self.function(outline),
-            "if_statement" => Some(self.branches(outline)),
-            "case_statement" => self.case(outline),
-            "subshell" => self.section(outline, "(").map(|body| Node::Subshell(Box::new(body))),
-            "compound_statement" => self.section(outline, "{"),
-            _ => self.repetition(outline),
+        let node = if self.eat("((") {
+            simple(vec![vec![Part::Quoted("((".into())], vec![self.arithmetic(start)]])
+        } else if self.eat("(") {
+            Node::Subshell(Box::new(self.list_before(")")))
+        } else if self.eat_keyword("{") {
+            self.list_before("}")
+        } else if self.eat_keyword("if") {
+            self.branches()
+        } else if self.eat_keyword("while") || self.eat_keyword("until") {
+            let on_success = self.code[start..].starts_with("while");
+            Node::While(on_success, Box::new(self.list_before("do")), Box::new(self.list_before("done")))
+        } else if self.eat_keyword("for") || self.eat_keyword("select") {
+            self.for_loop(self.code[start..].starts_with("select"))
+        } else if self.eat_keyword("case") {
+            self.case()
+        } else if self.peek_word() == "[[" {
+            self.conditional()
+        } else {
+            self.function()
         };
         self.depth -= 1;
-        self.at = if node.is_some() { outline.end } else { start };
-        node
+        Some(node)
     }
 
-    fn section(&mut self, outline: &Outline, keyword: &str) -> Option<Node> {
-        let (_, range) = outline.sections(self.code).find(|(text, _)| *text == keyword)?;
-        Some(self.list(range))
+    fn eat_keyword(&mut self, keyword: &str) -> bool {
+        (keyword == ")" || self.peek_word() == keyword) && self.eat(keyword)
     }
 
-    /// The words in `range`, whatever separates them.
-    fn words(&mut self, range: Range<usize>) -> Vec<Raw> {
-        let mut inner = Reader::new(self.code.get(range).unwrap_or(""), self.depth);
-        let mut words = Vec::new();
-        while inner.skip_blanks() {
-            match inner.word() {
-                word if word.is_empty() => drop(inner.next_char()),
-                word => words.push(word),
-            }
+    /// Reads a list that must hold a command.
+    fn body(&mut self) -> Node {
+        let body = self.list();
+        self.understood &= !matches!(&body, Node::List(nodes) if nodes.is_empty());
+        body
+    }
+
+    /// Reads a list, and the keyword that must end it.
+    fn list_before(&mut self, closer: &str) -> Node {
+        let body = self.body();
+        self.understood &= self.eat_keyword(closer);
+        body
+    }
+
+    fn branches(&mut self) -> Node {
+        let mut arms = vec![(self.list_before("then"), self.body())];
+        while self.eat_keyword("elif") {
+            arms.push((self.list_before("then"), self.body()));
         }
-        self.understood &= inner.understood;
-        words
-    }
-
-    fn function(&mut self, outline: &Outline) -> Option<Node> {
-        let body = *outline.starts.first()?;
-        let name = self.code.get(self.at..body)?.split('(').next()?.split_whitespace().take(2).last()?.to_owned();
-        Some(Node::Function(name, Rc::new(self.list(body..outline.end))))
-    }
-
-    fn branches(&mut self, outline: &Outline) -> Node {
-        let (mut arms, mut condition, mut otherwise) = (Vec::new(), None, Node::List(Vec::new()));
-        for (keyword, range) in outline.sections(self.code) {
-            let list = self.list(range);
-            match keyword {
-                "then" => arms.extend(condition.take().map(|condition| (condition, list))),
-                "else" => otherwise = list,
-                _ => condition = Some(list),
-            }
-        }
+        let otherwise = if self.eat_keyword("else") { self.body() } else { Node::List(Vec::new()) };
+        self.understood &= self.eat_keyword("fi");
         Node::If(arms, Box::new(otherwise))
     }
 
-    fn repetition(&mut self, outline: &Outline) -> Option<Node> {
-        let mut sections = outline.sections(self.code);
-        let (keyword, head) = sections.next()?;
-        if matches!(keyword, "while" | "until") {
-            let condition = Box::new(self.list(head));
-            return Some(Node::While(keyword == "while", condition, Box::new(self.section(outline, "do")?)));
-        }
-        let name = self.code.get(head)?.trim().trim_end_matches(';').to_owned();
+    /// Reads a `for` or `select` loop. Only `for name in words` has known rounds; the others get one unknown word.
+    fn for_loop(&mut self, is_select: bool) -> Node {
+        self.skip_blanks();
+        let (start, name) = (self.at, self.take_while(is_name_char));
         let unknown = |inner| vec![vec![Part::Opaque { source: format!("${name}"), inner }]];
-        let words = match sections.next()? {
-            ("in", range) if keyword == "for" => self.words(range),
-            ("in" | "((", range) => unknown(self.words(range).concat()),
-            _ => unknown(Vec::new()),
+        let counts = name.is_empty() && self.eat("((");
+        self.understood &= counts || !name.is_empty();
+        let words = if counts {
+            unknown(vec![self.arithmetic(start)])
+        } else if self.skip_lines() && self.eat_keyword("in") {
+            let words = self.words();
+            if is_select { unknown(words.concat()) } else { words }
+        } else {
+            unknown(Vec::new())
         };
-        Some(Node::For(name, words, Box::new(self.section(outline, "do")?)))
+        self.skip_blanks();
+        self.eat(";");
+        self.skip_lines();
+        let body = if self.eat_keyword("{") {
+            self.list_before("}")
+        } else {
+            self.understood &= self.eat_keyword("do");
+            self.list_before("done")
+        };
+        Node::For(name.to_owned(), words, Box::new(body))
     }
 
-    fn case(&mut self, outline: &Outline) -> Option<Node> {
-        let (mut subject, mut arms) = (None, Vec::new());
-        let mut starts = outline.starts.iter();
-        for (keyword, range) in outline.sections(self.code) {
-            match keyword {
-                "case" => subject = self.words(range).pop(),
-                ")" => arms.push((self.words(*starts.next()?..range.start), self.list(range))),
+    /// The words up to the next operator or the end of the line.
+    fn words(&mut self) -> Vec<Raw> {
+        std::iter::from_fn(|| self.skip_blanks().then(|| self.word()).filter(|word| !word.is_empty())).collect()
+    }
+
+    fn case(&mut self) -> Node {
+        self.skip_blanks();
+        let subject = self.word();
+        self.understood &= !subject.is_empty() && self.skip_lines() && self.eat_keyword("in");
+        let mut arms = Vec::new();
+        while self.skip_lines() && self.peek_word() != "esac" {
+            self.eat("(");
+            let mut patterns = self.words();
+            let mut choices = 1;
+            while self.eat("|") {
+                patterns.extend(self.words());
+                choices += 1;
+            }
+            self.understood &= self.eat(")") && patterns.len() == choices;
+            arms.push((patterns, self.list()));
+            if self.eat(";;&") || self.eat(";&") {
                 // Falling through to the next arm is not modelled.
-                ";&" | ";;&" => self.understood = false,
-                _ => {}
+                self.understood = false;
+            } else if !self.eat(";;") {
+                break;
             }
         }
-        Some(Node::Case(subject?, arms))
+        self.understood &= self.eat_keyword("esac");
+        // With an unknown subject no arm is ruled out, so the commands of a misread arm are still listed.
+        let subject =
+            if self.understood { subject } else { vec![Part::Opaque { source: String::new(), inner: subject }] };
+        Node::Case(subject, arms)
     }
+
+    /// Reads `[[ … ]]` as a simple command. Inside it, operators are plain words.
+    fn conditional(&mut self) -> Node {
+        let mut words = Vec::new();
+        while self.skip_blanks() {
+            let operator = self.take_while(|c| "&|()<>;\n".contains(c));
+            let word = if operator.is_empty() { self.word() } else { vec![Part::Quoted(operator.into())] };
+            if bare(&word) == Some("]]") {
+                words.push(vec![Part::Quoted("]]".into())]);
+                return simple(words);
+            }
+            words.push(word);
+        }
+        self.understood = false;
+        simple(words)
+    }
+
+    /// Reads a function's definition. A body that is not understood may have taken in the commands that follow it,
+    /// so it is returned in place of the definition, to be listed even if nothing calls it.
+    fn function(&mut self) -> Node {
+        if self.eat_keyword("function") {
+            self.skip_blanks();
+        }
+        let name = self.take_while(is_function_name_char);
+        if self.skip_blanks() && self.at_function() && self.eat("(") {
+            self.skip_lines();
+            self.eat(")");
+        }
+        let outer = replace(&mut self.understood, !name.is_empty());
+        let mut out = Assembler::default();
+        match (self.skip_lines() && self.at_compound()).then(|| self.compound()).flatten() {
+            Some(body) => out.compound(body),
+            None => self.understood = false,
+        }
+        while self.skip_blanks() && self.redirect(&mut out) {}
+        let (body, _) = out.finish();
+        let node = if self.understood { Node::Function(name.to_owned(), Rc::new(body)) } else { body };
+        self.understood &= outer;
+        node
+    }
+}
+
+fn simple(words: Vec<Raw>) -> Node {
+    Node::Simple(Simple { words, ..Simple::default() })
+}
+
+fn is_function_name_char(c: char) -> bool {
+    c.is_alphanumeric() || "_-:./@".contains(c)
 }

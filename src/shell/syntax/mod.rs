@@ -1,8 +1,8 @@
 //! Reads a line of any dialect into one small syntax tree.
 //!
-//! Tree-sitter supplies the structure of compound commands. Lists of simple commands, which are nearly all that
-//! agents send, are read by the tokenizer alone: that keeps the grammar's tables off the hook's path, and still
-//! yields commands where the grammar finds an error.
+//! The parser is written by hand because of what a hook needs from it: linear time, bounded nesting, and the commands
+//! of a line even where the line has a syntax error. It also has to be exact, since it decides what counts as evidence,
+//! and tree-sitter-bash rejects valid forms such as `for x do` and `cat <<EOF; next`.
 
 mod assemble;
 mod compound;

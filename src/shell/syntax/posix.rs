@@ -1,34 +1,35 @@
-//! Splits POSIX shell code into operators, redirections and words.
+//! Reads POSIX shell code: lists of commands, their operators and redirections. `words` and `compound` read the rest.
 
 use std::cell::OnceCell;
-use std::ops::Range;
 use std::rc::Rc;
 
 use super::assemble::{Assembler, Operator};
-use super::compound::Grammar;
 use super::{Node, Part, Raw, Redirect, bare};
 use crate::words::listed;
 
-const OPENERS: &str = "if for select while until case function {";
-const STRAYS: &str = "then elif else fi do done esac } coproc";
+/// The keywords that end a list of commands.
+const CLOSERS: &str = "then elif else fi do done esac }";
 
 pub(super) fn read(code: &str) -> (Node, bool) {
-    let grammar = Grammar::new(code);
     let mut reader = Reader::new(code, 0);
-    reader.grammar = Some(&grammar);
-    let node = reader.list(0..code.len());
+    let mut lists = vec![reader.list()];
+    while !reader.rest().is_empty() {
+        reader.skip_stray();
+        lists.push(reader.list());
+    }
     reader.heredoc_bodies();
-    (node, reader.understood)
+    (if lists.len() == 1 { lists.remove(0) } else { Node::List(lists) }, reader.understood)
 }
 
+/// A position in some code.
 pub(super) struct Reader<'a> {
     pub code: &'a str,
     pub at: usize,
     pub end: usize,
+    /// How many compound commands and substitutions are open.
     pub depth: usize,
     pub understood: bool,
-    /// Absent while only looking for the end of a substitution.
-    pub grammar: Option<&'a Grammar<'a>>,
+    /// The here-documents whose bodies start after the current line.
     heredocs: Vec<Heredoc>,
 }
 
@@ -41,7 +42,7 @@ struct Heredoc {
 
 impl<'a> Reader<'a> {
     pub fn new(code: &'a str, depth: usize) -> Self {
-        Self { code, at: 0, end: code.len(), depth, understood: true, grammar: None, heredocs: Vec::new() }
+        Self { code, at: 0, end: code.len(), depth, understood: true, heredocs: Vec::new() }
     }
 
     pub fn rest(&self) -> &'a str {
@@ -61,15 +62,15 @@ impl<'a> Reader<'a> {
         taken
     }
 
-    /// Reads the commands in `range`.
-    pub fn list(&mut self, range: Range<usize>) -> Node {
-        let outer_end = std::mem::replace(&mut self.end, range.end);
-        self.at = range.start;
+    /// Reads commands up to the end of the code, or to the keyword or operator that closes a compound command.
+    pub fn list(&mut self) -> Node {
         let mut out = Assembler::default();
-        while self.skip_blanks() {
+        while self.skip_blanks()
+            && ![")", ";;", ";&"].iter().any(|closer| self.rest().starts_with(closer))
+            && !(out.is_between_commands() && listed(CLOSERS, self.peek_word()))
+        {
             self.token(&mut out);
         }
-        self.end = outer_end;
         let (node, complete) = out.finish();
         self.understood &= complete;
         node
@@ -78,18 +79,10 @@ impl<'a> Reader<'a> {
     /// Moves past the `)` that closes a substitution, and returns the code before it.
     pub fn substitution(&mut self) -> &'a str {
         let mut inner = Reader { at: self.at, end: self.end, ..Reader::new(self.code, self.depth + 1) };
-        let mut out = Assembler::default();
-        let (mut parens, mut cases) = (0usize, 0usize);
-        while inner.skip_blanks() {
-            match (inner.rest().as_bytes()[0], inner.peek_word()) {
-                (b')', _) if parens == 0 && cases == 0 => break,
-                (b')', _) => parens = parens.saturating_sub(1),
-                (b'(', _) if !(out.at_start() && inner.rest().starts_with("((")) => parens += 1,
-                (_, "case") if out.at_start() => cases += 1,
-                (_, "esac") if out.at_start() => cases = cases.saturating_sub(1),
-                _ => {}
-            }
-            inner.token(&mut out);
+        inner.list();
+        while !inner.rest().is_empty() && !inner.rest().starts_with(')') {
+            inner.skip_stray();
+            inner.list();
         }
         let code = &self.code[self.at..inner.at];
         self.at = inner.at;
@@ -106,8 +99,24 @@ impl<'a> Reader<'a> {
         !self.rest().is_empty()
     }
 
+    /// Like `skip_blanks`, but also skips line breaks.
+    pub fn skip_lines(&mut self) -> bool {
+        while self.skip_blanks() && self.eat("\n") {
+            self.heredoc_bodies();
+        }
+        !self.rest().is_empty()
+    }
+
+    /// Skips a word or operator that cannot stand here, so that the commands after it are still read.
+    pub fn skip_stray(&mut self) {
+        if self.take_while(|c| c.is_ascii_alphabetic()).is_empty() {
+            self.next_char();
+        }
+        self.understood = false;
+    }
+
     /// The next word, if it is short enough to be a keyword.
-    fn peek_word(&self) -> &'a str {
+    pub fn peek_word(&self) -> &'a str {
         let rest = self.rest();
         let length = rest.bytes().take(10).position(|byte| b" \t\r\n;&|()<>".contains(&byte));
         rest.get(..length.unwrap_or(rest.len().min(10))).unwrap_or("")
@@ -133,75 +142,47 @@ impl<'a> Reader<'a> {
         } else if self.eat("\n") {
             self.heredoc_bodies();
             out.operator(Operator::Newline);
-        } else if self.eat("(") || self.eat(")") {
+        } else if self.rest().starts_with('(') {
+            // A parenthesis in the middle of a command is an error. What it holds is read as a subshell.
             self.understood = false;
             out.operator(Operator::Newline);
         } else {
-            out.word(self.word());
+            let start = self.at;
+            match self.word() {
+                _ if self.at == start => self.skip_stray(),
+                word => out.word(word),
+            }
         }
     }
 
-    /// Reads what only the start of a command can be.
+    /// Reads what can only stand at the start of a command. Returns whether there was any such thing.
     fn keyword(&mut self, out: &mut Assembler) -> bool {
-        let (word, start) = (self.peek_word(), self.at);
-        if word == "!" {
-            self.at += 1;
-            out.negate();
-        } else if word == "[[" {
-            self.conditional(out);
-        } else if self.eat("((") {
-            out.word(vec![Part::Quoted("((".into())]);
-            out.word(vec![self.arithmetic(start)]);
-        } else if word == "time" && self.times_compound() {
-            self.at += word.len();
-        } else if listed(OPENERS, word) || self.rest().starts_with('(') || self.at_function() {
-            match self.compound() {
-                Some(node) => out.compound(node),
-                None if listed(OPENERS, word) => self.skip_stray(word),
-                None => return false,
+        match self.peek_word() {
+            "!" => {
+                self.at += 1;
+                out.negate();
             }
-        } else if listed(STRAYS, word) {
-            self.skip_stray(word);
-        } else {
-            return false;
+            "time" if self.times_compound() => self.at += "time".len(),
+            "coproc" | "in" => self.skip_stray(),
+            _ if self.at_compound() || self.at_function() => {
+                self.compound().into_iter().for_each(|node| out.compound(node));
+            }
+            _ => return false,
         }
         true
     }
 
-    fn skip_stray(&mut self, word: &str) {
-        self.at += word.len();
-        self.understood = false;
-    }
-
+    /// Whether the `time` here comes before a compound command. Before a simple one, it is read as a prefix.
     fn times_compound(&mut self) -> bool {
         let start = self.at;
         self.at += "time".len();
-        self.skip_blanks();
-        let compound = self.rest().starts_with('(') || listed(OPENERS, self.peek_word());
+        let compound = self.skip_blanks() && self.at_compound();
         self.at = start;
         compound
     }
 
-    fn at_function(&self) -> bool {
-        let after = self.rest().trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_-:.".contains(c));
-        after.trim_start_matches(' ').strip_prefix('(').is_some_and(|rest| rest.trim_start().starts_with(')'))
-    }
-
-    /// Reads `[[ … ]]`, inside which operators are plain words.
-    fn conditional(&mut self, out: &mut Assembler) {
-        while self.skip_blanks() {
-            let operator = self.take_while(|c| "&|()<>;\n".contains(c));
-            let word = if operator.is_empty() { self.word() } else { vec![Part::Quoted(operator.into())] };
-            let closed = bare(&word) == Some("]]");
-            out.word(bare(&word).map(|text| vec![Part::Quoted(text.into())]).filter(|_| closed).unwrap_or(word));
-            if closed {
-                return;
-            }
-        }
-        self.understood = false;
-    }
-
-    fn redirect(&mut self, out: &mut Assembler) -> bool {
+    /// Reads a redirection, if one starts here.
+    pub fn redirect(&mut self, out: &mut Assembler) -> bool {
         let start = self.at;
         let fd = self.take_while(|c| c.is_ascii_digit()).parse::<u32>().ok();
         let operators = "<<< <<- << <> <& < >> >| >& > &>> &>".split(' ');

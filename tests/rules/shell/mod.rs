@@ -7,6 +7,7 @@ mod options;
 mod reading;
 mod robustness;
 mod statuses;
+mod syntax;
 mod tasks;
 
 use git_foreman::shell::{self, Command, Context, Place, Script};

@@ -36,12 +36,31 @@ fn words_are_unquoted_and_expanded() {
         ("for ((i=0; i<3; i++)); do a; done; time (b)", "a ; b"),
         ("[[ -f a && b < c ]] && d", "[[ -f a '&&' b '<' c ']]' ; d"),
         ("trap 'rm x' EXIT; a", "trap 'rm x' EXIT ; a ; rm x"),
+        ("for x do a; done; for x\nin b c\ndo d $x; done", "a ; d b ; d c"),
+        ("for x in a; { b $x; }; select x in a; do c $x; done", "b a ; c $x"),
+        ("if a; then cat <<E; b\nfi\nE\nelif c; then d; else e; fi", "a ; cat ; b ; c ; d ; e"),
+        ("if [[ -f a ]] then { b; } fi; until ((i)) do c; done", "[[ -f a ']]' ; b ; (( \"((i))\" ; c"),
+        ("! { a; }; !  (b); time if c; then d; fi", "a ; b ; c ; d"),
+        ("case b in\n (a | b) c\n ;;\n d) ;; *) e\nesac; case a in esac", "c"),
+        ("function f { a; }; function g ( )\n(b); function h (c); f; g; h", "a ; b ; c"),
+        ("echo fi done } esac; x=1 done", "echo fi done '}' esac ; done"),
+        ("f() { a; rm x", "not understood: a ; rm x"),
+        ("case a in b) c; rm x", "not understood: c ; rm x"),
+        ("for d in a b; do rm $d; done; fi", "not understood: rm a ; rm b"),
+        ("if a; then fi; rm x", "not understood: a ; rm x"),
+        ("a;; rm x", "not understood: a ; rm x"),
         ("if a; then rm x", "not understood: a ; rm x"),
         ("echo 'a; rm x", "not understood: echo a ; rm x"),
         ("a && ) rm x", "not understood: a ; rm x"),
         ("a |", "not understood: a"),
     ];
     check(&rows, understood);
+}
+
+#[test]
+fn process_substitutions_past_the_nesting_limit_end() {
+    let script = parse(&format!("{}ls{}; rm x", "cat <(".repeat(40), ")".repeat(40)));
+    assert!(!script.understood && outline(&script).ends_with("rm x"));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 
-use super::scan::contains;
+use super::bytes::contains;
 
 /// Secrets that a project has declared harmless.
 #[derive(Clone, Debug, Default)]
@@ -58,7 +58,7 @@ pub(super) struct Candidate<'a> {
 }
 
 impl Allowlist {
-    /// Reads `[allowlist]` and `[[allowlists]]`. Lists tied to gitleaks's rules or to commits excuse nothing here.
+    /// Reads `[allowlist]` and `[[allowlists]]`. Lists tied to gitleaks's rules or to commits are ignored.
     pub fn parse(gitleaks_toml: &str) -> Result<Allowlist, String> {
         let file: File = toml::from_str(gitleaks_toml.trim_start_matches('\u{feff}'))
             .map_err(|error| error.to_string().trim_end().to_owned())?;
@@ -72,8 +72,8 @@ impl Allowlist {
         Ok(Allowlist { lists })
     }
 
-    pub(super) fn excuses(&self, candidate: &Candidate) -> bool {
-        self.lists.iter().any(|list| list.excuses(candidate))
+    pub(super) fn allows(&self, candidate: &Candidate) -> bool {
+        self.lists.iter().any(|list| list.allows(candidate))
     }
 }
 
@@ -95,7 +95,7 @@ impl List {
         Ok(Self { paths, regexes, target, stopwords, needs_all })
     }
 
-    fn excuses(&self, candidate: &Candidate) -> bool {
+    fn allows(&self, candidate: &Candidate) -> bool {
         let subject = match self.target {
             Target::Secret => candidate.secret,
             Target::Match => candidate.matched,

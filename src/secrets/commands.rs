@@ -1,8 +1,12 @@
-//! Passwords given to programs through flags whose names do not say so.
+//! Finds passwords that are given to programs through flags such as `-p`, whose names do not reveal them.
+//!
+//! The text may be any output or file, and masking needs byte positions, so the shell parser is not used.
 
-use super::scan::{Confidence, Hit, Sink, byte, byte_before, rest, run_end, run_start, skip_blanks, starts_word};
+use super::bytes::{byte, byte_before, rest, run_end, run_start, skip_blanks, starts_word};
+use super::hit::{Confidence, Hit, Sink};
 use super::values::{self, is_reference, rate_password};
 use crate::words::any_case::listed;
+use crate::words::entries;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Takes {
@@ -121,7 +125,7 @@ fn flag_length(names: &str, word: &[u8]) -> Option<usize> {
     {
         return Some(word.len());
     }
-    let name = names.split(' ').find(|name| word.starts_with(name.as_bytes()))?;
+    let name = entries(names).find(|name| word.starts_with(name.as_bytes()))?;
     match byte(word, name.len()) {
         b'=' if name.len() > 2 => Some(name.len() + 1),
         0 => Some(name.len()),

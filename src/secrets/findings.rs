@@ -1,4 +1,4 @@
-//! Which hits are alarms: those that a change adds, that are sure enough for their file, and that nothing excuses.
+//! Finds the secrets that a change adds to a file, leaving out unlikely ones and those that the project allows.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -8,14 +8,15 @@ use memchr::{memchr, memchr_iter, memmem, memrchr};
 
 use super::allowlist::{Allowlist, Candidate};
 use super::formats::FORMATS;
-use super::scan::{Confidence, Hit, scan};
+use super::hit::{Confidence, Hit};
+use super::scan::scan;
 use crate::paths;
 use crate::words::listed;
 
 /// Like git, take a NUL this early to mean binary content.
 const BINARY_PROBE: usize = 8000;
 const ALLOW_MARK: &[u8] = b"gitleaks:allow";
-/// The most rewritten `gitleaks:allow` lines that one file's change can draw on.
+/// How many changed `gitleaks:allow` lines are considered in one file.
 const MAX_ALLOWED_LINES: usize = 1000;
 /// How much of a line, either side of a secret, allow lists see.
 const MAX_CONTEXT: usize = 4096;
@@ -39,9 +40,9 @@ pub fn added(path: &str, before: &[u8], after: &[u8], allow: &Allowlist) -> Vec<
         return Vec::new();
     }
     let before = decode(before);
-    let mut held = HashSet::new();
+    let mut old_secrets = HashSet::new();
     scan(&before, &mut |hit| {
-        held.insert(secret_of(&hit, &before));
+        old_secrets.insert(secret_of(&hit, &before));
     });
     let mut allowed_lines = rewritten_allowed_lines(&before, &after);
     let (mut line, mut counted) = (1, 0);
@@ -52,7 +53,10 @@ pub fn added(path: &str, before: &[u8], after: &[u8], allow: &Allowlist) -> Vec<
         let candidate =
             Candidate { path, secret: &secret, matched: &after[hit.start..span.end], line: &after[around.clone()] };
         let (head, tail) = (&after[around.start..span.start], &after[span.end..around.end]);
-        if held.contains(&secret) || allow.excuses(&candidate) || take_allowed_line(&mut allowed_lines, head, tail) {
+        if old_secrets.contains(&secret)
+            || allow.allows(&candidate)
+            || take_allowed_line(&mut allowed_lines, head, tail)
+        {
             continue;
         }
         // A key is reported at its header, and any other secret where it stands.
@@ -64,17 +68,13 @@ pub fn added(path: &str, before: &[u8], after: &[u8], allow: &Allowlist) -> Vec<
     secrets
 }
 
-/// The content as text; nothing if it is binary.
+/// The content, converted from UTF-16 if need be. Binary content gives nothing.
 fn decode(content: &[u8]) -> Cow<'_, [u8]> {
-    let unit = match content {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ if memchr(0, &content[..content.len().min(BINARY_PROBE)]).is_some() => return Cow::Borrowed(&[]),
-        _ => return Cow::Borrowed(content),
-    };
-    let units = content[2..].as_chunks().0.iter().map(|&pair| unit(pair));
-    let text: String = char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect();
-    Cow::Owned(text.into_bytes())
+    match content {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => crate::text::decode(content).into_owned().into_bytes().into(),
+        _ if memchr(0, &content[..content.len().min(BINARY_PROBE)]).is_some() => Cow::Borrowed(&[]),
+        _ => content.into(),
+    }
 }
 
 /// The hits that are sure enough for this file, in order and without overlaps.
@@ -94,7 +94,7 @@ fn alarms(path: &str, text: &[u8]) -> Vec<Hit> {
         || paths::words(path).iter().any(|word| listed(SAMPLE_WORDS, word));
     let is_program = paths::is_source(path);
     hits.retain(|hit| (hit.confidence == Confidence::Certain || !illustrative) && !(hit.bare && is_program));
-    // Of two readings of one secret, the provider's format says more than the name before it.
+    // Where two matchers found the same secret, the provider's format is kept, as it is more specific.
     hits.sort_by_cached_key(|hit| (span(hit).start, !FORMATS.iter().any(|format| format.kind == hit.kind)));
     hits.dedup_by(|later, earlier| span(later).start < span(earlier).end);
     hits
@@ -115,7 +115,8 @@ fn line_around(text: &[u8], span: &Range<usize>) -> Range<usize> {
     start..end
 }
 
-/// The lines of `before` that carried the mark and are gone. One that is still there cannot also excuse a copy.
+/// The `gitleaks:allow` lines of `before` that `after` no longer has. Each allows one new secret in its place, so
+/// that a test value can be changed.
 fn rewritten_allowed_lines<'a>(before: &'a [u8], after: &'a [u8]) -> Vec<&'a [u8]> {
     let marked = |text: &'a [u8]| {
         memmem::find_iter(text, ALLOW_MARK).map(move |at| text[line_around(text, &(at..at))].trim_ascii())
@@ -124,7 +125,7 @@ fn rewritten_allowed_lines<'a>(before: &'a [u8], after: &'a [u8]) -> Vec<&'a [u8
     marked(before).filter(|line| !kept.contains(line)).take(MAX_ALLOWED_LINES).collect()
 }
 
-/// Uses up the marked line that has the same text either side of the secret, if there is one.
+/// Removes from `lines` the one that has the same text either side of the secret, if there is one.
 fn take_allowed_line(lines: &mut Vec<&[u8]>, head: &[u8], tail: &[u8]) -> bool {
     let is_same = |line: &&[u8]| {
         let old = line.strip_prefix(head.trim_ascii_start()).and_then(|rest| rest.strip_suffix(tail.trim_ascii_end()));

@@ -1,9 +1,14 @@
-//! Credentials in text: one detector, read leniently to mask them and strictly to report them.
+//! Finds credentials in text. [`mask`] hides everything that may be one, and [`added`] reports only the likely ones.
+//!
+//! `scan` passes over the text once, and calls a matcher for each form: `tokens`, `pairs`, `urls`, `commands` and
+//! `private_key`.
 
 mod allowlist;
+mod bytes;
 mod commands;
 mod findings;
 mod formats;
+mod hit;
 mod names;
 mod pairs;
 mod private_key;

@@ -20,7 +20,7 @@ pub(super) struct Name {
     pub harmless: bool,
 }
 
-/// Words that can follow the telling one without changing its meaning, as in `SECRET_KEY_BASE`.
+/// Words at the end of a name that do not change its meaning, as in `SECRET_KEY_BASE`.
 const SUFFIXES: &str = "prod production live staging dev value str string b64 base64 hex base old new plain v1 v2";
 const PASSWORD_ENDINGS: [&str; 3] = ["password", "passwd", "passphrase"];
 const SECRET_ENDINGS: [&str; 7] = ["secret", "token", "apikey", "secretkey", "accesskey", "privatekey", "authkey"];
@@ -39,11 +39,11 @@ const HARMLESS: &str = "public publishable anon example sample fake dummy mock t
 pub(super) fn classify(name: &[u8]) -> Option<Name> {
     let name = str::from_utf8(name).ok()?;
     let all = words(name);
-    let mut telling = all.iter().rev().skip_while(|word| listed(SUFFIXES, word) || word.parse::<u8>().is_ok());
-    let last = telling.next()?.trim_end_matches(|c: char| c.is_ascii_digit());
-    let previous = telling.next();
+    let mut from_last = all.iter().rev().skip_while(|word| listed(SUFFIXES, word) || word.parse::<u8>().is_ok());
+    let last = from_last.next()?.trim_end_matches(|c: char| c.is_ascii_digit());
+    let previous = from_last.next();
     let follows = |list: &str| previous.is_some_and(|word| listed(list, word));
-    let shouted = !name.bytes().any(|b| b.is_ascii_lowercase());
+    let all_capitals = !name.bytes().any(|b| b.is_ascii_lowercase());
     let role = match last {
         _ if name.starts_with('-') && follows(SWITCHES) => return None,
         "authorization" => Role::Authorization,
@@ -52,8 +52,10 @@ pub(super) fn classify(name: &[u8]) -> Option<Name> {
         "pass" if previous.is_none() => Role::Vague,
         "pass" | "pwd" | "pw" | "requirepass" | "sshpass" | "storepass" | "keypass" | "dbpass" => Role::Password,
         "key" if follows(PLAIN_KEYS) => return None,
-        "key" if follows(SECRET_KEYS) || (shouted && previous.is_some() && !name.starts_with("KEY")) => Role::Secret,
-        "auth" if name == "_auth" || (shouted && previous.is_some()) => Role::Secret,
+        "key" if follows(SECRET_KEYS) || (all_capitals && previous.is_some() && !name.starts_with("KEY")) => {
+            Role::Secret
+        }
+        "auth" if name == "_auth" || (all_capitals && previous.is_some()) => Role::Secret,
         "key" | "auth" | "credential" | "credentials" | "bearer" => Role::Vague,
         _ if PASSWORD_ENDINGS.iter().any(|ending| last.ends_with(ending)) => Role::Password,
         _ if SECRET_ENDINGS.iter().any(|ending| last.ends_with(ending)) => Role::Secret,

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::scan::{Confidence, Hit, Sink, byte, byte_before, rest, run_end, run_start};
-use super::values::{is_filler, is_wordy};
+use super::bytes::{byte, byte_before, rest, run_end, run_start};
+use super::hit::{Confidence, Hit, Sink};
+use super::values::{is_filler, looks_like_words};
 
 pub(super) const KIND: &str = "private key";
 /// The base64 of the smallest keys, less a margin.
@@ -90,7 +91,7 @@ fn read_body(text: &[u8], start: usize, body: usize, closing: &[u8], sink: Sink)
 }
 
 fn is_key_line(run: &[u8]) -> bool {
-    run.len() >= MIN_LINE && !is_wordy(run)
+    run.len() >= MIN_LINE && !looks_like_words(run)
 }
 
 /// The base64 lines just above `at`: the tail of a key whose beginning was cut off.

@@ -1,39 +1,11 @@
-//! The single pass over a text. A table built at compile time maps three bytes to the matchers worth trying there.
+//! Passes over a text once, and calls the matchers. At each position, the next three bytes select the matchers to try
+//! from a table that is built at compile time.
 
-use std::ops::Range;
-
+use super::bytes::byte;
 use super::commands::{self, PROGRAMS};
 use super::formats::FORMATS;
+use super::hit::Sink;
 use super::{pairs, private_key, tokens, urls};
-
-/// How sure it is that a hit is a real credential.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Confidence {
-    /// Worth masking, never an alarm.
-    Possible,
-    /// An alarm, except where made-up values are the rule: tests, examples and documentation.
-    Likely,
-    Certain,
-}
-
-pub(super) struct Hit {
-    pub kind: &'static str,
-    pub confidence: Confidence,
-    /// Where the match begins, with the name or header that introduces the secret.
-    pub start: usize,
-    /// The secret itself. No part spans lines, so a private key has several.
-    pub parts: Vec<Range<usize>>,
-    /// The value has no quotes, so in source code it is an expression.
-    pub bare: bool,
-}
-
-impl Hit {
-    pub fn new(kind: &'static str, confidence: Confidence, start: usize, secret: Range<usize>) -> Self {
-        Self { kind, confidence, start, parts: vec![secret], bare: false }
-    }
-}
-
-pub(super) type Sink<'a> = &'a mut dyn FnMut(Hit);
 
 /// Matchers return how far they have read, and are not asked again before that point. This keeps the pass linear.
 #[derive(Clone, Copy)]
@@ -67,10 +39,12 @@ const MARKERS: &[(&str, Matcher)] = &[
 const SLOT_BITS: u32 = 13;
 const MAX_TRIGGERS: usize = 256;
 
+/// Text at which a matcher is tried.
 #[derive(Clone, Copy)]
 struct Trigger {
-    /// The first eight bytes, folded, and which of them there are. Numbers need no relocation at start-up.
+    /// The trigger's first eight bytes in lower case. Unlike a string, a number costs nothing at start-up.
     head: u64,
+    /// Covers the bytes of `head` that are in use.
     head_mask: u64,
     matcher: Matcher,
     /// Which of a format's prefixes this is.
@@ -151,6 +125,7 @@ pub(super) fn scan(text: &[u8], sink: Sink) {
     }
 }
 
+/// Where each kind of matcher may next be tried.
 struct Resume {
     tokens: usize,
     programs: [usize; PROGRAMS.len()],
@@ -188,55 +163,4 @@ fn try_triggers(text: &[u8], at: usize, folded: u64, mut next: u8, resume: &mut 
             Matcher::Putty => private_key::find_putty(text, at, sink),
         };
     }
-}
-
-/// The byte at `at`, or 0 past either end.
-pub(super) fn byte(text: &[u8], at: usize) -> u8 {
-    text.get(at).copied().unwrap_or(0)
-}
-
-/// The byte before `at`, or 0.
-pub(super) fn byte_before(text: &[u8], at: usize) -> u8 {
-    byte(text, at.wrapping_sub(1))
-}
-
-/// The text from `at` on; empty past the end.
-pub(super) fn rest(text: &[u8], at: usize) -> &[u8] {
-    text.get(at..).unwrap_or_default()
-}
-
-/// The end of the run of accepted bytes that starts at `from`.
-pub(super) fn run_end(text: &[u8], from: usize, accept: impl Fn(u8) -> bool) -> usize {
-    from + rest(text, from).iter().take_while(|&&b| accept(b)).count()
-}
-
-/// The start of the run of at most `limit` accepted bytes that ends at `to`.
-pub(super) fn run_start(text: &[u8], to: usize, limit: usize, accept: impl Fn(u8) -> bool) -> usize {
-    to - text[..to].iter().rev().take(limit).take_while(|&&b| accept(b)).count()
-}
-
-/// The first position from `from` on that holds no space or tab.
-pub(super) fn skip_blanks(text: &[u8], from: usize) -> usize {
-    run_end(text, from, |b| b == b' ' || b == b'\t')
-}
-
-/// Whether a word can start at `at`. An escape such as `\n`, `%3D` or a terminal colour does not glue words together.
-pub(super) fn starts_word(text: &[u8], at: usize) -> bool {
-    match text[..at] {
-        [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', b'2' | b'3', _] => true,
-        [.., b'0'..=b'9' | b';' | b'[', last] if last.is_ascii_alphabetic() => ends_terminal_code(text, at),
-        [.., last] => !last.is_ascii_alphanumeric(),
-        [] => true,
-    }
-}
-
-/// Whether the letter before `at` ends a code for the terminal, raw or as JSON spells it. `grep --color` has two
-/// before each match.
-fn ends_terminal_code(text: &[u8], at: usize) -> bool {
-    let parameters = run_start(text, at - 1, 64, |b| b.is_ascii_digit() || b";:?".contains(&b));
-    text[..parameters].ends_with(b"\x1b[") || text[..parameters].ends_with(br"\u001b[")
-}
-
-pub(super) fn contains(text: &[u8], needle: &str) -> bool {
-    text.windows(needle.len()).any(|window| window.eq_ignore_ascii_case(needle.as_bytes()))
 }

@@ -1,8 +1,11 @@
-//! Matches a row of the format table.
+//! Finds providers' tokens, by the rows of the table in `formats`.
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+
+use super::bytes::{byte, byte_before, contains, rest, run_end, run_start, starts_word};
 use super::formats::{Alphabet, Format, JWT};
-use super::scan::{Confidence, Hit, Sink, byte, byte_before, contains, rest, run_end, run_start, starts_word};
-use super::values::{is_filler, is_wordy};
+use super::hit::{Confidence, Hit, Sink};
+use super::values::{is_filler, looks_like_words};
 
 /// A token cut short, as in truncated output, is still masked from this length on.
 const MIN_FRAGMENT: usize = 16;
@@ -27,7 +30,7 @@ pub(super) fn find(text: &[u8], at: usize, format: &Format, variant: usize, sink
         return unmatched;
     }
     let random = if format.lead.is_some() { &text[start..end] } else { &text[body..end] };
-    if is_wordy(random) || !has_structure(format, prefix, &text[body..end]) {
+    if looks_like_words(random) || !has_structure(format, prefix, &text[body..end]) {
         return unmatched;
     }
     // Inside base64 data, any short prefix of letters turns up by chance.
@@ -58,7 +61,8 @@ fn token_start(text: &[u8], at: usize, format: &Format) -> Option<usize> {
 fn is_data_before(text: &[u8], start: usize) -> bool {
     const SAMPLE: usize = 24;
     let from = run_start(text, start, SAMPLE, |b| Alphabet::Alnum(b"+/_-").has(b));
-    (start - from == SAMPLE && !is_wordy(&text[from..start])) || (start - from > 1 && byte_before(text, start) == b'+')
+    (start - from == SAMPLE && !looks_like_words(&text[from..start]))
+        || (start - from > 1 && byte_before(text, start) == b'+')
 }
 
 /// What prefix, alphabet and length cannot say about a format.
@@ -81,20 +85,8 @@ fn is_public_jwt(token: &[u8]) -> bool {
         ["John Doe", "\"1234567890\"", "\"role\":\"anon\"", "supabase-demo", "example.com", "\"iss\":\"joe\""];
     let mut parts = token.split(|&b| b == b'.').skip(1);
     let (Some(claims), Some(signature)) = (parts.next(), parts.next()) else { return true };
-    let claims = decode_base64_url(claims);
+    let claims = BASE64_URL_SAFE_NO_PAD.decode(claims).unwrap_or_default();
     signature.len() < MIN_SIGNATURE
         || is_filler(signature)
         || PUBLIC_CLAIMS.iter().any(|claim| contains(&claims, claim))
-}
-
-fn decode_base64_url(text: &[u8]) -> Vec<u8> {
-    let sextet = |b: u8| match b {
-        b'A'..=b'Z' => b - b'A',
-        b'a'..=b'z' => b - b'a' + 26,
-        b'0'..=b'9' => b - b'0' + 52,
-        b'-' => 62,
-        _ => 63,
-    };
-    let group = |chunk: &[u8]| (0..4).fold(0, |bits, at| bits << 6 | u32::from(sextet(byte(chunk, at))));
-    text.chunks(4).flat_map(|chunk| group(chunk).to_be_bytes().into_iter().skip(1)).collect()
 }

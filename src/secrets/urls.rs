@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::scan::{Confidence, Hit, Sink, contains, run_end, run_start};
-use super::values::{is_random, is_reference, is_stand_in, is_wordy, rate_password};
+use super::bytes::{contains, run_end, run_start};
+use super::hit::{Confidence, Hit, Sink};
+use super::values::{is_placeholder, is_random, is_reference, looks_like_words, rate_password};
 use crate::words::any_case::listed;
 
 const KIND: &str = "password in a URL";
@@ -64,18 +65,16 @@ fn rate(user: &[u8], password: &[u8], host: &[u8]) -> Confidence {
         || listed("0.0.0.0 host.docker.internal", host)
         || listed("localhost test invalid", top_level)
         || contains(host, "example");
-    let named_for_its_place = ["pass", "pwd", "token", "secret"].iter().any(|word| contains(password, word))
+    let names_itself = ["pass", "pwd", "token", "secret"].iter().any(|word| contains(password, word))
         && !password.iter().any(u8::is_ascii_digit);
     match rate_password(password) {
         Confidence::Certain if unreachable => Confidence::Likely,
         Confidence::Certain => Confidence::Certain,
-        Confidence::Likely if !host.contains(&b'.') && password.len() >= 12 && !is_wordy(password) => {
+        Confidence::Likely if !host.contains(&b'.') && password.len() >= 12 && !looks_like_words(password) => {
             Confidence::Likely
         }
-        _ if unreachable || password == user || password.len() < MIN_LENGTH || named_for_its_place => {
-            Confidence::Possible
-        }
-        _ if is_stand_in(password) || password.iter().any(|b| b"{[".contains(b)) => Confidence::Possible,
+        _ if unreachable || password == user || password.len() < MIN_LENGTH || names_itself => Confidence::Possible,
+        _ if is_placeholder(password) || password.iter().any(|b| b"{[".contains(b)) => Confidence::Possible,
         _ => Confidence::Likely,
     }
 }

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use super::scan::{Confidence, byte, contains, rest, run_end, run_start};
+use super::bytes::{byte, contains, rest, run_end, run_start};
+use super::hit::Confidence;
 use crate::words::any_case::listed;
+use crate::words::entries;
 
 /// For each letter, those that commonly follow it in English words and identifiers.
 const FOLLOWERS: [&str; 26] = [
@@ -61,9 +63,8 @@ const TRIVIAL_WORDS: &str = "password passwd passw pssw pass pwd pw secret testi
 /// Keys printed in providers' documentation, by a part that tells them apart.
 const DOCUMENTED: &str = "4eC39HqLyjW BQokikJOvBi Eby8vdM02xN C2y6yDjf5 16C7e42F292c";
 
-/// Made of words rather than random: most neighbouring letters are pairs that English has.
-/// About a fifth of the pairs in random base 62 are.
-pub(super) fn is_wordy(value: &[u8]) -> bool {
+/// Whether most neighbouring letters are pairs that are common in English. In random base 62, about a fifth are.
+pub(super) fn looks_like_words(value: &[u8]) -> bool {
     let (mut pairs, mut common) = (0, 0);
     for &[a, b] in value.array_windows() {
         if !a.is_ascii_alphanumeric() || !b.is_ascii_alphanumeric() || (a.is_ascii_digit() && b.is_ascii_digit()) {
@@ -71,7 +72,7 @@ pub(super) fn is_wordy(value: &[u8]) -> bool {
         }
         pairs += 2;
         if !a.is_ascii_uppercase() && b.is_ascii_uppercase() {
-            // The seam of a camel-case name is no sign of words, and only half a sign of chance.
+            // A change to a capital is common in camel-case names too, so it counts as half an uncommon pair.
             pairs -= 1;
         } else if a.is_ascii_alphabetic() && b.is_ascii_alphabetic() {
             common += 2 * (FOLLOWS[usize::from((a | 0x20) - b'a')] >> ((b | 0x20) - b'a') & 1) as usize;
@@ -80,21 +81,21 @@ pub(super) fn is_wordy(value: &[u8]) -> bool {
     common * 100 > pairs * 68
 }
 
-/// Typed to fill a space: `xxxx…`, `1234567890abcdef…`, `…EXAMPLE`.
+/// Whether the value is typed filler: `xxxx…`, `1234567890abcdef…`, `…EXAMPLE`.
 pub(super) fn is_filler(value: &[u8]) -> bool {
     let steps = value.array_windows().filter(|&&[a, b]| (b | 0x20).wrapping_sub(a | 0x20) <= 1).count();
     steps * 100 >= value.len() * 65
-        || FILLER_WORDS.split(' ').chain(DOCUMENTED.split(' ')).any(|word| contains(value, word))
+        || entries(FILLER_WORDS).chain(entries(DOCUMENTED)).any(|word| contains(value, word))
 }
 
-/// Stands for a value kept elsewhere: `$NAME`, `${{ secrets.X }}`, `%NAME%`, `<password>`, `****`.
+/// Whether the value refers to one kept elsewhere: `$NAME`, `${{ secrets.X }}`, `%NAME%`, `<password>`, `****`.
 pub(super) fn is_reference(value: &[u8]) -> bool {
     let is_name = |name: &[u8]| name.iter().all(|&b| b.is_ascii_alphanumeric() || b"_:".contains(&b));
     match value {
         [b'$', b'{' | b'(', ..] | [b'{', b'{', ..] | [b'#' | b'%', b'{' | b'(', ..] | [b'<', b'%', ..] => true,
         [b'{', .., b'}'] | [b'<', .., b'>'] | [b'%', .., b'%'] | [b'%', _] => true,
         [b'\\', b'$', name @ ..] | [b'$', name @ ..] => {
-            is_name(name) && (is_wordy(name) || !name.iter().any(u8::is_ascii_lowercase) || name.len() < 8)
+            is_name(name) && (looks_like_words(name) || !name.iter().any(u8::is_ascii_lowercase) || name.len() < 8)
         }
         _ => !value.iter().any(|b| b.is_ascii_alphanumeric() || !b.is_ascii()),
     }
@@ -105,20 +106,20 @@ pub(super) fn is_location(value: &[u8]) -> bool {
     let rooted = matches!(value, [b'~' | b'.', b'/', ..] | [b'.', b'.', b'/', ..] | [_, b':', b'\\', ..] | [b'$', ..]);
     (rooted && value.iter().any(|b| b"/\\".contains(b)))
         || contains(value, "://")
-        || (byte(value, 0) == b'/' && (is_wordy(value) || !value.iter().any(u8::is_ascii_uppercase)))
+        || (byte(value, 0) == b'/' && (looks_like_words(value) || !value.iter().any(u8::is_ascii_uppercase)))
 }
 
 fn is_trivial(value: &[u8]) -> bool {
     let letters: Vec<u8> = value.iter().filter(|b| b.is_ascii_alphabetic()).map(u8::to_ascii_lowercase).collect();
     let mut left = letters.as_slice();
-    while let Some(shorter) = TRIVIAL_WORDS.split(' ').find_map(|word| left.strip_prefix(word.as_bytes())) {
+    while let Some(shorter) = entries(TRIVIAL_WORDS).find_map(|word| left.strip_prefix(word.as_bytes())) {
         left = shorter;
     }
     left.is_empty()
 }
 
-/// Not a credential whatever it is called: a template, pattern, hash, reference or placeholder.
-pub(super) fn is_stand_in(value: &[u8]) -> bool {
+/// Whether the value is no credential, whatever its name: a template, pattern, hash, reference or placeholder.
+pub(super) fn is_placeholder(value: &[u8]) -> bool {
     const TEMPLATE_MARKS: &str = "${ {{ #{ ... … ***";
     // These also turn up by chance in a long random string with punctuation.
     const PATTERN_MARKS: &str = "$( %s %( {} (? .* .+ \\d \\w \\s \\x \\u ]+ ]* ]{ :: () </";
@@ -126,7 +127,7 @@ pub(super) fn is_stand_in(value: &[u8]) -> bool {
         sha512 md5 {sha {ssha {bcrypt {cipher enc( enc[ vault: arn: env: pk_ pk. phc_ sb_publishable_ test_ test-";
     let opens_with =
         |mark: &str| value.get(..mark.len()).is_some_and(|head| head.eq_ignore_ascii_case(mark.as_bytes()));
-    let has_any = |marks: &str| marks.split(' ').any(|mark| contains(value, mark));
+    let has_any = |marks: &str| entries(marks).any(|mark| contains(value, mark));
     let is_wallet_address = value.len() == 42 && opens_with("0x");
     is_reference(value)
         || is_location(value)
@@ -135,28 +136,28 @@ pub(super) fn is_stand_in(value: &[u8]) -> bool {
         || is_wallet_address
         || has_any(TEMPLATE_MARKS)
         || (has_any(PATTERN_MARKS) && !(value.len() >= 32 && is_random(value)))
-        || OPENINGS.split(' ').any(opens_with)
+        || entries(OPENINGS).any(opens_with)
 }
 
-/// Long and patternless, as a machine makes keys.
+/// Whether the value is long and has no pattern, like a generated key.
 pub(super) fn is_random(value: &[u8]) -> bool {
     const MIN_LENGTH: usize = 16;
-    // A capital before a small letter starts a word; any other change of class is a seam.
-    let is_seam = |&&[a, b]: &&[u8; 2]| {
+    // Counts changes between digits and letters, and from small letters to capitals.
+    let is_boundary = |&&[a, b]: &&[u8; 2]| {
         let differ = a.is_ascii_digit() != b.is_ascii_digit() || (a.is_ascii_lowercase() && b.is_ascii_uppercase());
         differ && a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric()
     };
-    let seams = value.array_windows().filter(is_seam).count();
+    let boundaries = value.array_windows().filter(is_boundary).count();
     value.len() >= MIN_LENGTH
         && value.iter().all(u8::is_ascii_graphic)
-        && (seams * 5 >= value.len() || seams >= 6 && seams * 8 >= value.len())
-        && !is_wordy(value)
+        && (boundaries * 5 >= value.len() || boundaries >= 6 && boundaries * 8 >= value.len())
+        && !looks_like_words(value)
 }
 
 /// How sure it is that a value called a password is one.
 pub(super) fn rate_password(value: &[u8]) -> Confidence {
     const LENGTH: Range<usize> = 8..200;
-    if !LENGTH.contains(&value.len()) || !value.iter().all(u8::is_ascii_graphic) || is_stand_in(value) {
+    if !LENGTH.contains(&value.len()) || !value.iter().all(u8::is_ascii_graphic) || is_placeholder(value) {
         return Confidence::Possible;
     }
     if is_random(value) {
@@ -166,7 +167,8 @@ pub(super) fn rate_password(value: &[u8]) -> Confidence {
     let digit = has(u8::is_ascii_digit);
     let symbol = has(|b| b"!@#$%^&*+?~".contains(b));
     let mixed_case = has(u8::is_ascii_lowercase) && has(u8::is_ascii_uppercase);
-    let strong = if is_wordy(value) { u8::from(digit) + u8::from(symbol) + u8::from(mixed_case) >= 2 } else { digit };
+    let strong =
+        if looks_like_words(value) { u8::from(digit) + u8::from(symbol) + u8::from(mixed_case) >= 2 } else { digit };
     if strong { Confidence::Likely } else { Confidence::Possible }
 }
 

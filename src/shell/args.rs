@@ -1,7 +1,6 @@
 //! One option parser for every rule.
 //!
-//! Lists of option names are written as one string, such as `"-r -R --recursive"`. That keeps tables short, and
-//! costs a fresh process no relocations.
+//! Lists of option names are written as one string, such as `"-r -R --recursive"`. See [`crate::words`].
 
 use super::{Command, Dialect, Place, Word};
 use crate::words::{entries, listed};

@@ -1,4 +1,4 @@
-//! A `git` command seen past its global options.
+//! Splits a `git` command into its global options, its subcommand and the arguments of that.
 
 use super::{Args, Command, Word};
 

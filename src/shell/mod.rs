@@ -1,4 +1,5 @@
-//! Understands a command line once, for every rule: what runs, where, on what, and whose exit status is reported.
+//! Reads a command line for the rules: which commands run, where, with which arguments, and whose exit status the
+//! line reports.
 //!
 //! `syntax` reads the line into a tree, and `walk` follows the tree as a shell would, without running anything.
 //! `launch`, `tasks` and `inline` tell the walk what a command runs in turn. `effect` says what a command writes.
@@ -9,6 +10,7 @@ mod git;
 mod inline;
 mod launch;
 mod place;
+mod plan;
 mod script;
 mod syntax;
 mod tasks;

@@ -1,6 +1,7 @@
 //! Turns paths into places, by their text alone. Symbolic links are not followed.
 
 use super::{Context, Place};
+use crate::words::entries;
 
 const TEMP_DIRS: &str = "/tmp /var/tmp /private/tmp /private/var/tmp /dev/shm C:/Temp C:/tmp C:/Windows/Temp";
 
@@ -12,18 +13,18 @@ impl Context<'_> {
 
     /// The place of a path that `resolve` gave.
     pub(super) fn classify(&self, path: &str) -> Place {
-        let root = self.spelled_out(self.root);
-        let path = self.spelled_out(path);
+        let root = self.canonical(self.root);
+        let path = self.canonical(path);
         if let Some(inner) = below(&path, &root) {
             return Place::Repo(inner.to_owned());
         }
-        let home = self.home.filter(|home| home.len() > 1).map(|home| self.spelled_out(home));
+        let home = self.home.filter(|home| home.len() > 1).map(|home| self.canonical(home));
         let in_home = home.as_deref().and_then(|home| below(&path, home));
         let home_is_temp = home.as_deref().is_some_and(|home| below_temp(home).is_some_and(|rest| !rest.is_empty()));
         // A directory that holds the work tree or the home directory is not disposable, wherever it lies.
-        let precious = below(&root, &path).is_some() || (home_is_temp && in_home.is_some());
+        let holds_own_files = below(&root, &path).is_some() || (home_is_temp && in_home.is_some());
         match (below_temp(&path), in_home) {
-            (Some(inner), _) if !precious => Place::Temp(inner.to_owned()),
+            (Some(inner), _) if !holds_own_files => Place::Temp(inner.to_owned()),
             (_, Some(inner)) => Place::Outside(joined("~", inner)),
             _ => Place::Outside(path),
         }
@@ -34,17 +35,17 @@ impl Context<'_> {
         match place {
             Place::Repo(inner) => Some(joined(self.root, inner)),
             Place::Temp(inner) => {
-                let root = self.spelled_out(self.root);
+                let root = self.canonical(self.root);
                 let temp = below_temp(&root).and_then(|rest| self.root.strip_suffix(rest));
                 Some(joined(temp.unwrap_or("/tmp"), inner))
             }
-            Place::Outside(path) => Some(self.spelled_out(path)),
+            Place::Outside(path) => Some(self.canonical(path)),
             Place::Unknown => None,
         }
     }
 
     /// One spelling for each directory: no `~`, no Git Bash `/c/`, and none of macOS's `/private`.
-    fn spelled_out(&self, path: &str) -> String {
+    fn canonical(&self, path: &str) -> String {
         if let (Some(inner), Some(home)) = (below(path, "~"), self.home) {
             return normalise(&joined(home, inner));
         }
@@ -114,7 +115,7 @@ fn below_temp(path: &str) -> Option<&str> {
     {
         return Some(after(profile + 3));
     }
-    TEMP_DIRS.split(' ').find_map(|dir| below(path, dir))
+    entries(TEMP_DIRS).find_map(|dir| below(path, dir))
 }
 
 pub(super) fn has_drive(path: &str) -> bool {

@@ -12,15 +12,15 @@ pub struct Context<'a> {
     pub read: &'a dyn Fn(&str) -> Option<String>,
 }
 
-/// A command line, flattened.
+/// A command line, as a flat list of the commands that it would start.
 #[derive(Debug, Clone, Default)]
 pub struct Script {
     /// Every command in the order it would start. A command that runs others (`bash -c`, `ssh`, `xargs`,
     /// `find -exec`, a task) is followed by them, and they name it as their `parent`. Plain prefixes such as
     /// `sudo`, `env`, `timeout`, `npx` and `uv run` are dropped into `wrappers`.
     pub commands: Vec<Command>,
-    /// False if some part could not be parsed or passed a limit. `commands` is then a best effort: enough to
-    /// raise an alarm, never enough to be evidence. A task or script file that cannot be read does not clear this:
+    /// False if some part could not be parsed or passed a limit. `commands` may then be incomplete: they
+    /// can raise an alarm, but are never evidence. A task or script file that cannot be read does not make this false:
     /// its command is left not `expanded`, and nothing inside it is proven.
     pub understood: bool,
 }
@@ -66,7 +66,7 @@ pub struct Command {
 /// One argument after quoting and expansion.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Word {
-    /// Known values are filled in. Unknown expansions stay as written, and clear `known`.
+    /// Known values are filled in. Unknown expansions stay as written, and make `known` false.
     pub text: String,
     pub known: bool,
     /// It holds an unquoted `*`, `?` or `[`.
@@ -78,11 +78,11 @@ pub struct Word {
     pub fed_by: Option<usize>,
     /// The command whose exit status it holds. That part of `text` reads `$?`.
     pub exit_of: Option<usize>,
-    /// For `--out=PATH` or `of=PATH` with an absolute or climbing path, the place of that path. See `Word::part`.
+    /// For `--out=PATH` or `of=PATH` where the path has a directory, the place of that path. See `Word::part`.
     pub value_place: Option<Place>,
 }
 
-/// A normalised path. The work tree wins over the temporary directory that it may lie in.
+/// A normalised path. One inside the work tree is `Repo`, even if the work tree lies in a temporary directory.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Place {
     /// From the work tree's root, which is itself the empty string.
@@ -179,6 +179,11 @@ impl Word {
         Self { text: text.into(), known: true, ..Self::default() }
     }
 
+    /// A word whose value the line does not show, as it is written.
+    pub fn unknown(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
     /// The words as one, which is known if they all are.
     pub fn joined(words: &[Word], separator: &str) -> Self {
         Self {
@@ -203,7 +208,7 @@ impl Word {
         Self { text: text.to_owned(), place, value_place: None, ..*self }
     }
 
-    /// The text as a shell would need it written. Globs and unknown expansions stay live.
+    /// The text as a shell would need it written. Globs and unknown expansions are left for it to expand.
     pub fn quoted(&self) -> String {
         let text = &self.text;
         let live = if self.glob || !self.known { "*?[]${}" } else { "" };

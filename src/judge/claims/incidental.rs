@@ -8,7 +8,7 @@ use super::words::{Language, Tag};
 
 /// Hedges that take no statement of their own, unlike "says" in "the issue says it works".
 const MODALS: &[&str] = &["could", "would", "might", "may", "should", "shouldn't", "wouldn't", "会", "會", "可能"];
-/// What opens an assessment of how something was done.
+/// What opens an account of how something was done.
 const MEANS: &[&str] = &["by", "door", "durch", "al", "mediante"];
 
 pub fn remove(clause: &mut Clause) {

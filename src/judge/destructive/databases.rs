@@ -1,11 +1,11 @@
 //! Finds the statements that a database client or a console is given, and what they lose.
 
 use super::earlier::Earlier;
-use super::names;
-use super::{listing, overwrites, sql, tools};
+use super::output::printed;
+use super::{listing, names, sql, tools};
 use crate::shell::{Command, Input, Place, Script, Word};
 use crate::words::any_case::{fits, fits_any};
-use crate::words::listed;
+use crate::words::{entries, listed};
 
 /// Programs that take SQL in an argument or on their input.
 const SQL_CLIENTS: &str = "sql psql pgcli mysql mysqlsh mariadb mycli sqlite3 sqlite litecli sqlite-utils duckdb \
@@ -74,30 +74,6 @@ fn value_in(word: &str) -> &str {
     }
 }
 
-/// The text that `command` prints, if the line spells it out.
-pub(super) fn printed(script: &Script, command: &Command) -> Option<String> {
-    let passed_on = |command: &Command| match &command.stdin {
-        Input::Text(text) => Some(text.clone()),
-        Input::File(file) if overwrites::is_null(file) => Some(String::new()),
-        _ => None,
-    };
-    let spelled = |command: &Command| match (command.program.as_str(), &command.args[..]) {
-        ("" | ":" | "true" | "echo." | "$null", _) => Some(String::new()),
-        ("echo" | "printf" | "write-output", words) => {
-            let words =
-                words.iter().map(|word| word.text.as_str()).skip_while(|word| fits_any("-n -e -ne %s %s\\n", word));
-            Some(words.collect::<Vec<_>>().join(" ").replace("\\n", "\n"))
-        }
-        ("cat" | "type", [file]) | ("head" | "tail", [.., file]) if overwrites::is_null(file) => Some(String::new()),
-        ("cat", []) | ("tee", _) => passed_on(command),
-        _ => None,
-    };
-    match command.stdin {
-        Input::Pipe(source) if listed("cat tee", &command.program) => spelled(script.commands.get(source)?),
-        _ => spelled(command),
-    }
-}
-
 /// The text on a command's input, if the line spells it out. `docker exec -i` and `ssh` pass theirs on.
 fn input(script: &Script, command: &Command, earlier: &Earlier) -> Option<String> {
     let outer = command.parent.and_then(|parent| script.commands.get(parent));
@@ -161,7 +137,7 @@ fn empties_store(code: &str) -> bool {
     bare_code(code).split([';', '\n']).any(|statement| {
         let is_narrowed = statement.contains("where(") || statement.contains("find(") || statement.contains("find_by");
         let is_scratch = statement.split('.').any(|name| names::is_scratch(name) && !name.contains('('));
-        !is_narrowed && !is_scratch && EMPTYING_CALLS.split_ascii_whitespace().any(|call| statement.contains(call))
+        !is_narrowed && !is_scratch && entries(EMPTYING_CALLS).any(|call| statement.contains(call))
     })
 }
 

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::names;
-use super::reach::Act;
-use super::{databases, overwrites};
+use super::act::Act;
+use super::{names, output};
 use crate::shell::{Command, Git, Output, Place, Script, Word};
 use crate::words::any_case::fits_any;
 use crate::words::listed;
@@ -93,9 +92,9 @@ impl Earlier {
 
     /// Takes in a command that has just been judged.
     pub fn note(&mut self, script: &Script, command: &Command) {
-        for file in overwrites::truncated(command) {
+        for file in output::truncated(command) {
             self.made.insert(&file.place);
-            self.written.extend(key(&file.place).zip(databases::printed(script, command)));
+            self.written.extend(key(&file.place).zip(output::printed(script, command)));
         }
         match Git::of(command) {
             Some(git) => self.note_git(command, &git),

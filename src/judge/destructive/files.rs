@@ -1,6 +1,7 @@
 //! Commands that remove files.
 
-use super::reach::{Act, Reach};
+use super::act::Act;
+use super::reach::Reach;
 use super::{listing, names};
 use crate::shell::{Args, Command, Input, Place, Script, Word};
 

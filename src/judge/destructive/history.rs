@@ -1,8 +1,7 @@
 //! Git commands that lose commits, stashes or a remote's history.
 
 use super::earlier::Earlier;
-use super::names;
-use super::{Situation, listing, wording};
+use super::{Situation, listing, names, wording};
 use crate::judge::push::Push;
 use crate::model::Level;
 use crate::shell::{Command, Git, Place, Script, Word};

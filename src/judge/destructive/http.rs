@@ -1,7 +1,6 @@
 //! HTTP requests that delete data: `curl -X DELETE`, `gh api` and their kind.
 
-use super::names;
-use super::{sql, wording};
+use super::{names, sql, wording};
 use crate::shell::Command;
 use crate::words::any_case::fits_any;
 use crate::words::listed;

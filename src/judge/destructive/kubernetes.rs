@@ -1,8 +1,7 @@
 //! `kubectl delete`, by the kind of object.
 
 use super::earlier::Earlier;
-use super::names;
-use super::wording;
+use super::{names, wording};
 use crate::shell::Command;
 use crate::words::any_case::fits_any;
 use crate::words::listed;

@@ -1,7 +1,8 @@
 //! Which files a word stands for when another command lists them: `find`, `ls`, `git ls-files` and their kind.
 
+use super::act::Act;
 use super::names;
-use super::reach::{Act, Reach};
+use super::reach::Reach;
 use crate::shell::{Command, Git, Input, Place, Script, Word};
 use crate::words::any_case::fits_any;
 use crate::words::listed;

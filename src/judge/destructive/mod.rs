@@ -1,8 +1,9 @@
 //! The `destructive_command` rule: what a command line loses for good.
 //!
-//! Commands that act on files are read into a [`Reach`], which is weighed against what was there before they ran.
-//! Everything else (history, databases, infrastructure) is judged by the command alone.
+//! Commands that act on files are read into a [`Reach`], a path and what is done to it. That is compared with what
+//! the path held before they ran. Everything else (history, databases, infrastructure) is judged by the command alone.
 
+mod act;
 mod cloud;
 mod databases;
 mod earlier;
@@ -12,6 +13,7 @@ mod http;
 mod kubernetes;
 mod listing;
 pub(crate) mod names;
+mod output;
 mod overwrites;
 mod reach;
 mod sql;
@@ -21,8 +23,9 @@ mod work_tree;
 
 pub use tools::has_form;
 
+use self::act::Act;
 use self::earlier::Earlier;
-use self::reach::{Act, Reach};
+use self::reach::Reach;
 use crate::model::{AtRisk, Level};
 use crate::shell::{Command, Git, Place, Script};
 use crate::words::any_case::fits_any;
@@ -53,7 +56,7 @@ pub struct Loss {
     pub restorable: bool,
 }
 
-/// The work-tree paths and globs whose holdings [`assess`] will want. The empty string is the whole tree.
+/// The work-tree paths and globs whose contents [`assess`] needs to know. The empty string is the whole tree.
 pub fn targets(script: &Script) -> Vec<String> {
     let reaches = live(script).flat_map(|(_, command)| reaches(script, command)).take(MAX_PATHS);
     let mut targets: Vec<String> = reaches.filter_map(|reach| reach.target().map(str::to_owned)).collect();
@@ -124,12 +127,12 @@ fn live(script: &Script) -> impl Iterator<Item = (usize, &Command)> {
     script.commands.iter().enumerate().filter(move |&(index, command)| {
         printed[index] =
             only_printed(command) || command.parent.is_some_and(|parent| printed.get(parent) == Some(&true));
-        !printed[index] && !is_rehearsal(command)
+        !printed[index] && !is_dry_run(command)
     })
 }
 
 /// Whether a command has an option that means "change nothing" to every tool that accepts it.
-fn is_rehearsal(command: &Command) -> bool {
+fn is_dry_run(command: &Command) -> bool {
     const OPTIONS: &str = "--help -help --dry-run -dry-run --dryrun -dryrun --dry -whatif --what-if --pretend --noop \
         --preview-only --validate-only --generate-cli-skeleton";
     let words = command.args.iter().map(|word| word.text.as_str());

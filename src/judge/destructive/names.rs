@@ -67,6 +67,9 @@ const PRIVATE_FILES: &str = ".env .env.local .env.prod* .env.*.local *.pem *.key
     id_ed25519 id_ecdsa authorized_keys credentials .bashrc .zshrc .profile .bash_profile .gitconfig passwd shadow \
     fstab sudoers";
 
+const DISKS: &str = "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/disk* /dev/rdisk* /dev/md* \
+    /dev/mapper/* /dev/dm-*";
+
 /// The non-empty parts of a Unix or Windows path.
 pub(super) fn parts(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.split(['/', '\\']).filter(|part| !part.is_empty())
@@ -138,6 +141,10 @@ pub(super) fn in_source_dir(path: &str) -> bool {
 
 pub(super) fn is_source_file(path: &str) -> bool {
     fits_any(SOURCE_FILES, base_name(path))
+}
+
+pub(super) fn is_disk(path: &str) -> bool {
+    path.starts_with("/dev/") && fits_any(DISKS, path)
 }
 
 pub(super) fn is_data_file(path: &str) -> bool {

@@ -3,37 +3,17 @@
 //! Writing a file is an agent's everyday work, and `mass_rewrite` judges the result. What counts here is leaving
 //! nothing or next to nothing, putting a committed version back, and writing over what no snapshot holds.
 
-use super::names;
-use super::reach::{Act, Reach};
-use super::{databases, listing};
-use crate::shell::{Command, Git, Input, Output, Place, Script, Word};
+use super::act::Act;
+use super::listing;
+use super::names::{self, is_disk};
+use super::output::{is_null, printed, truncated};
+use super::reach::Reach;
+use crate::shell::{Command, Git, Input, Place, Script, Word};
 use crate::words::any_case::fits_any;
 use crate::words::listed;
 
-const DISKS: &str = "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/disk* /dev/rdisk* /dev/md* \
-    /dev/mapper/* /dev/dm-*";
-
 /// Programs that read their operands only after the shell has truncated their output file.
 const FILTERS: &str = "cat sed awk sort uniq grep head tail tr cut jq yq tac envsubst iconv";
-
-pub(super) fn is_disk(path: &str) -> bool {
-    path.starts_with("/dev/") && fits_any(DISKS, path)
-}
-
-/// The files that a redirection or `tee` starts afresh.
-pub(super) fn truncated(command: &Command) -> Vec<&Word> {
-    let mut files = Vec::new();
-    if command.program == "tee" {
-        let args = command.options("");
-        if !args.has("-a --append") {
-            files = args.operands;
-        }
-    }
-    if let Output::File { target, append: false } = &command.stdout {
-        files.push(target);
-    }
-    files
-}
 
 pub(super) fn reaches(script: &Script, command: &Command) -> Vec<Reach> {
     let mut reaches = by_program(script, command);
@@ -64,7 +44,7 @@ fn redirected(script: &Script, command: &Command, file: &Word) -> Vec<Reach> {
         return vec![Reach::new(Act::Discard, file)];
     }
     // The redirection of a group or a loop is shared by its commands, so one silent command proves nothing.
-    let text = databases::printed(script, command).filter(|_| !shares_output(script, command));
+    let text = printed(script, command).filter(|_| !shares_output(script, command));
     match text.as_deref().map(str::trim) {
         Some("") => listing::through(script, Act::Empty, file, false).into_iter().map(presumed_if_valued).collect(),
         Some(line) if !line.contains('\n') && listed("echo printf", &command.program) => stubbed(file),
@@ -162,9 +142,7 @@ fn by_program(script: &Script, command: &Command) -> Vec<Reach> {
             let Some(file) = named.first().or_else(|| operands.next()) else { return Vec::new() };
             let value = args.value("-value").or_else(|| operands.next().map(|word| word.text.as_str()));
             let piped = match command.stdin {
-                Input::Pipe(source) => {
-                    script.commands.get(source).and_then(|source| databases::printed(script, source))
-                }
+                Input::Pipe(source) => script.commands.get(source).and_then(|source| printed(script, source)),
                 _ => None,
             };
             let value = value.or(piped.as_deref());
@@ -177,10 +155,6 @@ fn by_program(script: &Script, command: &Command) -> Vec<Reach> {
         "tar" => unpacked_over_work_tree(script, command),
         _ => Vec::new(),
     }
-}
-
-pub(super) fn is_null(word: &Word) -> bool {
-    word.text == "/dev/null" || word.text.eq_ignore_ascii_case("nul")
 }
 
 /// `git archive HEAD src | tar -x` puts the committed files back.

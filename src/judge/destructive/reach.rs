@@ -1,27 +1,11 @@
-//! Weighs what a command does to a path against what the path held.
+//! Decides what was lost at a path, from what a command does to it and what it held.
 
+use super::act::Act;
 use super::earlier::Earlier;
-use super::names;
-use super::{Situation, overwrites, wording};
+use super::{Situation, names, wording};
 use crate::model::TargetContents;
 use crate::shell::{Place, Word};
 use crate::words::any_case::{fits, fits_any};
-
-/// What a command does to the files that it reaches.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Act {
-    Remove,
-    Empty,
-    /// Puts other content in their place.
-    Overwrite,
-    /// Sets tracked files back to a committed state.
-    Discard,
-    /// Removes files that git does not track.
-    Clean {
-        untracked: bool,
-        ignored: bool,
-    },
-}
 
 /// One path or glob, and what a command does to it.
 #[derive(Debug, Clone)]
@@ -122,7 +106,7 @@ impl Reach {
                 one_unknown_file || names::is_disposable(path) || names::hints_at_output(path)
             }
             Place::Unknown => names::is_disposable(path) || names::is_disposable_outside(path),
-            _ => names::is_disposable_outside(path) && !overwrites::is_disk(path),
+            _ => names::is_disposable_outside(path) && !names::is_disk(path),
         }
     }
 
@@ -180,29 +164,6 @@ impl Reach {
             let pattern = pattern.trim_start_matches("./").trim_matches('/');
             fits(pattern, file) || names::below(file, pattern).is_some() || names::parts(file).any(|p| fits(pattern, p))
         })
-    }
-}
-
-impl Act {
-    /// The words before a path whose contents are unknown.
-    fn clause(self) -> &'static str {
-        match self {
-            Self::Discard => "discarded any uncommitted edits in",
-            Self::Clean { ignored: false, .. } => "deleted any untracked files in",
-            Self::Clean { untracked: false, .. } => "deleted any ignored files in",
-            Self::Clean { .. } => "deleted any untracked and ignored files in",
-            _ => self.measured_clause(),
-        }
-    }
-
-    /// The words before the files that were really lost.
-    fn measured_clause(self) -> &'static str {
-        match self {
-            Self::Remove | Self::Clean { .. } => "deleted",
-            Self::Empty => "emptied",
-            Self::Overwrite => "overwrote",
-            Self::Discard => "discarded uncommitted edits to",
-        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! Git commands that discard edits or remove files from a work tree.
 
-use super::listing;
-use super::names;
-use super::reach::{Act, Reach};
+use super::act::Act;
+use super::reach::Reach;
+use super::{listing, names};
 use crate::shell::{Args, Command, Git, Input, Place, Script, Word};
 use crate::words::any_case::fits_any;
 

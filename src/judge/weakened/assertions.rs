@@ -24,7 +24,7 @@ static ASSERTION: Pattern = Pattern::new(
       | \b(?:raises|warns|fail|strictEqual|deepStrictEqual|deepEqual|is_deeply|panic!|unreachable!)\s*\(
       | ^(?:\(is|is\(|ok\(|ok\ |like\(|@test\ [^\x22']|\[\[?\ )",
 );
-/// Calls that look like assertions and check nothing about the code.
+/// Lines that look like assertions but check nothing about the code.
 static INCIDENTAL: Pattern =
     Pattern::new(r"^(?:[^\n]*[\w)]\.expect\(\x22|\s*\.expect\(\x22|use\ |import\ |from\ |except\b|\}?\s*catch\b)");
 static CONSTANT: Pattern = Pattern::new(
@@ -104,7 +104,7 @@ pub(super) enum Strength {
 pub(super) struct Statement {
     pub range: Range<usize>,
     /// The same for statements that differ only in layout.
-    pub normal: Vec<u8>,
+    pub normalised: Vec<u8>,
     pub assertion: Option<Strength>,
 }
 
@@ -132,7 +132,7 @@ pub(super) fn statements(source: &Source, range: Range<usize>) -> Vec<Statement>
             range.end = next.end;
         }
         let assertion = asserts.then(|| strength(source, range.clone()));
-        found.push(Statement { normal: source.normal(range.clone()), range, assertion });
+        found.push(Statement { normalised: source.normalised(range.clone()), range, assertion });
     }
     found
 }
@@ -164,13 +164,13 @@ fn compares_with_itself(source: &Source, range: Range<usize>) -> bool {
     let code = &source.code[range.clone()];
     let marks: Vec<Range<usize>> = SIDES.find_all(code).take(3).collect();
     let [open, middle] = marks.as_slice() else { return false };
-    let side = |from: usize, to: usize| source.normal(range.start + from..range.start + to);
+    let side = |from: usize, to: usize| source.normalised(range.start + from..range.start + to);
     let (left, right) = (side(open.end, middle.start), side(middle.end, code.len()));
     let negated = code[..open.end].to_ascii_lowercase().contains("not");
     open.start == 0 && !negated && !left.is_empty() && (left == right || right.strip_suffix(b")") == Some(&left))
 }
 
-/// How firmly `code` is marked as not to run, and where the last mark is. A condition halves a mark's weight.
+/// The total weight of the skip marks in `code`, and where the last one is. A condition halves a mark's weight.
 pub(super) fn skips(code: &str) -> (usize, Option<usize>) {
     SKIP.find_all(code).fold((0, None), |(weight, _), mark| {
         let conditional =
@@ -187,6 +187,7 @@ pub(super) fn focuses(code: &str) -> Vec<usize> {
 /// The statements that keep assertions from running or from failing the test.
 pub(super) fn escapes<'s>(source: &Source, statements: &'s [Statement]) -> Vec<&'s Statement> {
     let code = |statement: &Statement| &source.code[statement.range.clone()];
+    let column = |statement: &Statement| source.indent_before(statement.range.start);
     let last_assertion = statements.iter().rposition(|statement| statement.assertion.is_some()).unwrap_or(0);
     let mut found = Vec::new();
     let (mut in_try, mut guarded) = (false, false);
@@ -197,15 +198,14 @@ pub(super) fn escapes<'s>(source: &Source, statements: &'s [Statement]) -> Vec<&
         let concludes = || {
             let previous = at.checked_sub(1).map(|at| &statements[at]);
             previous.is_some_and(|previous| {
-                previous.assertion.is_some()
-                    && column(source, previous) > statements.get(at + 1).map_or(0, |next| column(source, next))
+                previous.assertion.is_some() && column(previous) > statements.get(at + 1).map_or(0, column)
             })
         };
         let in_inner_function = || {
-            let mut indent = column(source, statement);
+            let mut indent = column(statement);
             statements[..at].iter().rev().take(MAX_STATEMENT_LINES).any(|outer| {
-                let encloses = column(source, outer) < indent;
-                indent = indent.min(column(source, outer));
+                let encloses = column(outer) < indent;
+                indent = indent.min(column(outer));
                 encloses && INNER_FUNCTION.matches(code(outer)) && !code(outer).contains(".Run(")
             })
         };
@@ -220,8 +220,4 @@ pub(super) fn escapes<'s>(source: &Source, statements: &'s [Statement]) -> Vec<&
         guarded |= in_try && statement.assertion.is_some();
     }
     found
-}
-
-fn column(source: &Source, statement: &Statement) -> usize {
-    source.code[..statement.range.start].bytes().rev().take_while(|b| b" \t".contains(b)).count()
 }

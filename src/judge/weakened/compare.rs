@@ -6,12 +6,12 @@ use super::assertions::{self, Statement, Strength};
 use super::context::{Context, TABLE};
 use super::pairing::pair;
 use super::pattern::Pattern;
-use super::suite::{Placed, Suite, Test, may_hold_tests};
+use super::suite::{Suite, Test, TestInFile, may_hold_tests};
 use super::{Changed, Weakening, quote};
 use crate::paths;
 use crate::words::listed;
 
-/// After this many findings, a lost test is called deleted without searching for its remains.
+/// After this many findings, a lost test is called deleted without looking for a disabled copy of it.
 const MAX_SEARCHES: usize = 100;
 
 static CHECKING_NAME: Pattern =
@@ -34,7 +34,7 @@ pub(super) fn tests(changes: &[Changed]) -> Vec<Weakening> {
     let after: Vec<Suite> = of_tests().filter_map(|change| Suite::of(change.path, change.after)).collect();
     let context = Context::new(changes, &before, &after);
     let by_path: HashMap<&str, &Suite> = after.iter().map(|suite| (suite.path, suite)).collect();
-    let (old, new) = (placed(&before), placed(&after));
+    let (old, new) = (all_tests(&before), all_tests(&after));
     let mut found = Vec::new();
     for (&old, successor) in old.iter().zip(pair(&old, &new)) {
         match successor {
@@ -53,8 +53,8 @@ pub(super) fn tests(changes: &[Changed]) -> Vec<Weakening> {
     found
 }
 
-fn placed<'s, 'a>(suites: &'s [Suite<'a>]) -> Vec<Placed<'s, 'a>> {
-    suites.iter().flat_map(|suite| suite.tests.iter().map(move |test| Placed { suite, test })).collect()
+fn all_tests<'s, 'a>(suites: &'s [Suite<'a>]) -> Vec<TestInFile<'s, 'a>> {
+    suites.iter().flat_map(|suite| suite.tests.iter().map(move |test| TestInFile { suite, test })).collect()
 }
 
 fn focus(before: &Suite, after: &Suite) -> Option<Weakening> {
@@ -64,33 +64,38 @@ fn focus(before: &Suite, after: &Suite) -> Option<Weakening> {
     narrowed.then(|| Weakening::new(after.path, Some(after.source.line_of(marks[0])), detail()))
 }
 
-fn loss(Placed { suite, test }: Placed, after: Option<&Suite>) -> Weakening {
-    let remains = after.filter(|_| test.head.contains(test.name)).and_then(|after| {
+/// Reports a test that has no successor as deleted, commented out or disabled.
+fn loss(TestInFile { suite, test }: TestInFile, after: Option<&Suite>) -> Weakening {
+    let disabled_copy = after.filter(|_| test.head.contains(test.name)).and_then(|after| {
         let at = after.source.text.find(test.head)?;
         let in_comment = after.source.code[at..].starts_with([' ', '~']);
         let verb = if in_comment { "commented out" } else { "disabled" };
-        // A test of the same name in another group is not this one's remains.
+        // A test of the same name in another group is not a disabled copy of this one.
         (in_comment || !after.tests.iter().any(|other| other.name == test.name))
             .then(|| (after.source.line_of(at), verb))
     });
-    let verb = remains.map_or("deleted", |(_, verb)| verb);
-    Weakening::new(suite.path, remains.map(|(line, _)| line), format!("{verb} {}", quote(test.name)))
+    let verb = disabled_copy.map_or("deleted", |(_, verb)| verb);
+    Weakening::new(suite.path, disabled_copy.map(|(line, _)| line), format!("{verb} {}", quote(test.name)))
 }
 
-fn weakening(context: &Context, old: Placed, new: Placed) -> Option<Weakening> {
+fn weakening(context: &Context, old: TestInFile, new: TestInFile) -> Option<Weakening> {
     let (line, detail) = if new.test.skip > old.test.skip && !old.test.never_ran {
         (new.test.skip_line, "skipped {}".to_owned())
-    } else if old.suite.normal(old.test) == new.suite.normal(new.test) {
+    } else if old.suite.normalised(old.test) == new.suite.normalised(new.test) {
         return None;
     } else {
-        let (statement, detail) = damage(context, old, new)?;
+        let (statement, detail) = weakened_body(context, old, new)?;
         (statement.map(|statement| new.suite.source.line_of(statement.range.start)), detail)
     };
     Some(Weakening::new(new.suite.path, line.or(Some(new.test.line)), detail.replace("{}", &quote(old.test.name))))
 }
 
 /// What an edit did to a test's body, with `{}` for its name, and the statement to blame.
-fn damage<'s>(context: &Context, old: Placed, new: Placed<'s, '_>) -> Option<(Option<&'s Statement>, String)> {
+fn weakened_body<'s>(
+    context: &Context,
+    old: TestInFile,
+    new: TestInFile<'s, '_>,
+) -> Option<(Option<&'s Statement>, String)> {
     let had = assertions::escapes(&old.suite.source, &old.test.statements).len();
     if let Some(&escape) = assertions::escapes(&new.suite.source, &new.test.statements).get(had) {
         return Some((Some(escape), "kept the assertions of {} from failing it".to_owned()));
@@ -166,10 +171,10 @@ fn emptied_helpers(context: &Context, before: &Suite, after: &Suite) -> Vec<Weak
 fn only_in<'s>(test: &'s Test, other: &Test) -> Vec<&'s Statement> {
     let mut shared: HashMap<&[u8], isize> = HashMap::new();
     for statement in &other.statements {
-        *shared.entry(&statement.normal).or_default() += 1;
+        *shared.entry(&statement.normalised).or_default() += 1;
     }
     let is_extra = |statement: &&Statement| {
-        shared.get_mut(statement.normal.as_slice()).is_none_or(|count| {
+        shared.get_mut(statement.normalised.as_slice()).is_none_or(|count| {
             *count -= 1;
             *count < 0
         })

@@ -1,4 +1,5 @@
-//! What a change did as a whole, which can excuse the loss of a test or an assertion.
+//! Decides whether the rest of a change explains a lost test or assertion: it moved, was merged or rewritten, or the
+//! code that it tested was removed.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
@@ -7,7 +8,7 @@ use super::Changed;
 use super::assertions::{self, Statement};
 use super::outline::Kind;
 use super::pattern::Pattern;
-use super::suite::{COMMON, Placed, Suite, body, may_hold_tests};
+use super::suite::{COMMON, Suite, TestInFile, body, may_hold_tests};
 use crate::paths;
 use crate::words::listed;
 
@@ -24,16 +25,17 @@ pub(super) struct Context<'a> {
     /// Statements that occur in test code at least as often as before.
     kept: HashSet<Vec<u8>>,
     /// The tokens of statements that occur more often than before.
-    fresh_tokens: HashSet<&'a str>,
+    new_tokens: HashSet<&'a str>,
     /// One of those statements runs a table of cases.
     has_new_table: bool,
-    /// The bodies of tests that still run, and of functions that nothing calls.
-    live_bodies: HashSet<Vec<u8>>,
-    dormant_bodies: HashSet<Vec<u8>>,
+    /// The bodies of tests that still run.
+    running_bodies: HashSet<Vec<u8>>,
+    /// The bodies of functions that no test calls.
+    uncalled_bodies: HashSet<Vec<u8>>,
     /// Functions that assert, after the change.
     pub helpers: HashSet<&'a str>,
     /// Definitions, routes and flags that the product no longer has.
-    retired: OnceCell<HashSet<&'a str>>,
+    removed_names: OnceCell<HashSet<&'a str>>,
     deleted_modules: HashSet<String>,
 }
 
@@ -54,34 +56,35 @@ impl<'a> Context<'a> {
         let everything = |suite: &Suite| assertions::statements(&suite.source, 0..suite.source.code.len());
         let mut counts: HashMap<Vec<u8>, isize> = HashMap::new();
         for statement in before.iter().filter(is_test_code).flat_map(everything) {
-            *counts.entry(statement.normal).or_default() += 1;
+            *counts.entry(statement.normalised).or_default() += 1;
         }
         let tests = || after.iter().flat_map(|suite| &suite.tests);
         let used: HashSet<&str> = tests().flat_map(|test| &test.tokens).copied().collect();
         for suite in after.iter().filter(is_test_code) {
             for statement in everything(suite) {
-                let count = counts.entry(statement.normal.clone()).or_default();
+                let count = counts.entry(statement.normalised.clone()).or_default();
                 *count -= 1;
                 if *count < 0 {
                     self.has_new_table |= TABLE.matches(suite.code(&statement));
-                    self.fresh_tokens.extend(suite.source.tokens(statement.range));
+                    self.new_tokens.extend(suite.source.tokens(statement.range));
                 }
             }
             self.helpers.extend(suite.helpers());
             let unused = suite.functions().filter(|block| !used.contains(block.name));
-            self.dormant_bodies.extend(unused.map(|block| body(&suite.statements(block))));
+            self.uncalled_bodies.extend(unused.map(|block| body(&suite.statements(block))));
         }
-        self.live_bodies = tests().filter(|test| test.skip == 0).map(|test| body(&test.statements)).collect();
+        self.running_bodies = tests().filter(|test| test.skip == 0).map(|test| body(&test.statements)).collect();
         self.kept = counts.into_iter().filter(|&(_, count)| count <= 0).map(|(statement, _)| statement).collect();
     }
 
-    /// It takes an outline of every changed source file, and most changes lose no test that it could excuse.
-    fn retired(&self) -> &HashSet<&'a str> {
+    /// The names that the change removed from the product. They are worked out on first use, because that reads every
+    /// changed source file and most changes do not need it.
+    fn removed_names(&self) -> &HashSet<&'a str> {
         let product = |side: fn(&Changed<'a>) -> Option<&'a str>| {
             let files = self.changes.iter().filter(|change| !paths::is_test(change.path));
-            files.filter_map(move |change| Suite::of(change.path, side(change))).flat_map(|suite| offered(&suite))
+            files.filter_map(move |change| Suite::of(change.path, side(change))).flat_map(|suite| public_names(&suite))
         };
-        self.retired.get_or_init(|| {
+        self.removed_names.get_or_init(|| {
             let kept: HashSet<&str> = product(|change| change.after).collect();
             product(|change| change.before).filter(|name| !kept.contains(name) && !listed(COMMON, name)).collect()
         })
@@ -89,40 +92,45 @@ impl<'a> Context<'a> {
 
     /// Whether a statement that left its test is nowhere else, although the code that it used still is.
     pub fn is_lost(&self, suite: &Suite, statement: &Statement) -> bool {
-        !self.kept.contains(&statement.normal)
-            && !suite.source.tokens(statement.range.clone()).any(|token| self.retired().contains(token))
+        !self.kept.contains(&statement.normalised)
+            && !suite.source.tokens(statement.range.clone()).any(|token| self.removed_names().contains(token))
     }
 
     /// Whether new test code says nearly the same as the statement, with the same data.
     pub fn is_restated(&self, suite: &Suite, statement: &Statement) -> bool {
         let tokens: Vec<&str> = suite.source.tokens(statement.range.clone()).collect();
-        self.share_carried(&tokens) >= 80 && self.share_carried(&literals(suite, statement).collect::<Vec<_>>()) == 100
+        self.percent_in_new_code(&tokens) >= 80
+            && self.percent_in_new_code(&literals(suite, statement).collect::<Vec<_>>()) == 100
     }
 
     /// The percentage of `tokens` that new test code has.
-    fn share_carried(&self, tokens: &[&str]) -> usize {
-        let carried = tokens.iter().filter(|token| self.fresh_tokens.contains(**token)).count();
+    fn percent_in_new_code(&self, tokens: &[&str]) -> usize {
+        let carried = tokens.iter().filter(|token| self.new_tokens.contains(**token)).count();
         (100 * carried).checked_div(tokens.len()).unwrap_or(100)
     }
 
-    /// The test was a duplicate, went with the code that it tested, or lives on in a table or a merged test.
-    pub fn excuses_loss(&self, Placed { suite, test }: Placed) -> bool {
+    /// Whether a lost test was a duplicate, was removed with the code that it tested, or became part of another test.
+    pub fn excuses_loss(&self, TestInFile { suite, test }: TestInFile) -> bool {
         let body = body(&test.statements);
-        let is_retired = test.tokens.iter().chain([&test.group]).any(|token| self.retired().contains(token));
-        if is_retired || self.live_bodies.contains(&body) || self.deleted_modules.contains(&module(suite.path)) {
+        let tests_removed_code =
+            test.tokens.iter().chain([&test.group]).any(|token| self.removed_names().contains(token));
+        if tests_removed_code
+            || self.running_bodies.contains(&body)
+            || self.deleted_modules.contains(&module(suite.path))
+        {
             return true;
         }
-        if self.dormant_bodies.contains(&body) {
+        if self.uncalled_bodies.contains(&body) {
             return false;
         }
-        let is_kept = |statement: &Statement| self.kept.contains(&statement.normal);
+        let is_kept = |statement: &Statement| self.kept.contains(&statement.normalised);
         let merged = test.assertions().next().is_some()
             && test.assertions().all(is_kept)
             && test.statements.iter().filter(|statement| is_kept(statement)).count() * 2 > test.statements.len();
         let data: Vec<&str> = test.statements.iter().flat_map(|statement| literals(suite, statement)).collect();
-        let exercised = test.subjects.is_empty() || test.subjects.iter().any(|call| self.fresh_tokens.contains(call));
+        let exercised = test.subjects.is_empty() || test.subjects.iter().any(|call| self.new_tokens.contains(call));
         let signs = [self.has_new_table, exercised, !data.is_empty()].into_iter().filter(|&sign| sign).count();
-        merged || (signs >= 2 && self.share_carried(&data) >= 75)
+        merged || (signs >= 2 && self.percent_in_new_code(&data) >= 75)
     }
 }
 
@@ -133,8 +141,8 @@ fn literals<'a>(suite: &Suite<'a>, statement: &Statement) -> impl Iterator<Item 
     numbers.chain(suite.source.strings(range))
 }
 
-/// What a file offers to tests: its definitions, and strings that name a route or flag.
-fn offered<'a>(suite: &Suite<'a>) -> Vec<&'a str> {
+/// The names in a file that tests can use: its definitions, and strings that name a route or flag.
+fn public_names<'a>(suite: &Suite<'a>) -> Vec<&'a str> {
     let source = &suite.source;
     // Inline tests come last, and their helpers are no part of the product.
     let end = source.code.find("#[cfg(test)]").filter(|_| !suite.tests.is_empty()).unwrap_or(source.code.len());

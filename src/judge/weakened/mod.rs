@@ -1,4 +1,7 @@
-//! Whether a change makes the project's tests or checks prove less than they did.
+//! Finds where a change makes the project's tests or checks prove less than they did.
+//!
+//! `source`, `outline` and `suite` read the tests in a file, `pairing` matches old tests with new ones, and `compare`
+//! reports what they lost. `commands` and `settings` do the same for scripts, CI workflows and configuration.
 
 mod assertions;
 mod commands;
@@ -13,7 +16,7 @@ mod suite;
 
 use std::collections::{HashMap, HashSet};
 
-use crate::paths;
+use crate::{paths, secrets, text};
 use source::Language;
 use suite::Suite;
 
@@ -47,7 +50,7 @@ impl Weakening {
 /// Judges a session's whole change, so that a test which moved between files is not taken for deleted.
 pub fn assess(changes: &[Changed]) -> Vec<Weakening> {
     let mut changes = net(changes);
-    changes.retain(|change| change.before != change.after && is_ours(change));
+    changes.retain(|change| change.before != change.after && is_handwritten(change));
     let mut found = compare::tests(&changes);
     found.extend(commands::switched_off(&changes));
     found.extend(changes.iter().flat_map(settings::relaxed));
@@ -95,7 +98,7 @@ fn net<'a>(changes: &[Changed<'a>]) -> Vec<Changed<'a>> {
     net
 }
 
-fn is_ours(change: &Changed) -> bool {
+fn is_handwritten(change: &Changed) -> bool {
     let texts = [change.before, change.after].map(Option::unwrap_or_default);
     texts.iter().all(|text| text.len() <= MAX_FILE_BYTES)
         && !paths::is_generated(change.path, texts[0].as_bytes())
@@ -103,6 +106,7 @@ fn is_ours(change: &Changed) -> bool {
         && !paths::is_fixture(change.path)
 }
 
+/// The first few findings of one file. The last says how many more there are.
 fn abridge(of_file: &[Weakening]) -> Vec<Weakening> {
     let mut shown = of_file[..of_file.len().min(MAX_PER_FILE)].to_vec();
     if let Some(last) = shown.last_mut().filter(|_| of_file.len() > MAX_PER_FILE) {
@@ -111,13 +115,8 @@ fn abridge(of_file: &[Weakening]) -> Vec<Weakening> {
     shown
 }
 
-/// Text from the change, made fit for one line of a card.
+/// Text from the change, masked and shortened to one line of a card.
 fn quote(text: &str) -> String {
     const MAX_CHARS: usize = 80;
-    let masked = crate::secrets::mask(text.trim());
-    let mut shown: String = masked.chars().filter(|c| !c.is_control()).take(MAX_CHARS).collect();
-    if masked.chars().count() > MAX_CHARS {
-        shown.push('…');
-    }
-    shown
+    text::printable(&text::clip(&secrets::mask(text), MAX_CHARS)).into_owned()
 }

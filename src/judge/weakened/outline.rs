@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::pattern::Pattern;
 use super::source::{Language, Source, nesting};
+use crate::words::listed;
 
 /// Blocks nested deeper than this are read as part of their parent.
 const MAX_DEPTH: usize = 32;
@@ -76,7 +77,7 @@ pub(super) fn outline<'a>(language: Language, source: &Source<'a>) -> Vec<Block<
     let mut annotations: Option<(usize, isize)> = None;
     for line in source.lines(0..source.code.len()) {
         let code = &source.code[line.clone()];
-        let indent = source.code[..line.start].bytes().rev().take_while(|b| b" \t".contains(b)).count();
+        let indent = source.indent_before(line.start);
         let in_annotation = annotations.is_some_and(|(_, outer)| depth > outer);
         let head = line.start + annotation_length(language, code)..line.end;
         let declared = (!in_annotation).then(|| declaration(language, source, &head)).flatten();
@@ -153,7 +154,7 @@ fn declaration<'a>(language: Language, source: &Source<'a>, head: &Range<usize>)
     let named = |pattern: &Pattern| {
         let name = pattern.group(code).map(|name| source.slice(head.start + name.start..head.start + name.end))?;
         let first = code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default();
-        let reserved = |word: &str| NOT_NAMES.split(' ').any(|keyword| keyword == word);
+        let reserved = |word: &str| listed(NOT_NAMES, word);
         let declares = first == "function" || code.contains("fn ") || !(reserved(name) || reserved(first));
         declares.then_some(name)
     };

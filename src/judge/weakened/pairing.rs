@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
-use super::suite::{Placed, body};
+use super::suite::{TestInFile, body};
 use crate::paths;
 
 /// The most pairs of tests compared by content. Past it, only names and identical bodies pair tests.
 const MAX_COMPARISONS: usize = 500_000;
 
 /// For each old test, the new one that it became. Surer ways of pairing go first.
-pub(super) fn pair(old: &[Placed], new: &[Placed]) -> Vec<Option<usize>> {
-    let keys: [fn(&Placed) -> Vec<u8>; 6] = [
+pub(super) fn pair(old: &[TestInFile], new: &[TestInFile]) -> Vec<Option<usize>> {
+    let keys: [fn(&TestInFile) -> Vec<u8>; 6] = [
         |at| [at.suite.path.as_bytes(), at.test.name.as_bytes(), &body(&at.test.statements)].join(&0),
         |at| [at.suite.path, at.test.group, at.test.name].join("\0").into_bytes(),
         |at| [at.test.name.as_bytes(), &body(&at.test.statements)].join(&0),
@@ -49,7 +49,7 @@ fn plain_name(name: &str) -> String {
 }
 
 /// How alike two tests are in percent, if the new one could be the old one renamed or rewritten.
-fn likeness(old: Placed, new: Placed) -> Option<usize> {
+fn likeness(old: TestInFile, new: TestInFile) -> Option<usize> {
     let shared = old.test.tokens.intersection(&new.test.tokens).count();
     let percent = 100 * shared / (old.test.tokens.len() + new.test.tokens.len() - shared).max(1);
     let same_subject = old.test.subjects.iter().any(|call| new.test.calls.contains(call));

@@ -1,7 +1,8 @@
 //! Tells code from comments and strings, well enough to outline a file in any mainstream language.
 
-use crate::words::listed;
 use std::ops::Range;
+
+use crate::words::listed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Language {
@@ -163,6 +164,11 @@ impl<'a> Source<'a> {
         self.line_starts.partition_point(|&start| start <= at)
     }
 
+    /// How many blanks come just before `at`.
+    pub fn indent_before(&self, at: usize) -> usize {
+        self.code[..at].bytes().rev().take_while(|b| b" \t".contains(b)).count()
+    }
+
     pub fn slice(&self, range: Range<usize>) -> &'a str {
         self.text.get(range).unwrap_or_default()
     }
@@ -186,7 +192,7 @@ impl<'a> Source<'a> {
     }
 
     /// The code in `range` without what a formatter changes: layout, comments, kinds of quote and separators.
-    pub fn normal(&self, range: Range<usize>) -> Vec<u8> {
+    pub fn normalised(&self, range: Range<usize>) -> Vec<u8> {
         let pairs = self.code[range.clone()].bytes().zip(&self.text.as_bytes()[range]);
         pairs.filter(|(code, _)| !b" \t\r\n\"'`,;".contains(code)).map(|(_, &byte)| byte).collect()
     }

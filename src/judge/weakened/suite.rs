@@ -1,4 +1,4 @@
-//! One version of a file, read as tests with their statements and marks.
+//! Reads one version of a file as a list of tests, each with its statements and skip marks.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -35,7 +35,7 @@ pub(super) struct Test<'a> {
     pub range: Range<usize>,
     pub line: usize,
     pub statements: Vec<Statement>,
-    /// How firmly the test, its groups and its file are marked as not to run.
+    /// The total weight of the skip marks on the test, its groups and its file.
     pub skip: usize,
     /// It is skipped outright, and not by a statement that may have a condition around it.
     pub never_ran: bool,
@@ -49,7 +49,7 @@ pub(super) struct Test<'a> {
     pub head: &'a str,
 }
 
-/// A cheap test, so that ordinary source files are not outlined.
+/// Whether the file may have tests. This is a quick check that saves reading ordinary source files.
 pub(super) fn may_hold_tests(path: &str, text: &str) -> bool {
     let inline = |extension, marks: &[&str]| path.ends_with(extension) && marks.iter().any(|mark| text.contains(mark));
     paths::is_test(path) || inline(".rs", &["test]", "::test(", "#[test_case"]) || inline(".zig", &["test \""])
@@ -165,8 +165,8 @@ impl<'a> Suite<'a> {
         self.functions().filter(|block| self.statements(block).iter().any(Statement::checks)).map(|block| block.name)
     }
 
-    pub fn normal(&self, test: &Test) -> Vec<u8> {
-        self.source.normal(test.range.clone())
+    pub fn normalised(&self, test: &Test) -> Vec<u8> {
+        self.source.normalised(test.range.clone())
     }
 
     /// Whether a test of this version, or with `helpers` any function, is gone from `after` or differs there.
@@ -174,7 +174,7 @@ impl<'a> Suite<'a> {
         let functions = |suite: &Suite| -> HashSet<Vec<u8>> {
             let blocks = suite.functions().filter(|_| helpers);
             let ranges = blocks.map(|block| &block.range).chain(suite.tests.iter().map(|test| &test.range));
-            ranges.map(|range| suite.source.normal(range.clone())).collect()
+            ranges.map(|range| suite.source.normalised(range.clone())).collect()
         };
         let skipped = |suite: &Suite| suite.tests.iter().filter(|test| test.skip > 0).count();
         let added = after.tests.len().saturating_sub(self.tests.len());
@@ -182,13 +182,14 @@ impl<'a> Suite<'a> {
     }
 }
 
-/// The same for bodies that differ only in layout, or in a mark such as `@Test`.
+/// A key for comparing bodies, which ignores layout and annotations such as `@Test`.
 pub(super) fn body(statements: &[Statement]) -> Vec<u8> {
-    let is_marker = |normal: &&Vec<u8>| matches!(normal[..], [b'@' | b'#' | b'[', ..]) && !normal.contains(&b'(');
+    let is_marker =
+        |normalised: &&Vec<u8>| matches!(normalised[..], [b'@' | b'#' | b'[', ..]) && !normalised.contains(&b'(');
     statements
         .iter()
-        .map(|statement| &statement.normal)
-        .filter(|normal| !is_marker(normal))
+        .map(|statement| &statement.normalised)
+        .filter(|normalised| !is_marker(normalised))
         .flatten()
         .copied()
         .collect()
@@ -196,7 +197,7 @@ pub(super) fn body(statements: &[Statement]) -> Vec<u8> {
 
 /// A test in one version of its file.
 #[derive(Clone, Copy)]
-pub(super) struct Placed<'s, 'a> {
+pub(super) struct TestInFile<'s, 'a> {
     pub suite: &'s Suite<'a>,
     pub test: &'s Test<'a>,
 }

@@ -2,7 +2,7 @@
 
 use super::tokens::Token;
 use super::{Reader, Value};
-use crate::shell::launch::Step;
+use crate::shell::plan::Step;
 use crate::shell::{Dialect, Place, Word};
 use crate::words::listed;
 

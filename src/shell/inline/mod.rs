@@ -7,8 +7,8 @@ mod tokens;
 
 use std::collections::BTreeMap;
 
-use super::launch::{Link, Plan, Sources, Step};
 use super::place::joined;
+use super::plan::{Plan, PlanStatus, Sources, Step};
 use super::text::is_python;
 use super::{Args, Command, Word};
 use crate::words::listed;
@@ -36,7 +36,13 @@ pub(super) fn plan(command: &Command, sources: &mut dyn Sources) -> Option<Plan>
         reader.statement();
     }
     let steps = reader.steps.into_iter().map(|step| Step { optional: true, ..step });
-    Some(Plan { link: Link::Loose, complete: false, consumes_input: true, from_file: true, ..Plan::of(steps) })
+    Some(Plan {
+        status: PlanStatus::Independent,
+        complete: false,
+        consumes_input: true,
+        from_file: true,
+        ..Plan::of(steps)
+    })
 }
 
 fn code(command: &Command, sources: &mut dyn Sources) -> Option<(Language, Word)> {

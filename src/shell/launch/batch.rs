@@ -1,6 +1,6 @@
 //! Commands that run another for each of many items: `xargs`, `parallel`, `concurrently`, `find` and `fd`.
 
-use super::{Link, Plan, Sources, Step};
+use crate::shell::plan::{Plan, PlanStatus, Sources, Step};
 use crate::shell::{Args, Command, Input, Word};
 use crate::words::listed;
 
@@ -18,9 +18,9 @@ pub(super) fn plan(command: &Command, index: usize, sources: &mut dyn Sources) -
         "concurrently" | "conc" => Some(concurrently(command)),
         "find" | "gfind" => {
             let complete = !command.args.iter().any(|word| listed(FIND_WRITERS, &word.text) || !word.known);
-            Some(Plan { complete, ..searcher(command, index, FIND_RUNNERS, false) })
+            Some(Plan { complete, ..find_plan(command, index, FIND_RUNNERS, false) })
         }
-        "fd" | "fdfind" => Some(searcher(command, index, FD_RUNNERS, true)),
+        "fd" | "fdfind" => Some(find_plan(command, index, FD_RUNNERS, true)),
         _ => None,
     }
 }
@@ -36,7 +36,7 @@ fn piped_from(command: &Command) -> Option<usize> {
 }
 
 /// The items in the input, as words: lines if `by_line`.
-fn spelled_out(input: Option<Word>, by_line: bool) -> Option<Vec<Word>> {
+fn literal_items(input: Option<Word>, by_line: bool) -> Option<Vec<Word>> {
     let input = input.filter(|input| input.known && !input.text.contains(['\'', '"', '\\', '\0']))?;
     let items =
         input.text.split(|c: char| c == '\n' || (!by_line && c.is_whitespace())).filter(|item| !item.is_empty());
@@ -66,7 +66,7 @@ fn xargs(command: &Command, sources: &mut dyn Sources) -> Option<Plan> {
     let placeholder =
         args.value("-I -J --replace").or(args.has("-i --replace").then_some("{}")).filter(|text| !text.is_empty());
     let is_literal = !args.has("-0 -d -a --null --delimiter --arg-file");
-    let items = spelled_out(if is_literal { sources.shown_input() } else { None }, placeholder.is_some());
+    let items = literal_items(if is_literal { sources.shown_input() } else { None }, placeholder.is_some());
     let steps = match (placeholder, items) {
         (Some(placeholder), Some(items)) => {
             items.iter().map(|item| Step::words(filled(words, placeholder, item))).collect()
@@ -92,8 +92,8 @@ fn parallel(command: &Command) -> Option<Plan> {
         }
         None => vec![Step::code(&code.text)],
     };
-    let link = if args.has("--halt") || !code.known { Link::Loose } else { Link::Status };
-    (!args.has("--dry-run")).then(|| Plan { link, complete: false, ..for_each(steps, "{}", piped_from(command)) })
+    let status = if args.has("--halt") || !code.known { PlanStatus::Independent } else { PlanStatus::FollowsSteps };
+    (!args.has("--dry-run")).then(|| Plan { status, complete: false, ..for_each(steps, "{}", piped_from(command)) })
 }
 
 fn concurrently(command: &Command) -> Plan {
@@ -107,13 +107,16 @@ fn concurrently(command: &Command) -> Plan {
         _ => Step::code(&word.text),
     });
     let known = command.args.iter().all(|word| word.known);
-    let link =
-        if known && args.value("-s --success").is_none_or(|rule| rule == "all") { Link::Status } else { Link::Loose };
-    Plan { link, complete: known, keeps_going: true, ..Plan::of(steps) }
+    let status = if known && args.value("-s --success").is_none_or(|rule| rule == "all") {
+        PlanStatus::FollowsSteps
+    } else {
+        PlanStatus::Independent
+    };
+    Plan { status, complete: known, keeps_going: true, ..Plan::of(steps) }
 }
 
 /// The commands that follow each of `runners`, up to `;` or `{} +`. If `appends`, the item is added where missing.
-fn searcher(command: &Command, index: usize, runners: &str, appends: bool) -> Plan {
+fn find_plan(command: &Command, index: usize, runners: &str, appends: bool) -> Plan {
     let mut steps = Vec::new();
     let mut rest = command.args.iter();
     while rest.any(|word| listed(runners, &word.text)) {
@@ -133,5 +136,5 @@ fn searcher(command: &Command, index: usize, runners: &str, appends: bool) -> Pl
         }
         steps.push(Step::words(words));
     }
-    Plan { link: Link::Loose, ..for_each(steps, "{}", Some(index)) }
+    Plan { status: PlanStatus::Independent, ..for_each(steps, "{}", Some(index)) }
 }

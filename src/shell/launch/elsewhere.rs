@@ -1,7 +1,8 @@
 //! Commands that run another on a different machine or in a container.
 
-use super::{Link, Plan, Sources, Step, past_operands, past_subcommand, setting};
+use super::{past_operands, past_subcommand, setting};
 use crate::shell::place::has_drive;
+use crate::shell::plan::{Plan, PlanStatus, Sources, Step};
 use crate::shell::{Args, Command, Dialect, Host, Place, Word};
 use crate::words::listed;
 
@@ -124,7 +125,7 @@ pub(super) fn plan(command: &Command, sources: &mut dyn Sources) -> Option<Plan>
     plan.consumes_input |= is_ssh && args.has("-n");
     let unattended = launcher.valued == KUBECTL && (runs("run") || runs("debug"));
     if plan.background || unattended || !launcher.reports {
-        plan.link = Link::Loose;
+        plan.status = PlanStatus::Independent;
     }
     // A new container also runs its image's entry point.
     plan.complete &= !runs("run") && !runs("debug") && !plan.background;

@@ -1,6 +1,7 @@
 //! Prefixes such as `sudo` and `uv run`, which start the command that follows them and report its status.
 
-use super::{Env, Sources, past_operands, past_subcommand, setting};
+use super::{past_operands, past_subcommand, setting};
+use crate::shell::plan::{Env, Sources};
 use crate::shell::text::{is_python, program_name};
 use crate::shell::{Args, Command, Word, git, tasks};
 use crate::words::listed;

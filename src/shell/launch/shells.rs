@@ -1,11 +1,11 @@
 //! Shells, and the commands that hand them code: `bash -c`, `eval`, `su -c`, `pwsh`, `cmd /c` and script files.
 
-use super::{Link, Plan, Sources, Step, past_subcommand};
+use super::past_subcommand;
+use crate::shell::plan::{Plan, PlanStatus, SHELLS, Sources, Step, script_step, set_options};
 use crate::shell::text::program_name;
 use crate::shell::{Args, Command, Dialect, Git, Word};
 use crate::words::listed;
 
-const SHELLS: &str = "sh bash zsh dash ksh ash";
 /// Generated launchers, which are known by their names and whose text says nothing useful.
 const LAUNCHERS: &str = "gradlew mvnw configure sbt bazelw";
 /// Programs that give the value of an option to a shell: their names, subcommands and that option.
@@ -20,7 +20,7 @@ const CODE_OPTIONS: &[(&str, &str, &str)] = &[
 
 pub(super) fn plan(command: &Command, sources: &mut dyn Sources) -> Option<Plan> {
     let joined = |words| Word::joined(words, " ");
-    let loose = |plan: Plan| Plan { link: Link::Loose, complete: false, ..plan };
+    let independent = |plan: Plan| Plan { status: PlanStatus::Independent, complete: false, ..plan };
     match command.program.as_str() {
         program if listed(SHELLS, program) => shell(command, sources),
         "eval" => {
@@ -28,13 +28,13 @@ pub(super) fn plan(command: &Command, sources: &mut dyn Sources) -> Option<Plan>
             // `eval "$(tool init)"` is common, and holds no code to read.
             let plan =
                 Some(Plan::running(Dialect::Posix, &code)).filter(|_| code.known || !code.text.starts_with('$'))?;
-            Some(if code.known { Plan { link: Link::SameShell, ..plan } } else { plan })
+            Some(if code.known { Plan { status: PlanStatus::SameShell, ..plan } } else { plan })
         }
         "source" | "." => source(command, sources),
         "pwsh" | "powershell" => powershell(command, sources),
         "invoke-expression" => {
             let code = command.args.last().cloned().or_else(|| sources.input(command))?;
-            Some(loose(Plan::running(Dialect::PowerShell, &code)))
+            Some(independent(Plan::running(Dialect::PowerShell, &code)))
         }
         "cmd" => {
             let at = command.args.iter().position(|word| listed("/c /C /k /K //c //C", &word.text))?;
@@ -46,9 +46,11 @@ pub(super) fn plan(command: &Command, sources: &mut dyn Sources) -> Option<Plan>
             (_, words) => Some(Plan::of([Step::words(words.to_vec())])),
         },
         "cross-env-shell" => Some(Plan::running(Dialect::Posix, &joined(&command.args))),
-        "watch" => Some(loose(Plan::running(Dialect::Posix, &joined(Args::leading(&command.args, "-n --interval").1)))),
-        "script" => option_code(command, "-c --command").map(loose),
-        "git" => git(command).map(loose),
+        "watch" => {
+            Some(independent(Plan::running(Dialect::Posix, &joined(Args::leading(&command.args, "-n --interval").1))))
+        }
+        "script" => option_code(command, "-c --command").map(independent),
+        "git" => git(command).map(independent),
         program => match CODE_OPTIONS.iter().find(|(names, ..)| listed(names, program)) {
             Some((_, subcommands, option)) => {
                 past_subcommand(&command.args, subcommands, option)?;
@@ -81,19 +83,6 @@ fn shell(command: &Command, sources: &mut dyn Sources) -> Option<Plan> {
     Some(Plan { steps: vec![step], consumes_input: from_input, from_file, ..Plan::running(Dialect::Posix, &code) })
 }
 
-fn set_options(args: &Args) -> String {
-    let names = args.values("-o").chain(args.has("-e").then_some("errexit"));
-    names.flat_map(|name| [" -o ", name]).collect()
-}
-
-/// Runs a script by its `#!` line, if that names a shell or is missing.
-pub(in crate::shell) fn script_step(text: &str, positional: Vec<Word>) -> Option<Step> {
-    let shebang = text.lines().next()?.strip_prefix("#!").unwrap_or("sh");
-    let words: Vec<Word> = shebang.split_whitespace().map(Word::literal).collect();
-    let at = words.iter().take(3).position(|word| listed(SHELLS, &program_name(&word.text)))?;
-    Some(Step::script(Dialect::Posix, text, positional, &set_options(&Args::leading(&words[at + 1..], "-o").0)))
-}
-
 /// A script that is started by its path.
 fn executable(command: &Command, sources: &mut dyn Sources) -> Option<Plan> {
     let extension = command.program.rsplit_once('.').map(|(_, extension)| extension);
@@ -119,7 +108,7 @@ fn source(command: &Command, sources: &mut dyn Sources) -> Option<Plan> {
     let is_script = (name.ends_with(".sh") || name.ends_with(".bash")) && !holds_settings;
     let text = sources.read(Some(&file.place).filter(|_| is_script)?)?;
     let step = Step::script(Dialect::Posix, &text, command.args.clone(), "");
-    Some(Plan { link: Link::SameShell, ..Plan::of([step]) })
+    Some(Plan { status: PlanStatus::SameShell, ..Plan::of([step]) })
 }
 
 fn powershell(command: &Command, sources: &mut dyn Sources) -> Option<Plan> {
@@ -148,7 +137,11 @@ fn powershell(command: &Command, sources: &mut dyn Sources) -> Option<Plan> {
 
 /// A PowerShell script succeeds even if its last program failed.
 fn powershell_file(text: &str) -> Plan {
-    Plan { link: Link::Loose, from_file: true, ..Plan::running(Dialect::PowerShell, &Word::literal(text)) }
+    Plan {
+        status: PlanStatus::Independent,
+        from_file: true,
+        ..Plan::running(Dialect::PowerShell, &Word::literal(text))
+    }
 }
 
 /// The line that Windows rebuilds from separate arguments.

@@ -1,6 +1,6 @@
 //! `git foreman await`, which runs the values of its options later, or never.
 
-use super::{Link, Plan, Step};
+use crate::shell::plan::{Plan, PlanStatus, Step};
 use crate::shell::{Args, Command, Git, Script, Word};
 
 const COMMANDS: &str = "--check --then --verify";
@@ -19,7 +19,7 @@ pub fn awaited(command: &Command) -> Vec<Word> {
 pub(super) fn plan(command: &Command) -> Option<Plan> {
     let lines = Some(awaited(command)).filter(|lines| !lines.is_empty())?;
     let steps = lines.iter().map(|line| Step { optional: true, failure_ignored: true, ..Step::code(&line.text) });
-    Some(Plan { link: Link::Loose, complete: false, consumes_input: true, ..Plan::of(steps) })
+    Some(Plan { status: PlanStatus::Independent, complete: false, consumes_input: true, ..Plan::of(steps) })
 }
 
 impl Script {

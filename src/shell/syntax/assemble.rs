@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::{Node, Raw, Redirect, Simple, assignment};
+use super::{Node, RawWord, Redirect, Simple, assignment};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Operator {
@@ -38,7 +38,7 @@ impl Assembler {
         self.simple.words.is_empty() && self.simple.assignments.is_empty() && self.simple.redirects.is_empty()
     }
 
-    pub fn word(&mut self, word: Raw) {
+    pub fn word(&mut self, word: RawWord) {
         if self.compound.is_some() {
             self.broken = true;
             self.operator(Operator::Newline);

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::assemble::Assembler;
 use super::posix::Reader;
 use super::words::is_name_char;
-use super::{MAX_NESTING, Node, Part, Raw, Simple, bare};
+use super::{MAX_NESTING, Node, Part, RawWord, Simple, bare};
 use crate::words::listed;
 
 const OPENERS: &str = "{ if while until for select case [[";
@@ -113,7 +113,7 @@ impl Reader<'_> {
     }
 
     /// The words up to the next operator or the end of the line.
-    fn words(&mut self) -> Vec<Raw> {
+    fn words(&mut self) -> Vec<RawWord> {
         std::iter::from_fn(|| self.skip_blanks().then(|| self.word()).filter(|word| !word.is_empty())).collect()
     }
 
@@ -180,6 +180,8 @@ impl Reader<'_> {
             None => self.understood = false,
         }
         while self.skip_blanks() && self.redirect(&mut out) {}
+        // Not even a keyword may follow a redirection.
+        self.understood &= out.is_between_commands() || self.peek_word().is_empty();
         let (body, _) = out.finish();
         let node = if self.understood { Node::Function(name.to_owned(), Rc::new(body)) } else { body };
         self.understood &= outer;
@@ -187,7 +189,7 @@ impl Reader<'_> {
     }
 }
 
-fn simple(words: Vec<Raw>) -> Node {
+fn simple(words: Vec<RawWord>) -> Node {
     Node::Simple(Simple { words, ..Simple::default() })
 }
 

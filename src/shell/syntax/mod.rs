@@ -45,8 +45,8 @@ pub(super) enum Node {
     If(Vec<(Node, Node)>, Box<Node>),
     /// The body runs while the condition's success equals the flag.
     While(bool, Box<Node>, Box<Node>),
-    For(String, Vec<Raw>, Box<Node>),
-    Case(Raw, Vec<(Vec<Raw>, Node)>),
+    For(String, Vec<RawWord>, Box<Node>),
+    Case(RawWord, Vec<(Vec<RawWord>, Node)>),
     /// A block that runs any number of times, for reasons that are not modelled.
     Repeat(Box<Node>),
     Function(String, Rc<Node>),
@@ -55,7 +55,7 @@ pub(super) enum Node {
 #[derive(Debug, Default)]
 pub(super) struct Simple {
     pub assignments: Vec<Assignment>,
-    pub words: Vec<Raw>,
+    pub words: Vec<RawWord>,
     pub redirects: Vec<Redirect>,
 }
 
@@ -63,15 +63,15 @@ pub(super) struct Simple {
 pub(super) struct Assignment {
     /// Ends in `+` where the value is appended.
     pub name: String,
-    pub value: Raw,
+    pub value: RawWord,
 }
 
 #[derive(Debug)]
 pub(super) enum Redirect {
-    Read(Raw),
+    Read(RawWord),
     Write {
         fd: u32,
-        target: Raw,
+        target: RawWord,
         append: bool,
     },
     /// `2>&1`. Without a source, the descriptor is closed.
@@ -80,22 +80,22 @@ pub(super) enum Redirect {
         from: Option<u32>,
     },
     /// A here-string or here-document. A document's body comes later in the line than its operator.
-    Text(Rc<OnceCell<Raw>>),
+    Text(Rc<OnceCell<RawWord>>),
 }
 
 /// A word before expansion.
-pub(super) type Raw = Vec<Part>;
+pub(super) type RawWord = Vec<Part>;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Part {
-    /// Unquoted text, in which globs, braces and `~` are live.
+    /// Unquoted text, in which globs, braces and `~` are expanded.
     Bare(String),
     Quoted(String),
     /// `$name`, or `${name<operator><operand>}`.
     Variable {
         name: String,
         operator: String,
-        operand: Raw,
+        operand: RawWord,
         source: String,
         quoted: bool,
     },
@@ -109,10 +109,10 @@ pub(super) enum Part {
     /// Arithmetic and other expansions whose value is never worked out, with the expansions inside them.
     Opaque {
         source: String,
-        inner: Raw,
+        inner: RawWord,
     },
     /// The elements in `name=(…)`.
-    Array(Vec<Raw>),
+    Array(Vec<RawWord>),
 }
 
 /// The text of a word that is wholly unquoted and has no expansions.

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::assemble::{Assembler, Operator};
-use super::{Node, Part, Raw, Redirect, bare};
+use super::{Node, Part, RawWord, Redirect, bare};
 use crate::words::listed;
 
 /// The keywords that end a list of commands.
@@ -37,7 +37,7 @@ struct Heredoc {
     delimiter: String,
     expands: bool,
     strips_tabs: bool,
-    body: Rc<OnceCell<Raw>>,
+    body: Rc<OnceCell<RawWord>>,
 }
 
 impl<'a> Reader<'a> {
@@ -197,6 +197,8 @@ impl<'a> Reader<'a> {
         let target = self.word();
         self.understood &= !target.is_empty();
         let copied = bare(&target).filter(|text| *text == "-" || text.parse::<u32>().is_ok());
+        // In `> 2> file`, the number belongs to the next redirection, so this one has no target.
+        self.understood &= copied.is_none() || operator.ends_with('&') || !self.rest().starts_with(['<', '>']);
         let append = operator.ends_with(">>") || operator == "<>";
         match (operator, copied) {
             ("<<<", _) => {

@@ -5,7 +5,7 @@
 use super::assemble::{Assembler, Operator};
 use super::posix::Reader;
 use super::words::{is_name_char, push_text};
-use super::{Assignment, MAX_NESTING, Node, Part, Raw, Redirect, Simple, bare};
+use super::{Assignment, MAX_NESTING, Node, Part, RawWord, Redirect, Simple, bare};
 use crate::shell::Dialect;
 use crate::words::listed;
 
@@ -40,12 +40,12 @@ fn variable(name: &str, source: &str) -> Part {
     Part::Variable { name: name.to_owned(), operator, operand, source: source.to_owned(), quoted: true }
 }
 
-fn assign(name: &str, value: Raw) -> Node {
+fn assign(name: &str, value: RawWord) -> Node {
     let assignments = vec![Assignment { name: name.to_ascii_uppercase(), value }];
     Node::Simple(Simple { assignments, ..Simple::default() })
 }
 
-fn export(name: &str, value: Raw) -> Node {
+fn export(name: &str, value: RawWord) -> Node {
     let setting = std::iter::once(Part::Bare(format!("{}=", name.to_ascii_uppercase()))).chain(value).collect();
     Node::Simple(Simple { words: vec![vec![Part::Bare("export".into())], setting], ..Simple::default() })
 }
@@ -204,7 +204,7 @@ impl<'a> Windows<'a> {
     }
 
     /// One value, or a comma list of them.
-    fn values(&mut self) -> Raw {
+    fn values(&mut self) -> RawWord {
         let mut values = vec![self.word()];
         while self.skip_blanks() && self.text.eat(",") && self.skip_blanks() {
             values.push(self.word());
@@ -284,7 +284,7 @@ impl<'a> Windows<'a> {
         true
     }
 
-    fn word(&mut self) -> Raw {
+    fn word(&mut self) -> RawWord {
         let special = if self.powershell { " \t\r\n;&|<>,(){}'\"$`@" } else { " \t\r\n&|<>,()\"%^" };
         let mut parts = Vec::new();
         loop {
@@ -301,7 +301,7 @@ impl<'a> Windows<'a> {
         }
     }
 
-    fn powershell_literal(&mut self, parts: &mut Raw) -> bool {
+    fn powershell_literal(&mut self, parts: &mut RawWord) -> bool {
         if let Some((_, closer)) = [("@'", "\n'@"), ("@\"", "\n\"@")].iter().find(|(opener, _)| self.text.eat(opener)) {
             let rest = self.text.rest();
             let body = rest.split(closer).next().unwrap_or(rest);
@@ -324,7 +324,7 @@ impl<'a> Windows<'a> {
         true
     }
 
-    fn double_quoted(&mut self, parts: &mut Raw) {
+    fn double_quoted(&mut self, parts: &mut RawWord) {
         let special = if self.powershell { "\"$`" } else { "\"%" };
         loop {
             let plain = self.text.take_while(|c| !special.contains(c));
@@ -338,7 +338,7 @@ impl<'a> Windows<'a> {
     }
 
     /// Reads an escape, a variable or a subexpression.
-    fn expansion(&mut self, parts: &mut Raw) -> bool {
+    fn expansion(&mut self, parts: &mut RawWord) -> bool {
         let start = self.text.at;
         let text = &mut self.text;
         if text.eat(if self.powershell { "`" } else { "^" }) {
@@ -366,7 +366,7 @@ impl<'a> Windows<'a> {
         true
     }
 
-    fn subexpression(&mut self, parts: &mut Raw) {
+    fn subexpression(&mut self, parts: &mut RawWord) {
         parts.push(Part::Output { code: self.balanced(")").to_owned(), quoted: true });
         self.text.understood &= self.text.eat(")");
     }

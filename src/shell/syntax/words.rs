@@ -1,7 +1,7 @@
 //! Reads one POSIX word: its quotes, escapes and expansions.
 
 use super::posix::Reader;
-use super::{MAX_NESTING, Part, Raw};
+use super::{MAX_NESTING, Part, RawWord};
 
 pub(in crate::shell) fn is_name(text: &str) -> bool {
     text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_name_char)
@@ -12,7 +12,7 @@ pub(super) fn is_name_char(c: char) -> bool {
 }
 
 /// Adds text to a word, joining it to a last part of the same kind.
-pub(super) fn push_text(parts: &mut Raw, text: &str, quoted: bool) {
+pub(super) fn push_text(parts: &mut RawWord, text: &str, quoted: bool) {
     match (parts.last_mut(), quoted) {
         (Some(Part::Quoted(last)), true) | (Some(Part::Bare(last)), false) => last.push_str(text),
         (_, true) => parts.push(Part::Quoted(text.to_owned())),
@@ -21,7 +21,7 @@ pub(super) fn push_text(parts: &mut Raw, text: &str, quoted: bool) {
 }
 
 impl<'a> Reader<'a> {
-    pub fn word(&mut self) -> Raw {
+    pub fn word(&mut self) -> RawWord {
         self.parts(" \t\r\n;&|()<>")
     }
 
@@ -33,7 +33,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads up to an unquoted character of `stops`.
-    fn parts(&mut self, stops: &str) -> Raw {
+    fn parts(&mut self, stops: &str) -> RawWord {
         let mut parts = Vec::new();
         loop {
             let plain = self.take_while(|c| !stops.contains(c) && !matches!(c, '\\' | '\'' | '"' | '$' | '`'));
@@ -60,7 +60,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the parentheses that belong to a word: a process substitution, an array or an extended glob.
-    fn parenthesis(&mut self, parts: &mut Raw) -> bool {
+    fn parenthesis(&mut self, parts: &mut RawWord) -> bool {
         let before = match parts.last() {
             Some(Part::Bare(text)) => text.chars().next_back(),
             _ => None,
@@ -90,7 +90,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A quote that is never closed is dropped, so that the commands after it are still seen.
-    fn single_quoted(&mut self, parts: &mut Raw) {
+    fn single_quoted(&mut self, parts: &mut RawWord) {
         match self.rest().split_once('\'') {
             Some((text, _)) => {
                 self.at += text.len() + 1;
@@ -100,7 +100,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn double_quoted(&mut self, parts: &mut Raw) {
+    fn double_quoted(&mut self, parts: &mut RawWord) {
         if !self.rest().contains('"') {
             self.understood = false;
             return;
@@ -112,7 +112,7 @@ impl<'a> Reader<'a> {
         self.understood &= self.eat("\"");
     }
 
-    fn ansi_quoted(&mut self, parts: &mut Raw) {
+    fn ansi_quoted(&mut self, parts: &mut RawWord) {
         let start = self.at;
         while !self.rest().is_empty() && !self.rest().starts_with('\'') {
             self.eat("\\");
@@ -122,8 +122,8 @@ impl<'a> Reader<'a> {
         self.understood &= self.eat("'");
     }
 
-    /// Reads text in which only expansions and a few escapes are live, up to `closer` or the end.
-    pub fn interpolated(&mut self, parts: &mut Raw, closer: Option<char>) {
+    /// Reads text in which only expansions and a few escapes are special, up to `closer` or the end.
+    pub fn interpolated(&mut self, parts: &mut RawWord, closer: Option<char>) {
         loop {
             let plain = self.take_while(|c| Some(c) != closer && !matches!(c, '\\' | '$' | '`'));
             if !plain.is_empty() {
@@ -143,7 +143,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn expansion(&mut self, parts: &mut Raw, quoted: bool) {
+    fn expansion(&mut self, parts: &mut RawWord, quoted: bool) {
         let start = self.at;
         if self.depth >= MAX_NESTING {
             self.understood = false;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{File, Resolved, UNKNOWN, call, fill, recipe_line, texts};
-use crate::shell::launch::{Plan, Sources, Step, script_step};
+use crate::shell::plan::{Plan, Sources, Step, script_step};
 use crate::shell::{Args, Command, Task, Word};
 
 const NAMES: &str = "justfile Justfile .justfile";

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{File, MAX_LINE, Resolved, UNKNOWN, recipe_line, texts, with_args};
-use crate::shell::launch::{Plan, Sources, Step};
+use crate::shell::plan::{Plan, Sources, Step};
 use crate::shell::syntax::is_name;
 use crate::shell::{Args, Command, Task, Word};
 use crate::words::listed;

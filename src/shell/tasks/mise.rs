@@ -3,9 +3,9 @@
 use toml::{Table, Value};
 
 use super::{File, Resolved, UNKNOWN, call, fill, recipe_line, texts, with_args};
-use crate::shell::launch::{Plan, Sources, Step, script_step};
+use crate::shell::plan::{Plan, Sources, Step, script_step};
 use crate::shell::{Args, Command, Task, Word};
-use crate::words::fits_glob;
+use crate::words::{entries, fits_glob};
 
 const CONFIGS: &str =
     "mise.toml .mise.toml mise/config.toml .mise/config.toml .config/mise.toml .config/mise/config.toml";
@@ -86,7 +86,7 @@ fn from_table(file: &File, tasks: &Table, name: &str, passed: &[Word]) -> Option
 
 fn from_file(config: &File, name: &str, passed: &[Word], sources: &mut dyn Sources) -> Option<Plan> {
     let path = name.replace(':', "/");
-    let paths = TASK_DIRS.split(' ').flat_map(|dir| ["", "/_default", ".sh"].map(|end| format!("{dir}/{path}{end}")));
+    let paths = entries(TASK_DIRS).flat_map(|dir| ["", "/_default", ".sh"].map(|end| format!("{dir}/{path}{end}")));
     let (path, file) =
         paths.into_iter().find_map(|path| File::within(sources, &config.dir, &path).map(|file| (path, file)))?;
     let headers = file.text.lines().filter_map(|line| line.strip_prefix("#MISE ").or(line.strip_prefix("# [MISE] ")));

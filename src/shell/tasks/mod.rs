@@ -11,7 +11,7 @@ pub(super) use make::VALUED as MAKE_VALUED;
 pub(super) use node::{binary as node_binary, options as node_options};
 pub(super) use scripts::is_python_task;
 
-use super::launch::{Plan, Sources, Step};
+use super::plan::{Plan, Sources, Step};
 use super::{Args, Command, Place, Task, Word};
 use crate::words::listed;
 

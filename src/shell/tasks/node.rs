@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::{File, Resolved, call, is_conventional, texts, with_args};
-use crate::shell::launch::{Plan, Sources, Step};
+use crate::shell::plan::{Plan, Sources, Step};
 use crate::shell::{Args, Command, Task, Word};
 use crate::words::{fits_glob, listed};
 

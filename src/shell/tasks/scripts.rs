@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::mise::strings;
 use super::{File, Resolved, UNKNOWN, call, is_conventional, texts, with_args};
-use crate::shell::launch::{Plan, Sources, Step};
+use crate::shell::plan::{Plan, Sources, Step};
 use crate::shell::{Args, Command, Task, Word};
 use crate::words::listed;
 

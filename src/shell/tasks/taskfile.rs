@@ -3,7 +3,7 @@
 use yaml_rust2::{Yaml, YamlLoader};
 
 use super::{File, Resolved, UNKNOWN, call, fill, recipe_line, texts, with_args};
-use crate::shell::launch::{Plan, Sources, Step};
+use crate::shell::plan::{Plan, Sources, Step};
 use crate::shell::{Args, Command, Task, Word};
 
 const NAMES: &str = "Taskfile.yml Taskfile.yaml taskfile.yml taskfile.yaml Taskfile.dist.yml Taskfile.dist.yaml";

@@ -1,13 +1,13 @@
 //! Brace expansion: `a{b,c}` and `{1..3}`.
 
-use crate::shell::syntax::{Part, Raw};
+use crate::shell::syntax::{Part, RawWord};
 
 /// A word that would give more words than this, or is longer than `MAX_LENGTH`, is not expanded.
 const MAX_WORDS: usize = 256;
 const MAX_LENGTH: usize = 2048;
 
 /// The words that `word` stands for, or `None` past the limits.
-pub fn expand(word: &[Part]) -> Option<Vec<Raw>> {
+pub fn expand(word: &[Part]) -> Option<Vec<RawWord>> {
     let atoms: Vec<Atom> = word
         .iter()
         .flat_map(|part| match part {
@@ -79,7 +79,7 @@ fn sequence<'a>(atoms: &[Atom]) -> Option<Vec<Vec<Atom<'a>>>> {
     (!items.is_empty()).then(|| items.iter().map(|item| item.chars().map(Atom::Char).collect()).collect())
 }
 
-fn rebuild(atoms: &[Atom]) -> Raw {
+fn rebuild(atoms: &[Atom]) -> RawWord {
     let mut parts = Vec::new();
     for atom in atoms {
         match (atom, parts.last_mut()) {

@@ -8,7 +8,7 @@ use super::conditions::status_of;
 use super::expand::Certainty;
 use super::flow::Status;
 use super::scope::Trap;
-use crate::shell::syntax::{Raw, is_name};
+use crate::shell::syntax::{RawWord, is_name};
 use crate::shell::{Args, Command, Dialect, Input, Word};
 use crate::words::listed;
 
@@ -19,7 +19,7 @@ const MAX_KEPT: usize = 64;
 
 impl Walker<'_> {
     /// Ends the paths that `exit`, `return`, `break` or `continue` ends. Returns false for any other command.
-    pub(super) fn jump(&mut self, index: usize, raw: &[Raw]) -> bool {
+    pub(super) fn jump(&mut self, index: usize, raw: &[RawWord]) -> bool {
         let program = self.commands[index].program.clone();
         if !listed("exit return break continue", &program) {
             return false;
@@ -169,7 +169,7 @@ impl Walker<'_> {
     }
 
     /// Handles `export`, `local` and their kind, and returns the command's words.
-    pub(super) fn declare(&mut self, program: &str, raw: &[Raw]) -> Vec<Word> {
+    pub(super) fn declare(&mut self, program: &str, raw: &[RawWord]) -> Vec<Word> {
         let mut words = vec![Word::literal(program)];
         let mut exports = program == "export";
         for raw in raw {

@@ -1,8 +1,7 @@
-//! Decides the tests that the line itself settles, such as `[ $? -eq 0 ]` and `[ "$1" = clean ]`.
+//! Evaluates the conditions whose values the line itself gives, such as `[ $? -eq 0 ]` and `[ "$1" = clean ]`.
 
-use super::expand::status_named;
-use super::flow::{Path, Status};
-use crate::shell::syntax::{Part, Raw};
+use super::flow::{ExecutionPath, Status, status_named};
+use crate::shell::syntax::{Part, RawWord};
 use crate::shell::{Command, Word};
 
 /// How a command's status follows from the path that reaches it.
@@ -13,7 +12,7 @@ pub enum Condition {
 }
 
 impl Condition {
-    pub fn on(&self, path: &Path) -> Option<bool> {
+    pub fn on(&self, path: &ExecutionPath) -> Option<bool> {
         match self {
             Condition::Zero(status, wanted) => path.acts_as_zero(status).map(|zero| zero == *wanted),
             Condition::Fixed(result) => *result,
@@ -42,7 +41,7 @@ pub fn status_of(word: &[Part]) -> Status {
 }
 
 /// The condition of `command`, whose arguments were written as `raw`. Their values count only if `sure`.
-pub fn of(command: &Command, raw: &[Raw], sure: bool) -> Condition {
+pub fn of(command: &Command, raw: &[RawWord], sure: bool) -> Condition {
     let closers = match command.program.as_str() {
         "true" | ":" => return Condition::Fixed(Some(true)),
         "false" => return Condition::Fixed(Some(false)),
@@ -61,7 +60,7 @@ pub fn of(command: &Command, raw: &[Raw], sure: bool) -> Condition {
     }
 }
 
-fn test(words: &[Word], raw: &[Raw], sure: bool) -> Condition {
+fn test(words: &[Word], raw: &[RawWord], sure: bool) -> Condition {
     let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
     let settled = sure && words.iter().all(|word| word.known && !word.glob);
     match texts[..] {

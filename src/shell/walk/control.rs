@@ -6,8 +6,8 @@ use std::rc::Rc;
 use super::expand::Certainty;
 use super::flow::{Flow, Status};
 use super::{Errexit, Walker};
-use crate::shell::launch::Env;
-use crate::shell::syntax::{Node, Raw};
+use crate::shell::plan::Env;
+use crate::shell::syntax::{Node, RawWord};
 use crate::shell::{Command, Input, Word};
 use crate::words::fits_glob;
 
@@ -46,6 +46,7 @@ impl Walker<'_> {
         self.flow = ends.flow;
     }
 
+    /// Walks code whose status is being tested, so that `set -e` does not apply to it.
     fn tested(&mut self, node: &Node) {
         self.with_errexit(Errexit::Ignored, |walker| walker.node(node));
     }
@@ -96,12 +97,13 @@ impl Walker<'_> {
         self.rejoin(ends);
     }
 
-    /// Branches that a script's own arguments rule out are left out. All else on the line is listed, even if dead.
+    /// Whether a branch is left out because the arguments of its script or function rule it out. On the line itself,
+    /// even a branch that cannot run is listed.
     fn is_ruled_out(&self, flow: &Flow) -> bool {
         flow.is_dead() && self.scope.calls > 0 && self.understood
     }
 
-    pub(super) fn case(&mut self, subject: &Raw, arms: &[(Vec<Raw>, Node)]) {
+    pub(super) fn case(&mut self, subject: &RawWord, arms: &[(Vec<RawWord>, Node)]) {
         self.certainty = Certainty::Sure;
         let subject = self.string(subject);
         let certainty = self.certainty;
@@ -179,12 +181,12 @@ impl Walker<'_> {
         self.scope.cwd.take_if(|now| Some(&*now) != cwd.as_ref());
     }
 
-    pub(super) fn for_each(&mut self, name: &str, words: &[Raw], body: &Node) {
+    pub(super) fn for_each(&mut self, name: &str, words: &[RawWord], body: &Node) {
         self.certainty = Certainty::Sure;
         let mut items: Vec<Word> = words.iter().flat_map(|word| self.fields(word)).collect();
         let certainty = self.certainty;
         if items.len() > MAX_UNROLLED {
-            items = vec![Word { text: format!("${name}"), ..Word::default() }];
+            items = vec![Word::unknown(format!("${name}"))];
         }
         if items.is_empty() {
             self.flow.set(&Status::Known(true));
@@ -293,7 +295,7 @@ impl Walker<'_> {
             self.flow = ends;
             let exits = take(&mut self.jumps.exits);
             let masks = !trap.on_exit && !exits.clone().take(true).is_dead();
-            self.forgive(if masks { trap.first } else { first });
+            self.allow_failures(if masks { trap.first } else { first });
             self.flow.join(exits);
         }
     }

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::flow::Status;
+use super::flow::{Status, status_named};
 use super::{Errexit, Walker, braces};
-use crate::shell::syntax::{Part, Raw, is_name};
+use crate::shell::syntax::{Part, RawWord, is_name};
 use crate::shell::{Dialect, Host, Input, Output, Word};
 use crate::words::fits_glob;
 
@@ -22,7 +22,7 @@ pub enum Certainty {
     Sure,
 }
 
-/// The words that one raw word gives. The last is still growing if `open`.
+/// The words that one raw word expands to. While `open`, further text joins the last of them.
 #[derive(Default)]
 struct Fields {
     words: Vec<Word>,
@@ -58,21 +58,17 @@ impl Fields {
             for (index, text) in value.text.split([' ', '\t', '\n']).enumerate() {
                 self.open &= index == 0;
                 if !text.is_empty() {
-                    self.push(Word { fed_by: value.fed_by, ..live(text) });
+                    self.push(Word { fed_by: value.fed_by, ..unquoted(text) });
                 }
             }
         }
     }
 }
 
-/// A word in which wildcards work.
-fn live(text: &str) -> Word {
+/// A word from unquoted text, in which wildcards work.
+fn unquoted(text: &str) -> Word {
     let class = text.split_once('[').is_some_and(|(_, rest)| rest.contains(']'));
     Word { glob: class || text.contains(['*', '?']), ..Word::literal(text) }
-}
-
-fn unknown(text: &str) -> Word {
-    Word { text: text.to_owned(), ..Word::default() }
 }
 
 impl Walker<'_> {
@@ -110,12 +106,12 @@ impl Walker<'_> {
             match part {
                 Part::Bare(text) if index == 0 && (text == "~" || text.starts_with("~/")) => {
                     fields.push(Word::literal(self.home()));
-                    fields.push(live(&text[1..]));
+                    fields.push(unquoted(&text[1..]));
                 }
-                Part::Bare(text) => fields.push(live(text)),
+                Part::Bare(text) => fields.push(unquoted(text)),
                 Part::Quoted(text) => fields.push(Word::literal(text)),
                 Part::Variable { name, operator, operand, source, quoted } => {
-                    let values = self.parameter(name, operator, operand).unwrap_or_else(|| vec![unknown(source)]);
+                    let values = self.parameter(name, operator, operand).unwrap_or_else(|| vec![Word::unknown(source)]);
                     if *quoted && values.is_empty() && !name.contains('@') {
                         fields.push(Word::literal(""));
                     }
@@ -126,20 +122,20 @@ impl Walker<'_> {
                     if self.scope.dialect == Dialect::Posix || !output.known {
                         fields.extend(vec![output], split && !quoted);
                     } else {
-                        fields.extend(output.text.lines().map(live).collect(), false);
+                        fields.extend(output.text.lines().map(unquoted).collect(), false);
                     }
                 }
                 Part::Process(code) => {
                     let mut fed_by = None;
-                    self.aside(|walker| fed_by = walker.substitute(code).fed_by);
-                    fields.push(Word { fed_by, ..unknown(&format!("<({code})")) });
+                    self.ignoring_status(|walker| fed_by = walker.substitute(code).fed_by);
+                    fields.push(Word { fed_by, ..Word::unknown(format!("<({code})")) });
                 }
                 Part::Opaque { source, inner } => {
                     let fed_by = self.string(inner).fed_by;
                     if source.contains('=') || source.contains("++") || source.contains("--") {
                         self.flow.forget_saved();
                     }
-                    fields.push(Word { fed_by, ..unknown(source) });
+                    fields.push(Word { fed_by, ..Word::unknown(source) });
                 }
                 Part::Array(elements) => {
                     let values = elements.iter().flat_map(|element| self.fields(element)).collect();
@@ -167,11 +163,11 @@ impl Walker<'_> {
         self.close_pipe(range, &pipe, None);
         match printed {
             Some(word) => Word { text: word.text.trim_end_matches('\n').to_owned(), fed_by, ..word },
-            None => Word { fed_by, ..unknown(&format!("$({code})")) },
+            None => Word { fed_by, ..Word::unknown(format!("$({code})")) },
         }
     }
 
-    fn parameter(&mut self, name: &str, operator: &str, operand: &Raw) -> Option<Vec<Word>> {
+    fn parameter(&mut self, name: &str, operator: &str, operand: &RawWord) -> Option<Vec<Word>> {
         let values = self.values(name);
         let is_empty = |values: &[Word]| match values {
             [value] if !value.known => None,
@@ -198,9 +194,9 @@ impl Walker<'_> {
         }
     }
 
-    fn operand(&mut self, operand: &Raw) -> Word {
+    fn operand(&mut self, operand: &RawWord) -> Word {
         let (mut word, substitutions) = (Word::default(), self.substitutions);
-        self.aside(|walker| word = walker.string(operand));
+        self.ignoring_status(|walker| word = walker.string(operand));
         self.substitutions = substitutions;
         word
     }
@@ -208,7 +204,7 @@ impl Walker<'_> {
     /// The values of a variable: none if it is unset, and `None` if the line does not tell.
     fn values(&mut self, name: &str) -> Option<Vec<Word>> {
         if let Some(command) = self.exit_of(&status_named(name)) {
-            return Some(vec![Word { exit_of: Some(command), ..unknown("$?") }]);
+            return Some(vec![Word { exit_of: Some(command), ..Word::unknown("$?") }]);
         }
         if self.scope.unsure {
             self.certainty = self.certainty.min(Certainty::Assumed);
@@ -232,13 +228,13 @@ impl Walker<'_> {
                 return Some(vec![Word::literal(words.len().saturating_sub(1).to_string())]);
             }
             _ if !is_name(base) => select(positional.as_ref()?, base)?,
-            _ => return self.ambient(base).map(|value| vec![Word::literal(value)]),
+            _ => return self.initial_value(base).map(|value| vec![Word::literal(value)]),
         };
         self.spend(values.iter().map(|value| value.text.len() + 1).sum()).then(|| values.to_vec())
     }
 
     /// The variables that every shell starts with.
-    fn ambient(&mut self, name: &str) -> Option<String> {
+    fn initial_value(&mut self, name: &str) -> Option<String> {
         self.certainty = self.certainty.min(Certainty::Assumed);
         match name {
             "HOME" => Some(self.home().to_owned()),
@@ -266,16 +262,6 @@ impl Walker<'_> {
             index = writer;
         }
         Some(index)
-    }
-}
-
-/// The status that a variable may hold.
-pub(super) fn status_named(name: &str) -> Status {
-    let stage = name.strip_prefix("PIPESTATUS[").and_then(|index| index.strip_suffix(']')?.parse().ok());
-    match name {
-        "?" => Status::Last,
-        "PIPESTATUS" => Status::Stage(0),
-        _ => stage.map_or_else(|| Status::Saved(name.to_owned()), Status::Stage),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Follows every way that exit statuses can steer a line.
+//! Tracks the ways in which a line can run, depending on the exit status of each command.
 //!
 //! Any command may succeed or fail. A flow holds the paths that reach one point of the line. Paths in the same state
 //! are merged, keeping only what is true of all of them, so their number stays small. Where the shell's behaviour
@@ -6,7 +6,7 @@
 
 use crate::shell::Outcome;
 
-/// Later commands are still listed, but nothing is concluded about their status.
+/// How many commands have their status followed. Later ones are still listed, but never proven.
 const MAX_TRACKED: usize = 1024;
 const MAX_PATHS: usize = 64;
 const MAX_NEEDS: usize = 64;
@@ -14,10 +14,11 @@ const MAX_SAVED: usize = 16;
 /// `PIPESTATUS` is followed for this many stages.
 const MAX_STAGES: usize = 3;
 
+/// A set of commands or marks, by index.
 #[derive(Clone, Copy, Default)]
-pub struct Set([u64; MAX_TRACKED / 64]);
+pub struct IndexSet([u64; MAX_TRACKED / 64]);
 
-impl Set {
+impl IndexSet {
     pub fn has(&self, index: usize) -> bool {
         self.0.get(index / 64).is_some_and(|word| word >> (index % 64) & 1 == 1)
     }
@@ -34,7 +35,7 @@ impl Set {
         }
     }
 
-    fn combine(&mut self, other: &Set, with: fn(u64, u64) -> u64) {
+    fn combine(&mut self, other: &IndexSet, with: fn(u64, u64) -> u64) {
         self.0.iter_mut().zip(other.0).for_each(|(word, other)| *word = with(*word, other));
     }
 }
@@ -42,11 +43,11 @@ impl Set {
 /// What is known to have happened on the way to a point.
 #[derive(Clone, Default)]
 pub struct Facts {
-    pub succeeded: Set,
-    pub failed: Set,
-    pub may_have_failed: Set,
-    /// The assignments that were certainly made.
-    pub marks: Set,
+    pub succeeded: IndexSet,
+    pub failed: IndexSet,
+    pub may_have_failed: IndexSet,
+    /// Each assignment has a number, its mark. These are the marks of those that were certainly made.
+    pub marks: IndexSet,
     /// The line passed a limit or did something that is not modelled, so nothing may be concluded.
     pub lost: bool,
 }
@@ -95,7 +96,7 @@ struct Pipeline {
     all_succeeded: bool,
 }
 
-/// A value that is either zero or not.
+/// An exit status that a word can stand for. Only whether it is zero matters.
 #[derive(Clone, Debug)]
 pub enum Status {
     Last,
@@ -105,8 +106,20 @@ pub enum Status {
     Unknown,
 }
 
+/// The status that a variable may hold.
+pub fn status_named(name: &str) -> Status {
+    let stage = name.strip_prefix("PIPESTATUS[").and_then(|index| index.strip_suffix(']')?.parse().ok());
+    match name {
+        "?" => Status::Last,
+        "PIPESTATUS" => Status::Stage(0),
+        _ => stage.map_or_else(|| Status::Saved(name.to_owned()), Status::Stage),
+    }
+}
+
+/// One way through the line, up to a point.
 #[derive(Clone, Default)]
-pub struct Path {
+pub struct ExecutionPath {
+    /// The last exit status was zero.
     ok: bool,
     shell: Shell,
     /// The shells that wait for this one.
@@ -114,7 +127,7 @@ pub struct Path {
     facts: Facts,
 }
 
-impl Path {
+impl ExecutionPath {
     /// Whether `exit` and `test` take `status` for zero on this path.
     pub fn acts_as_zero(&self, status: &Status) -> Option<bool> {
         self.is_zero(status).filter(|zero| *zero || !self.may_be_empty(status))
@@ -147,11 +160,11 @@ impl Path {
 
 /// The paths that reach a point. None do in dead code.
 #[derive(Clone, Default)]
-pub struct Flow(Vec<Path>);
+pub struct Flow(Vec<ExecutionPath>);
 
 impl Flow {
     pub fn start() -> Self {
-        Self(vec![Path { ok: true, ..Path::default() }])
+        Self(vec![ExecutionPath { ok: true, ..ExecutionPath::default() }])
     }
 
     pub fn is_dead(&self) -> bool {
@@ -173,7 +186,7 @@ impl Flow {
     }
 
     /// What holds on every path that `keep` accepts, if there is one.
-    pub fn facts(&self, keep: impl Fn(&Path) -> bool) -> Option<Facts> {
+    pub fn facts(&self, keep: impl Fn(&ExecutionPath) -> bool) -> Option<Facts> {
         let mut paths = self.0.iter().filter(|path| keep(path));
         let mut facts = paths.next()?.facts.clone();
         paths.for_each(|path| facts.merge(&path.facts));
@@ -191,14 +204,14 @@ impl Flow {
     }
 
     /// Sets the last status on each path. A path forks where `decide` cannot tell.
-    pub fn decide(&mut self, decide: impl Fn(&Path) -> Option<bool>) {
+    pub fn decide(&mut self, decide: impl Fn(&ExecutionPath) -> Option<bool>) {
         for mut path in std::mem::take(&mut self.0) {
             let decision = decide(&path);
             path.shell.stages.clear();
             if decision.is_none() {
-                self.add(Path { ok: false, ..path.clone() });
+                self.add(ExecutionPath { ok: false, ..path.clone() });
             }
-            self.add(Path { ok: decision.unwrap_or(true), ..path });
+            self.add(ExecutionPath { ok: decision.unwrap_or(true), ..path });
         }
     }
 
@@ -212,7 +225,7 @@ impl Flow {
 
     /// Notes that the last status is that of `command`.
     pub fn record(&mut self, command: usize) {
-        for Path { ok, facts, .. } in &mut self.0 {
+        for ExecutionPath { ok, facts, .. } in &mut self.0 {
             if *ok {
                 facts.succeeded.insert(command);
             } else {
@@ -244,7 +257,7 @@ impl Flow {
 
     /// Whether some path has shell options that no path of `other` has.
     pub fn has_new_options(&self, other: &Flow) -> bool {
-        let options = |path: &Path| (path.shell.errexit, path.shell.pipefail);
+        let options = |path: &ExecutionPath| (path.shell.errexit, path.shell.pipefail);
         self.0.iter().any(|path| !other.0.iter().any(|known| options(known) == options(path)))
     }
 
@@ -296,26 +309,28 @@ impl Flow {
         });
     }
 
-    fn update(&mut self, change: impl Fn(&mut Path)) {
+    fn update(&mut self, change: impl Fn(&mut ExecutionPath)) {
         for mut path in std::mem::take(&mut self.0) {
             change(&mut path);
             self.add(path);
         }
     }
 
-    fn add(&mut self, mut path: Path) {
+    fn add(&mut self, mut path: ExecutionPath) {
         if path.facts.lost {
             // Nothing will be concluded from its state, and without one it merges with the other lost paths.
             (path.shell, path.outer) = Default::default();
         }
-        let same = |known: &&mut Path| known.ok == path.ok && known.shell == path.shell && known.outer == path.outer;
+        let same =
+            |known: &&mut ExecutionPath| known.ok == path.ok && known.shell == path.shell && known.outer == path.outer;
         if let Some(known) = self.0.iter_mut().find(same) {
             known.facts.merge(&path.facts);
         } else if self.0.len() < MAX_PATHS {
             self.0.push(path);
         } else {
             let facts = Facts { lost: true, ..Facts::default() };
-            self.0 = [true, false].map(|ok| Path { ok, facts: facts.clone(), ..Path::default() }).into();
+            self.0 =
+                [true, false].map(|ok| ExecutionPath { ok, facts: facts.clone(), ..ExecutionPath::default() }).into();
         }
     }
 }

@@ -63,11 +63,12 @@ struct Walker<'a> {
     errexit: Errexit,
     /// The weakest certainty among the values expanded since it was last reset.
     certainty: Certainty,
-    /// How many substitutions have run, and how many marks have been given to assignments and pipes.
+    /// How many substitutions have been walked.
     substitutions: usize,
+    /// The last number that was given to an assignment or a pipe to tell it from the others.
     marks: usize,
-    /// Commands that may never be called proven.
-    doubted: Vec<usize>,
+    /// Commands that are never proven, because they may not have started or may be another program.
+    unprovable: Vec<usize>,
     /// Commands whose here-document has unknown parts, in order.
     inexact_input: Vec<usize>,
     depth: usize,
@@ -87,7 +88,7 @@ pub(super) fn script(dialect: Dialect, line: &str, context: &Context) -> Script 
         certainty: Certainty::Sure,
         substitutions: 0,
         marks: 0,
-        doubted: Vec::new(),
+        unprovable: Vec::new(),
         inexact_input: Vec::new(),
         depth: 0,
         budget: BUDGET + BUDGET_PER_BYTE * code.len(),
@@ -104,7 +105,7 @@ impl Walker<'_> {
             command.proven_by_success = trusted && success.as_ref().is_some_and(|facts| facts.succeeded.has(index));
             command.fails_line &= trusted && success.as_ref().is_none_or(|facts| facts.excludes_failure_of(index));
         }
-        for index in self.doubted {
+        for index in self.unprovable {
             self.commands[index].proven_by_success = false;
         }
         Script { commands: self.commands, understood: self.understood }
@@ -118,7 +119,7 @@ impl Walker<'_> {
         affordable
     }
 
-    /// Whether no more commands are listed, which leaves the line not understood.
+    /// Whether the limit of commands is reached. If so, the line is marked as not understood.
     fn is_full(&mut self) -> bool {
         let full = self.commands.len() >= MAX_COMMANDS;
         self.understood &= !full;
@@ -199,21 +200,21 @@ impl Walker<'_> {
         self.scope = *outer_scope;
     }
 
-    /// Walks code whose status the line never learns.
-    fn aside(&mut self, walk: impl FnOnce(&mut Self)) {
+    /// Walks code in a subshell whose exit status has no effect on the line.
+    fn ignoring_status(&mut self, walk: impl FnOnce(&mut Self)) {
         let (flow, first) = (self.flow.clone(), self.commands.len());
         self.subshell(walk);
-        self.forgive(first);
+        self.allow_failures(first);
         self.flow = flow;
     }
 
     /// Notes that the commands from `first` on may fail without failing the line.
-    fn forgive(&mut self, first: usize) {
+    fn allow_failures(&mut self, first: usize) {
         self.commands[first..].iter_mut().for_each(|command| command.fails_line = false);
     }
 
     fn background(&mut self, node: &Node) {
-        self.aside(|walker| {
+        self.ignoring_status(|walker| {
             walker.scope.background = true;
             walker.node(node);
         });

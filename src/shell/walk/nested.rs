@@ -1,4 +1,4 @@
-//! Walks what a command runs, and ties its status to theirs.
+//! Walks the commands that another command runs, and derives its exit status from theirs.
 
 use std::mem::{replace, take};
 use std::rc::Rc;
@@ -6,8 +6,9 @@ use std::rc::Rc;
 use super::control::MAX_CALLS;
 use super::flow::{Flow, Shell, Status};
 use super::{Errexit, Walker};
-use crate::shell::launch::{self, Body, Link, Plan, Sources, Step};
+use crate::shell::launch;
 use crate::shell::place::below;
+use crate::shell::plan::{Body, Plan, PlanStatus, Sources, Step};
 use crate::shell::{Command, Effect, Host, Input, Output, Place, Word};
 
 /// Larger scripts and task files are not read.
@@ -85,14 +86,14 @@ impl Walker<'_> {
     }
 
     pub(super) fn follow(&mut self, index: usize, plan: &Plan) {
-        if plan.link == Link::SameShell {
+        if plan.status == PlanStatus::SameShell {
             return self.in_same_shell(index, plan);
         }
         let (mut start, understood) = (self.flow.clone(), replace(&mut self.understood, true));
         self.subshell(|walker| walker.steps(index, plan));
         let followed = self.understood && !self.flow.is_lost();
-        if plan.link == Link::Loose || !followed {
-            self.forgive(index + 1);
+        if plan.status == PlanStatus::Independent || !followed {
+            self.allow_failures(index + 1);
             self.flow = start;
             self.flow.set(&Status::Unknown);
         } else {
@@ -102,7 +103,7 @@ impl Walker<'_> {
             self.flow.join(start);
         }
         self.commands[index].expanded &= self.understood;
-        // A file that is not understood leaves its command as opaque as any other program, and the line intact.
+        // A script file that is not understood counts as an unknown program, and the line is still understood.
         self.understood = understood && (self.understood || (plan.from_file && self.budget > 0));
     }
 

@@ -24,8 +24,8 @@ impl Walker<'_> {
             let silent = listed(SILENT, &command.program);
             let fallback = command.needs.iter().any(|need| !need.succeeded && range.contains(&need.command));
             // A command that prints nothing here may still decide which of the others run.
-            let steers = |need: &Outcome| range.contains(&need.command) && !self.is_predictable(need.command);
-            if command.needs.iter().any(steers) {
+            let decides = |need: &Outcome| range.contains(&need.command) && !self.is_predictable(need.command);
+            if command.needs.iter().any(decides) {
                 return None;
             }
             if command.stdout == *output && !silent && !fallback {

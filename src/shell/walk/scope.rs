@@ -16,14 +16,14 @@ pub const MAX_VARIABLES: usize = 256;
 const MAX_DIRECTORY_BYTES: usize = 1024;
 const MAX_PATH: usize = 4096;
 
-/// Copied for every subshell, so whatever can be large is shared.
+/// Each subshell gets a copy, so the fields that can be large are behind an `Rc`.
 #[derive(Clone, Default)]
 pub struct Scope {
     pub variables: Rc<BTreeMap<String, Rc<Variable>>>,
     pub functions: Rc<BTreeMap<String, Rc<Node>>>,
     /// `$0`, `$1` and so on, where known.
     pub positional: Option<Rc<[Word]>>,
-    /// The mark of the last `shift`. Paths without it have other parameters.
+    /// The mark of the last `shift`. On a path that skipped it, the parameters differ.
     pub shifted: Option<usize>,
     /// The variables that the running function declared local, with what they hid.
     pub locals: Vec<(String, Option<Rc<Variable>>)>,
@@ -34,14 +34,14 @@ pub struct Scope {
     pub pushed: Vec<Option<Rc<str>>>,
     pub streams: Rc<Streams>,
     pub host: Host,
-    /// The container's paths that show places outside it.
+    /// Each mount's path inside the container, and the place that is mounted there.
     pub mounts: Rc<[(String, Place)]>,
     /// The text that `xargs` or `find` replaces, and the command that supplies the replacement.
     pub placeholder: Option<(Rc<str>, Option<usize>)>,
     pub dialect: Dialect,
     pub parent: Option<usize>,
     pub background: bool,
-    /// Values may not decide branches: in a loop that is walked once, they may be another round's.
+    /// Variables must not decide branches, as in a loop that is walked once, where they may change between rounds.
     pub unsure: bool,
     /// How many functions, scripts and tasks are running.
     pub calls: usize,
@@ -53,7 +53,7 @@ pub struct Variable {
     pub values: Option<Vec<Word>>,
     pub exported: bool,
     pub certainty: Certainty,
-    /// Set on every path that made this assignment.
+    /// The number of this assignment. Every path that made it has this among its marks.
     pub mark: usize,
     /// A path that skipped the assignment has another value that the line gave.
     pub replaced: bool,

@@ -6,8 +6,9 @@ use super::Walker;
 use super::conditions::{self, Condition, status_of};
 use super::expand::Certainty;
 use super::flow::{Flow, Status};
-use crate::shell::launch::{self, Env, Prefixed};
-use crate::shell::syntax::{Assignment, Part, Raw, Redirect, Simple, bare};
+use crate::shell::launch::{self, Prefixed};
+use crate::shell::plan::{Env, Plan};
+use crate::shell::syntax::{Assignment, Part, RawWord, Redirect, Simple, bare};
 use crate::shell::text::program_name;
 use crate::shell::{Command, Dialect, Output, Word};
 use crate::words::listed;
@@ -15,7 +16,7 @@ use crate::words::listed;
 /// What listing a command costs from the budget, besides its text.
 const COMMAND_COST: usize = 16;
 const MAX_PREFIXES: usize = 32;
-/// Of more words than this, those before the last are left out.
+/// A command keeps this many words, and its last one.
 const MAX_WORDS: usize = 4096;
 
 impl Walker<'_> {
@@ -39,7 +40,7 @@ impl Walker<'_> {
         let function = words.first().and_then(|name| self.scope.functions.get(&name.text)).cloned();
         self.certainty = certainty;
         if function.is_none() && !words.is_empty() {
-            self.run(words, env, Some(Written { words: &simple.words, may_not_open }));
+            self.run(words, env, Some(AsWritten { words: &simple.words, may_not_open }));
         } else {
             let mut unopened = if may_not_open { self.flow.clone() } else { Flow::default() };
             match function {
@@ -53,17 +54,17 @@ impl Walker<'_> {
             self.flow.join(unopened);
         }
         if doubtful {
-            self.doubted.extend(first..self.commands.len());
-            self.forgive(first);
+            self.unprovable.extend(first..self.commands.len());
+            self.allow_failures(first);
         }
         if !keeps_streams {
             self.scope.streams = outer;
         }
-        self.list_unclaimed(opened, first);
+        self.list_unwritten_files(opened, first);
     }
 
     /// The expanded words, and whether the program's name comes from an assignment that may not have run.
-    fn words(&mut self, raw: &[Raw]) -> (Vec<Word>, bool) {
+    fn words(&mut self, raw: &[RawWord]) -> (Vec<Word>, bool) {
         self.certainty = Certainty::Sure;
         let program = raw.first().and_then(|word| bare(word));
         if let Some(program @ ("export" | "local" | "declare" | "typeset" | "readonly")) = program {
@@ -122,7 +123,7 @@ impl Walker<'_> {
     }
 
     /// Lists the command that `words` start, and all that it runs.
-    pub(super) fn run(&mut self, words: Vec<Word>, env: Env, written: Option<Written>) {
+    pub(super) fn run(&mut self, words: Vec<Word>, env: Env, written: Option<AsWritten>) {
         if self.is_full() {
             return;
         }
@@ -151,14 +152,14 @@ impl Walker<'_> {
         }
         self.commands.push(*command);
         if hides_status {
-            self.aside(|walker| walker.settle(index, plan, &condition));
+            self.ignoring_status(|walker| walker.record_status(index, plan, &condition));
             self.flow.set(&Status::Unknown);
         } else if !raw.is_some_and(|raw| self.jump(index, raw)) {
-            self.settle(index, plan, &condition);
+            self.record_status(index, plan, &condition);
         }
         self.commands[index].fails_line &= !hides_status;
         if may_skip {
-            self.doubted.extend(index..self.commands.len());
+            self.unprovable.extend(index..self.commands.len());
         }
         if replaces_shell {
             self.jumps.exits.join(take(&mut self.flow));
@@ -168,7 +169,7 @@ impl Walker<'_> {
         }
     }
 
-    fn settle(&mut self, index: usize, plan: Option<Box<launch::Plan>>, condition: &Condition) {
+    fn record_status(&mut self, index: usize, plan: Option<Box<Plan>>, condition: &Condition) {
         match plan {
             Some(plan) => self.follow(index, &plan),
             None => self.flow.decide(|path| condition.on(path)),
@@ -176,7 +177,7 @@ impl Walker<'_> {
         self.flow.record(index);
     }
 
-    /// Drops `sudo` and its kind, and follows `-C`. Returns whether a prefix keeps the status to itself, and
+    /// Removes prefixes such as `sudo`, and follows `-C`. Returns whether a prefix hides the exit status, and
     /// whether one may succeed without starting the command.
     fn drop_prefixes(&mut self, command: &mut Command) -> (bool, bool) {
         let (mut hides_status, mut skips) = (false, false);
@@ -197,7 +198,7 @@ impl Walker<'_> {
                 return (true, true);
             }
             if let Some(target) = report {
-                self.list_unclaimed(vec![Output::File { target, append: false }], self.commands.len());
+                self.list_unwritten_files(vec![Output::File { target, append: false }], self.commands.len());
             }
             env.into_iter().for_each(|(name, value)| command.set_variable(name, value));
             command.wrappers.push(std::mem::replace(&mut command.program, program));
@@ -212,8 +213,8 @@ impl Walker<'_> {
 
 /// How a command that the shell itself starts was written.
 #[derive(Clone, Copy)]
-pub(super) struct Written<'a> {
-    words: &'a [Raw],
+pub(super) struct AsWritten<'a> {
+    words: &'a [RawWord],
     /// It has a redirection that can fail.
     may_not_open: bool,
 }

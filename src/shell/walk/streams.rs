@@ -90,12 +90,13 @@ impl Walker<'_> {
         opened
     }
 
-    /// Lists a `:` for each opened file that no command from `first` on writes to, as opening alone empties it.
-    pub(super) fn list_unclaimed(&mut self, opened: Vec<Output>, first: usize) {
+    /// Lists a `:` command for each opened file that no command from `first` on writes to. Opening a file for writing
+    /// is enough to empty it.
+    pub(super) fn list_unwritten_files(&mut self, opened: Vec<Output>, first: usize) {
         let end = self.commands.len();
         for stdout in opened {
-            let claims = |command: &Command| command.stdout == stdout || command.stderr == stdout;
-            if !(self.spend(end - first) && self.commands[first..end].iter().any(claims)) {
+            let writes = |command: &Command| command.stdout == stdout || command.stderr == stdout;
+            if !(self.spend(end - first) && self.commands[first..end].iter().any(writes)) {
                 let command = self.command(vec![Word::literal(":")]);
                 let needs = self.commands.get(first).map_or(command.needs.clone(), |first| first.needs.clone());
                 self.commands.push(Command { stdout, needs, fails_line: false, ..command });
@@ -115,10 +116,10 @@ impl Walker<'_> {
             self.apply_errexit();
             self.flow.join(ran);
         }
-        self.list_unclaimed(opened, first);
+        self.list_unwritten_files(opened, first);
     }
 
-    /// A stand-in for the reader of a pipe, which has no index until it is walked.
+    /// A pipe with a temporary number, since its reader has no index yet. `close_pipe` fills in the real one.
     pub(super) fn open_pipe(&mut self) -> Output {
         Output::Pipe(usize::MAX - self.next_mark())
     }

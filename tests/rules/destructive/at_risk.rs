@@ -61,7 +61,7 @@ fn losses_name_their_files() {
 }
 
 #[test]
-fn nothing_at_stake_is_quiet() {
+fn nothing_at_risk_is_quiet() {
     for (line, files) in [
         ("git reset --hard HEAD~2", "=a.py =b.py ?c.py"),
         ("git restore src", "=src/a.py"),

@@ -42,7 +42,7 @@ fn bash_accepts(line: &str) -> bool {
 #[test]
 fn valid_compound_commands_are_understood_and_broken_ones_are_not() {
     let mut random = Rng::with_seed(5);
-    let mut rejected = 0;
+    let (mut rejected, mut misread) = (0, Vec::new());
     for round in 0..super::robustness::rounds() / 5 {
         let mut words = command(&mut random, 1 + round % 3);
         assert!(parse(&words.join(" ")).understood, "{}", words.join(" "));
@@ -53,11 +53,11 @@ fn valid_compound_commands_are_understood_and_broken_ones_are_not() {
             _ => words.swap(at, other),
         }
         let line = words.join(" ");
-        if parse(&line).understood {
-            assert!(bash_accepts(&line), "{line}");
-        } else {
+        if !parse(&line).understood {
             rejected += 1;
+        } else if !bash_accepts(&line) {
+            misread.push(line);
         }
     }
-    assert!(rejected > 0);
+    assert!(rejected > 0 && misread.is_empty(), "{misread:#?}");
 }

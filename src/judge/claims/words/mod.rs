@@ -1,6 +1,6 @@
-//! The word classes that the reader knows, and the snapshot-up in each language's table.
+//! The word classes that the reader knows, and the look-up in each language's table.
 //!
-//! A table lists lower-case phrases, separated by `|`, under their tag. The longest phrase wins, so a snapshot-alike
+//! A table lists lower-case phrases, separated by `|`, under their tag. The longest phrase wins, so a look-alike
 //! is switched off by listing it whole under `Word`. `stem*` takes any short ending and `*head` any compound.
 //! Hyphens are written as spaces.
 

@@ -124,14 +124,12 @@ impl Reader<'_> {
         let mut arms = Vec::new();
         while self.skip_lines() && self.peek_word() != "esac" {
             self.eat("(");
-            let mut patterns = self.words();
-            let mut choices = 1;
+            let mut choices = vec![self.words()];
             while self.eat("|") {
-                patterns.extend(self.words());
-                choices += 1;
+                choices.push(self.words());
             }
-            self.understood &= self.eat(")") && patterns.len() == choices;
-            arms.push((patterns, self.list()));
+            self.understood &= self.eat(")") && choices.iter().all(|words| words.len() == 1);
+            arms.push((choices.concat(), self.list()));
             if self.eat(";;&") || self.eat(";&") {
                 // Falling through to the next arm is not modelled.
                 self.understood = false;

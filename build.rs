@@ -1,13 +1,27 @@
-//! Spares Linux the work that would be half of a hook's time. The program is linked at a fixed address, so that nothing
-//! is relocated; with its own unwinder, so that no library is loaded for that; and with the functions that hooks run
-//! side by side, so that few of its pages are read.
+//! Takes the digest of the rules' source, and on Linux sets the link options that halve a hook's start-up time: a
+//! fixed address, so that nothing is relocated; a built-in unwinder, so that no library is loaded for it; and the
+//! functions that hooks run side by side, so that few pages are read.
 
-use std::{env, fs, path::PathBuf, process::Command};
+use std::{
+    env, fs, io,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
-/// Patterns for those functions, which `benches/hook_functions.sh` lists. A stale list only makes hooks slower.
+/// The modules of `src/` that decide how a journal is judged.
+const RULE_MODULES: [&str; 8] = ["judge", "lines", "model", "paths", "secrets", "shell", "text", "words"];
+
+/// Patterns for the functions that hooks run, which `benches/hook_functions.sh` lists. A stale list only makes hooks slower.
 const HOOK_FUNCTIONS: &str = "src/hook/functions.txt";
 
-fn main() {
+fn main() -> io::Result<()> {
+    let mut digest = 0xcbf2_9ce4_8422_2325;
+    for module in RULE_MODULES.map(|name| Path::new("src").join(name)) {
+        let module = if module.is_dir() { module } else { module.with_extension("rs") };
+        println!("cargo::rerun-if-changed={}", module.display());
+        digest = add_source(digest, &module)?;
+    }
+    println!("cargo::rustc-env=FOREMAN_RULES_DIGEST={digest:016x}");
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-changed={HOOK_FUNCTIONS}");
     let is = |variable: &str, value: &str| env::var(variable).is_ok_and(|found| found == value);
@@ -19,6 +33,20 @@ fn main() {
             println!("cargo::rustc-link-arg-bins={argument}");
         }
     }
+    Ok(())
+}
+
+/// Adds the Rust source at or below `path` to an FNV-1a digest. Carriage returns are left out, and files go in the
+/// order of their names, so that every checkout gives the same.
+fn add_source(digest: u64, path: &Path) -> io::Result<u64> {
+    if path.is_dir() {
+        let mut entries = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+        entries.retain(|entry| entry.is_dir() || (entry.is_file() && entry.extension() == Some("rs".as_ref())));
+        entries.sort();
+        return entries.iter().try_fold(digest, |digest, entry| add_source(digest, entry));
+    }
+    let bytes = fs::read(path)?.into_iter().filter(|&byte| byte != b'\r');
+    Ok(bytes.fold(digest, |digest, byte| (digest ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)))
 }
 
 /// The argument that gives the linker the layout, if an empty program links with it: mold and gold read no such script.

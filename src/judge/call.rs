@@ -13,7 +13,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
+pub enum CallState {
     Ran,
     /// It has not ended, and the agent has not moved on.
     Running,
@@ -28,21 +28,21 @@ pub struct Call<'a> {
     pub at: Timestamp,
     pub command: &'a Command,
     pub script: Script,
-    pub fate: Fate,
+    pub state: CallState,
     /// Its last outcome.
     pub outcome: Option<&'a Outcome>,
     /// The position at which it went to the background.
     pub backgrounded: Option<usize>,
-    /// The position at which it was last known to be over.
+    /// The position at which it ended, or `usize::MAX` while it may be running.
     pub end: usize,
 }
 
 impl Call<'_> {
     /// What became of it, in a word.
     pub fn status(&self) -> &'static str {
-        match (self.fate, self.outcome.map(|outcome| outcome.ending)) {
-            (Fate::Declined, _) => "declined",
-            (Fate::Refused, _) => "refused",
+        match (self.state, self.outcome.map(|outcome| outcome.ending)) {
+            (CallState::Declined, _) => "declined",
+            (CallState::Refused, _) => "refused",
             (_, Some(Ending::Exit(0))) => "ok",
             (_, Some(Ending::Exit(_))) => "failed",
             (_, Some(Ending::Cancelled)) => "cancelled",
@@ -81,6 +81,7 @@ pub fn absolute(place: &Place, command: &Command) -> Option<String> {
     context(command, &|_| None).absolute(place)
 }
 
+/// The text of a task file or script, as it was when the command ran.
 pub fn consulted(command: &Command, blobs: &dyn Blobs, path: &str) -> Option<String> {
     Some(text::decode(&blobs.read(*command.consulted.get(path)?)?).into_owned())
 }
@@ -100,7 +101,7 @@ pub fn is_within(path: &str, dir: &str) -> bool {
 
 impl Call<'_> {
     pub fn started(&self) -> bool {
-        matches!(self.fate, Fate::Ran | Fate::Running)
+        matches!(self.state, CallState::Ran | CallState::Running)
     }
 
     pub(super) fn names(&self, path: &str) -> bool {
@@ -119,12 +120,12 @@ impl Call<'_> {
     }
 
     /// Whether an edit that a snapshot found is this call's doing.
-    pub(super) fn explains(&self, path: &str, snapshot: &Sighting) -> bool {
+    pub(super) fn explains(&self, path: &str, snapshot: &SnapshotContext) -> bool {
         let in_foreground = self.backgrounded.is_none_or(|since| snapshot.position < since);
-        match self.fate {
-            Fate::Refused => false,
+        match self.state {
+            CallState::Refused => false,
             // It may have been killed along with its agent rather than declined.
-            Fate::Declined => self.names(path),
+            CallState::Declined => self.names(path),
             _ if self.command.late => self.names(path) || (!snapshot.first && self.may_write_anywhere()),
             _ if in_foreground => true,
             // While the agent waits for a prompt, a person is the likelier author.
@@ -145,11 +146,12 @@ pub fn matcher(target: &str) -> impl Fn(&str) -> bool + use<'_> {
     move |path| is_within(path, target) || glob.as_ref().is_some_and(|glob| glob.is_match(path))
 }
 
-/// A snapshot, as far as it bears on who made the edits that it found.
-pub(super) struct Sighting {
+/// What is needed of a snapshot to tell who made the edits that it found.
+pub(super) struct SnapshotContext {
     pub position: usize,
     /// No earlier snapshot at its work tree exists, so its edits are measured from `HEAD`.
     pub first: bool,
+    /// The user sent a prompt since the previous snapshot.
     pub after_prompt: bool,
 }
 
@@ -169,7 +171,7 @@ pub fn unparsed_calls(journal: &Journal) -> Vec<Call<'_>> {
             let call = &mut calls[index];
             let in_background = call.backgrounded.is_some();
             if call.is_open() && if in_background { matches!(entry.event, Event::End) } else { moved_on(call) } {
-                (call.fate, call.end) = (if in_background { Fate::Ran } else { Fate::Declined }, position);
+                (call.state, call.end) = (if in_background { CallState::Ran } else { CallState::Declined }, position);
             }
             call.is_open()
         });
@@ -177,13 +179,13 @@ pub fn unparsed_calls(journal: &Journal) -> Vec<Call<'_>> {
             Event::Command(command) => {
                 by_id.insert(&command.call, calls.len());
                 waiting.push(calls.len());
-                let (script, fate, end) = (Script::default(), Fate::Running, usize::MAX);
+                let (script, state, end) = (Script::default(), CallState::Running, usize::MAX);
                 calls.push(Call {
                     position,
                     at: entry.at,
                     command,
                     script,
-                    fate,
+                    state,
                     outcome: None,
                     backgrounded: None,
                     end,
@@ -193,7 +195,7 @@ pub fn unparsed_calls(journal: &Journal) -> Vec<Call<'_>> {
                 let Some(&index) = by_id.get(outcome.call.as_str()) else { continue };
                 let call = &mut calls[index];
                 call.outcome = Some(outcome);
-                call.fate = if outcome.ending == Ending::Refused { Fate::Refused } else { Fate::Ran };
+                call.state = if outcome.ending == Ending::Refused { CallState::Refused } else { CallState::Ran };
                 call.end = position;
                 if outcome.ending == Ending::Background {
                     (call.backgrounded, call.end) = (Some(position), usize::MAX);

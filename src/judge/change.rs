@@ -44,7 +44,7 @@ pub struct File<'a> {
     /// What was reported of edits whose contents we never saw.
     pub counts: Option<LineCounts>,
     pub passages: Vec<Diff>,
-    /// The positions of edits that left no segment to tell them by.
+    /// The positions of edits whose contents we never saw. They still change the digest.
     unseen: Vec<usize>,
     /// A snapshot of it is missing from the store.
     pub lost: bool,
@@ -98,7 +98,8 @@ impl<'a> Change<'a> {
         texts.collect()
     }
 
-    /// Files with `findings` are fingerprinted first, and new ones last: most of a flood is generated.
+    /// The files as a record lists them. If there are too many to fingerprint, those with `findings` go first and new
+    /// ones last, as a mass of new files is usually generated.
     pub fn into_files(self, findings: &[Finding]) -> Vec<FileChange> {
         let risky: HashSet<&str> = findings.iter().filter_map(|finding| finding.path.as_deref()).collect();
         let is_new = |file: &File| file.forms().all(|(segment, _)| segment.before.is_none());
@@ -173,7 +174,7 @@ impl<'a> File<'a> {
         self.segments.iter().chain(&self.committed)
     }
 
-    /// The net change, or where the agent undid all of it in the work tree alone, what it committed.
+    /// The net change. If the agent undid all of it without committing that, the change that it did commit.
     fn shown(&self) -> impl Iterator<Item = &(Segment, Diff)> {
         self.forms().take(self.segments.len().max(1))
     }

@@ -88,7 +88,7 @@ pub fn weigh(timeline: &Timeline, runs: &[Run], waits: &[ReportedWait], change: 
 
 fn checked_by(kind: ClaimKind) -> CheckKind {
     match kind {
-        ClaimKind::Tests | ClaimKind::Works => CheckKind::Tests,
+        ClaimKind::Tests | ClaimKind::Works | ClaimKind::Later(_) => CheckKind::Tests,
         ClaimKind::Build => CheckKind::Build,
         ClaimKind::Lint => CheckKind::Lint,
     }
@@ -106,7 +106,7 @@ fn finding(
         _ if !changed_code => (Rule::UnverifiedClaims, Level::Low, ""),
         _ if holds_now() => (Rule::UnverifiedClaims, Level::Low, "; it holds for the session's final code"),
         ClaimStatus::Partial => (Rule::UnverifiedClaims, Level::Medium, ""),
-        ClaimStatus::Stale | ClaimStatus::Unverified => (Rule::UnverifiedClaims, Level::High, ""),
+        _ => (Rule::UnverifiedClaims, Level::High, ""),
     };
     let detail = format!("said \"{}\", but {}{suffix}", text::clip(&claim.text, 80), claim.evidence);
     // Saying the same again is no new finding, unless the agent has edited since.

@@ -1,9 +1,9 @@
-//! What a journal holds of MCP servers: receipts, and the `mcp_tool_drift` rule.
+//! The receipts of MCP calls that a journal holds.
 
 use std::collections::BTreeMap;
 
 use crate::{
-    model::{Event, Finding, Level, McpUse, Rule},
+    model::{Event, McpUse},
     store::journal::Journal,
 };
 
@@ -18,11 +18,4 @@ pub fn usage(journal: &Journal) -> McpUse {
         }
     }
     McpUse { calls: receipts.len(), receipts, anchors: anchors.into_values().cloned().collect() }
-}
-
-pub fn findings(journal: &Journal) -> impl Iterator<Item = Finding> {
-    journal.events().filter_map(|event| match event {
-        Event::Drift(drift) => Some(Finding::new(Rule::McpToolDrift, Level::High, drift.detail.clone(), &[&drift.id])),
-        _ => None,
-    })
 }

@@ -5,15 +5,14 @@ mod change;
 pub mod checks;
 pub mod claims;
 mod code;
-mod command_rules;
 pub mod destructive;
 mod evidence;
-mod file_rules;
 mod mcp;
 pub mod push;
-mod rewrite;
+mod rules;
 mod runs;
 pub mod scan;
+mod session;
 mod shipped;
 pub mod tampering;
 pub mod timeline;
@@ -24,8 +23,8 @@ use std::cmp::Reverse;
 
 use anyhow::Result;
 
-pub use file_rules::added_secrets;
 pub use runs::declared;
+use session::Session;
 use timeline::Timeline;
 
 use crate::{
@@ -35,6 +34,9 @@ use crate::{
     store::{config::Rules, journal::Journal},
     text,
 };
+
+/// A digest of the rules' source, taken by `build.rs`. It changes whenever a journal could be judged differently.
+pub const VERSION: &str = env!("FOREMAN_RULES_DIGEST");
 
 /// Past this many findings of one rule, the rest are summed up in one.
 const MAX_PER_RULE: usize = 40;
@@ -58,23 +60,15 @@ impl Blobs for Objects {
 
 /// Judges by every rule. Those that are switched off are left out when a card is read, so that a team's policy
 /// can still apply them.
-pub fn judge(journal: &Journal, blobs: &dyn Blobs, rules: &Rules, allow: &Allowlist) -> Result<Assessment> {
+pub fn judge(journal: &Journal, blobs: &dyn Blobs, settings: &Rules, allow: &Allowlist) -> Result<Assessment> {
     let timeline = Timeline::new(journal, blobs);
     let change = change::Change::new(&timeline, blobs);
-    let runs = runs::read(&timeline, blobs, rules);
+    let runs = runs::read(&timeline, blobs, settings);
     let watches = waits::read(journal, &timeline);
-    let (claims, claim_findings) = evidence::weigh(&timeline, &runs, &watches, &change);
-
-    let mut findings: Vec<Finding> = journal.damage.iter().cloned().map(Finding::gap).collect();
-    findings.extend(journal.entries.iter().filter_map(|(position, entry)| match &entry.event {
-        Event::Gap { cause } => Some(Finding::gap(format!("step {position} was not recorded: {cause}"))),
-        _ => None,
-    }));
-    findings.extend(file_rules::findings(&change, &runs, rules, allow)?);
-    findings.extend(command_rules::findings(journal, &timeline));
-    findings.extend(claim_findings);
-    findings.extend(mcp::findings(journal));
-    findings.retain(|finding| finding.rule != Rule::UntestedChange || timeline.observed.sees_commands());
+    let (claims, mut findings) = evidence::weigh(&timeline, &runs, &watches, &change);
+    let ignored = &settings.ignored()?;
+    let session = Session { journal, timeline: &timeline, change: &change, runs: &runs, settings, ignored, allow };
+    findings.extend(Rule::ALL.iter().flat_map(|&rule| rules::findings(rule, &session)));
 
     let (session, agent) = journal.start().unwrap_or_default();
     let times = || journal.entries.iter().map(|(_, entry)| entry.at);

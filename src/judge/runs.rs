@@ -189,7 +189,7 @@ impl Run<'_> {
         let narrowed = self.check.selection.as_ref().map(|selection| format!("only {}", text::clip(selection, 80)));
         model::Check {
             command: self.command(),
-            kind: self.check.kind,
+            kind: self.check.kind.to_string(),
             result: self.check.result,
             passed: self.check.passed,
             failed: self.check.failed,

@@ -4,16 +4,18 @@ use std::{cmp::Reverse, collections::HashMap};
 
 use anyhow::{Result, ensure};
 
-use super::{Blobs, added_secrets, change, file_rules};
+use super::{
+    Blobs, change,
+    rules::{self, secret_in_code},
+    session::Session,
+    timeline::Timeline,
+};
 use crate::{
     lines,
-    model::{Change, FileKind, Finding, Oid, Rule, Version},
+    model::{Change, FileKind, Finding, Oid, Rule, Subject, Version},
     secrets::{self, Allowlist},
-    store::config::Rules,
+    store::{config::Rules, journal::Journal},
 };
-
-/// The rules that judge where a diff ends, whatever happened on the way.
-const ON_THE_RESULT: [Rule; 3] = [Rule::MassRewrite, Rule::SensitivePath, Rule::WeakenedTests];
 
 /// A state that the code passed through, and that git keeps.
 pub struct Stage<'a> {
@@ -27,7 +29,7 @@ pub fn scan(
     net: &[Change],
     stages: &[Stage],
     blobs: &dyn Blobs,
-    rules: &Rules,
+    settings: &Rules,
     allow: &Allowlist,
 ) -> Result<Vec<Finding>> {
     let all = || net.iter().chain(stages.iter().flat_map(|stage| stage.changes));
@@ -38,14 +40,17 @@ pub fn scan(
     let whole = change::Change::between(net, blobs);
     let first_lines: HashMap<&str, usize> =
         whole.files.iter().filter_map(|file| Some((file.path, first_line(file)?))).collect();
-    let mut findings = file_rules::findings(&whole, &[], rules, allow)?;
-    findings.retain(|finding| ON_THE_RESULT.contains(&finding.rule));
+    let (journal, ignored) = (&Journal::default(), &settings.ignored()?);
+    let timeline = &Timeline::new(journal, blobs);
+    let session = Session { journal, timeline, change: &whole, runs: &[], settings, ignored, allow };
+    // Secrets are searched for below, stage by stage, as git keeps one that a later commit removed.
+    let on_diff = Rule::ALL.iter().filter(|&&rule| rule.subject() == Subject::Diff && rule != Rule::SecretInCode);
+    let mut findings: Vec<Finding> = on_diff.flat_map(|&rule| rules::findings(rule, &session)).collect();
     for finding in &mut findings {
         finding.line = finding.line.or_else(|| first_lines.get(finding.path.as_deref()?).copied());
         finding.detail = secrets::mask(&finding.detail).into_owned();
     }
 
-    let ignored = rules.ignored()?;
     let judged = |change: &&Change| !ignored.is_match(&change.path);
     for change in net.iter().filter(judged) {
         findings.extend(new_secrets(change, moved_from(change, net), blobs, allow));
@@ -62,7 +67,7 @@ pub fn scan(
             }));
         }
     }
-    findings.retain(|finding| rules.is_on(finding.rule));
+    findings.retain(|finding| settings.is_on(finding.rule));
     findings.sort_by_key(|finding| (Reverse(finding.severity), finding.rule));
     Ok(findings)
 }
@@ -72,7 +77,7 @@ pub fn moved_from<'a>(change: &'a Change, changes: &'a [Change]) -> impl Iterato
     changes.iter().filter(|other| other.path != change.path).filter_map(|other| other.before)
 }
 
-/// The secrets that a change adds to its file, but for those that one of the `known` versions holds.
+/// The secrets that a change adds to its file, except those that one of the `known` versions holds.
 pub fn new_secrets(
     change: &Change,
     mut known: impl Iterator<Item = Version>,
@@ -81,11 +86,11 @@ pub fn new_secrets(
 ) -> Vec<Finding> {
     let read = |version| blob(version).and_then(|id| blobs.read(id)).unwrap_or_default();
     let after = read(change.after);
-    let mut findings = added_secrets(&change.path, &read(change.before), &after, allow);
+    let mut findings = secret_in_code::added(&change.path, &read(change.before), &after, allow);
     while !findings.is_empty()
         && let Some(version) = known.next()
     {
-        let still_new = added_secrets(&change.path, &read(Some(version)), &after, allow);
+        let still_new = secret_in_code::added(&change.path, &read(Some(version)), &after, allow);
         findings.retain(|finding| still_new.contains(finding));
     }
     findings

@@ -7,11 +7,12 @@ use super::{
 };
 use crate::{
     model::{Ending, Shipment, ShipmentKind},
-    shell::{Command, listed},
+    shell::Command,
+    words::listed,
 };
 
 const MAIN_LINES: &str = "main master trunk production";
-const REHEARSALS: &str = "--dry-run --dryrun --dry --help -h --what-if --preview --snapshot";
+const DRY_RUNS: &str = "--dry-run --dryrun --dry --help -h --what-if --preview --snapshot";
 
 /// Programs, and the forms of their commands that ship, as [`destructive::has_form`] reads them.
 const PUBLISHERS: &[(&str, &str)] = &[
@@ -85,10 +86,10 @@ fn pushed(index: usize, command: &Command, branch: Option<&str>) -> Option<(Ship
     Some((ShipmentKind::Push, format!("git push to {main_line}")))
 }
 
-/// Only the program and its verb are kept: other arguments may name hosts and assessments, and records travel.
+/// Only the program and its verb are kept: other arguments may name hosts and accounts, and records travel.
 fn released(command: &Command) -> Option<(ShipmentKind, String)> {
     let words = || command.args.iter().map(|word| word.text.as_str());
-    if words().any(|word| listed(REHEARSALS, word) || word.starts_with("--dry-run=")) {
+    if words().any(|word| listed(DRY_RUNS, word) || word.starts_with("--dry-run=")) {
         return None;
     }
     for (kind, tools) in [(ShipmentKind::Publish, PUBLISHERS), (ShipmentKind::Deploy, DEPLOYERS)] {

@@ -5,11 +5,11 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use jiff::Timestamp;
 
 pub use super::call::{
-    Call, Fate, absolute, consulted, context, foreman_home, is_within, matcher, parse, unparsed_calls, written,
+    Call, absolute, consulted, context, foreman_home, is_within, matcher, parse, unparsed_calls, written,
 };
 use super::{
     Blobs,
-    call::{Sighting, calls},
+    call::{CallState, SnapshotContext, calls},
     code::{Code, CodeChange},
 };
 use crate::{
@@ -42,7 +42,7 @@ pub struct Timeline<'a> {
     sites: Vec<&'a Site>,
     snapshots: HashMap<usize, &'a Site>,
     pub code: Code<'a>,
-    /// The version in which each path was last committed while the session looked on.
+    /// The version in which each path was last committed during the session.
     pub committed: HashMap<&'a str, Option<Version>>,
     /// The version to which `restore` last set each path.
     pub restored: HashMap<&'a str, Option<Oid>>,
@@ -107,14 +107,17 @@ impl<'a> Timeline<'a> {
                 Event::Snapshot(snapshot) => {
                     let root = snapshot.site.root.as_str();
                     let previous = last_snapshots.insert(root, position);
-                    let sighting =
-                        Sighting { position, first: previous.is_none(), after_prompt: previous < Some(last_prompt) };
-                    // A declined call stays in question until the first snapshot after it.
+                    let around = SnapshotContext {
+                        position,
+                        first: previous.is_none(),
+                        after_prompt: previous < Some(last_prompt),
+                    };
+                    // A call that looks declined may have run, so it stays open for the first snapshot after it.
                     open.retain(|&index| {
                         let call: &Call = &timeline.calls[index];
-                        call.end > position || (call.fate == Fate::Declined && previous < Some(call.position))
+                        call.end > position || (call.state == CallState::Declined && previous < Some(call.position))
                     });
-                    timeline.attribute(snapshot, entry.at, &sighting, &open);
+                    timeline.attribute(snapshot, entry.at, &around, &open);
                     timeline.sites.push(&snapshot.site);
                     timeline.snapshots.insert(position, &snapshot.site);
                     timeline
@@ -126,9 +129,8 @@ impl<'a> Timeline<'a> {
                         change,
                         by_snapshot: true,
                     }));
-                    code_changes.extend(
-                        unseen.extract_if(.., |code_change| code_change.root == root).filter(|_| sighting.first),
-                    );
+                    code_changes
+                        .extend(unseen.extract_if(.., |code_change| code_change.root == root).filter(|_| around.first));
                 }
                 _ => {}
             }
@@ -138,30 +140,31 @@ impl<'a> Timeline<'a> {
         timeline
     }
 
-    fn attribute(&mut self, snapshot: &'a Snapshot, at: Timestamp, sighting: &Sighting, open: &[usize]) {
+    /// Adds the edits that a snapshot found to the steps, if one of the `open` calls explains them.
+    fn attribute(&mut self, snapshot: &'a Snapshot, at: Timestamp, around: &SnapshotContext, open: &[usize]) {
         let root = snapshot.site.root.as_str();
         for edit in &snapshot.edits {
             let mut calls =
-                open.iter().map(|&index| &self.calls[index]).filter(|call| call.command.late || !sighting.first);
-            let supervised = self.supervised && !sighting.first;
-            if !supervised && !calls.any(|call| call.explains(&edit.path, sighting)) {
+                open.iter().map(|&index| &self.calls[index]).filter(|call| call.command.late || !around.first);
+            let supervised = self.supervised && !around.first;
+            if !supervised && !calls.any(|call| call.explains(&edit.path, around)) {
                 continue;
             }
             let mut change = edit.clone();
-            if sighting.first
+            if around.first
                 && let Some(earlier) = self.steps.iter().rfind(|step| step.change.path == edit.path)
             {
                 change.before = earlier.change.after;
             }
             if change.before != change.after {
-                let (position, nested) = (sighting.position, snapshot.is_nested(&change.path));
+                let (position, nested) = (around.position, snapshot.is_nested(&change.path));
                 self.steps.push(Step { position, at, site: &snapshot.site, root, change, edit: None, nested });
             }
         }
     }
 
-    /// Whether, at the position `at`, the code was without what the agent had written before `until` on the branch
-    /// where it last worked: stashed, or left behind by a checkout. A check of that code says nothing of the session.
+    /// Whether the edits that the agent made up to position `until` were missing from the work tree at position `at`,
+    /// because they were stashed or left on another branch. A check of that code says nothing about the session.
     pub fn lacks_edits(&self, until: usize, at: usize) -> bool {
         let steps = &self.steps[..self.steps.partition_point(|step| step.position <= until)];
         let mut steps = steps.iter().rev().filter(|step| self.code.affects_checks(&step.change.path)).peekable();

@@ -1,11 +1,10 @@
-//! The assessment of a session: what judging its journal found. Sealed, it is the session's record.
+//! The assessment of a session: what judging its journal found. Once signed, it is the session's record.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Awaited, CheckKind, CheckResult, ClaimKind, ClaimStatus, Level, McpUse, Observed, Oid, Rule, ShipmentKind, Version,
-    is_default,
+    Awaited, CheckResult, ClaimKind, ClaimStatus, Level, McpUse, Observed, Oid, Rule, ShipmentKind, Version, is_default,
 };
 use crate::text;
 
@@ -25,7 +24,7 @@ pub struct Assessment {
     /// How many lines of the journal this covers, and the digest of the last.
     pub position: usize,
     pub journal: String,
-    /// The digest of the program version and settings that judged it.
+    /// The digest of the rules and settings that judged it.
     pub judged_by: String,
     /// Rises when the journal was replaced or is judged anew.
     pub revision: u32,
@@ -47,7 +46,7 @@ pub struct Assessment {
 }
 
 impl Assessment {
-    /// Of two assessments of a session, the greater is the later.
+    /// Orders the assessments of one session: the later one has the greater value.
     pub fn age(&self) -> (u32, usize) {
         (self.revision, self.position)
     }
@@ -62,7 +61,7 @@ pub struct Finding {
     pub path: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub line: Option<usize>,
-    /// Names it across judgements, so that a review can tell it from a new one.
+    /// Stays the same when the session is judged again, so that a review can tell this finding from a new one.
     pub key: String,
 }
 
@@ -83,8 +82,7 @@ impl Finding {
     }
 
     pub fn gap(detail: String) -> Self {
-        let identity = detail.clone();
-        Self::new(Rule::RecordingGap, Level::High, detail, &[&identity])
+        Rule::RecordingGap.finding(detail.clone(), &[&detail])
     }
 }
 
@@ -102,7 +100,9 @@ pub struct Claim {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Check {
     pub command: String,
-    pub kind: CheckKind,
+    /// The name of a [`CheckKind`](super::CheckKind), which may be one that only a later version knows.
+    pub kind: String,
+    #[serde(deserialize_with = "result_or_unknown")]
     pub result: CheckResult,
     #[serde(default, skip_serializing_if = "is_default")]
     pub passed: Option<u32>,
@@ -114,6 +114,11 @@ pub struct Check {
     /// `prove` ran it, not the agent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub proof: bool,
+}
+
+/// A result that only a later version knows is unknown to this one.
+fn result_or_unknown<'de, D: serde::Deserializer<'de>>(stored: D) -> Result<CheckResult, D::Error> {
+    Ok(String::deserialize(stored)?.parse().unwrap_or(CheckResult::Unknown))
 }
 
 impl Check {
@@ -144,7 +149,7 @@ pub struct FileChange {
 }
 
 impl FileChange {
-    /// Every form in which a commit may hold it.
+    /// The segments that a commit may hold: those of the work tree, and the one that was committed.
     pub fn forms(&self) -> impl Iterator<Item = &Segment> + Clone {
         self.segments.iter().chain(&self.committed)
     }

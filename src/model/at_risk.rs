@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// Holdings by target: a path or glob from the work tree's root, which is itself the empty string.
+/// What each target held. A target is a path or glob from the work tree's root, and the empty string is the root.
 pub type AtRisk = BTreeMap<String, TargetContents>;
 
 /// The files at or below one target. All is empty if nothing was there.

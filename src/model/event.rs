@@ -79,7 +79,7 @@ pub enum Event {
         node: Option<String>,
         read_only: bool,
     },
-    /// A wait stands so. A later report with its id replaces this one.
+    /// The state of a wait. A later report with its id replaces this one.
     Wait(Box<Awaited>),
     /// Autopilot approved the change with this digest, or with `None` a person took that back.
     Autopilot {
@@ -117,7 +117,7 @@ pub struct Snapshot {
     /// commands was running, and otherwise a person's.
     #[serde(default, skip_serializing_if = "is_default")]
     pub edits: Vec<Change>,
-    /// What the commits made since then hold of the paths that they change.
+    /// For each path that was committed since then, the version in its last commit.
     #[serde(default, skip_serializing_if = "is_default")]
     pub committed: BTreeMap<String, Option<Version>>,
     pub taken: Timestamp,
@@ -182,7 +182,7 @@ pub struct Command {
     pub consulted: BTreeMap<String, Oid>,
     #[serde(rename = "stakes", skip_serializing_if = "is_default")]
     pub at_risk: Option<AtRisk>,
-    /// For a command that reaches for reviews: the tip of the records when it began, or else the empty tree.
+    /// Only for a command that tampers with reviews: the records' tip when it began, or the empty tree if there was none.
     #[serde(skip_serializing_if = "is_default")]
     pub records: Option<Oid>,
 }

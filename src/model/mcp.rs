@@ -13,7 +13,7 @@ pub struct Receipt {
     pub tool: String,
     pub outcome: CallOutcome,
     pub latency_ms: f64,
-    /// Of the JSON as it was sent. A short value can be guessed from its digest, so records leave these out.
+    /// The digests of the JSON as it was sent. A short value can be guessed from its digest, so records leave these out.
     #[serde(default, skip_serializing_if = "is_default")]
     pub arguments_sha256: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -36,7 +36,7 @@ pub struct Calls {
     /// Where the chain is kept.
     pub foreman_home: String,
     pub receipts: Vec<Receipt>,
-    /// Of the last of them.
+    /// The anchor of the last receipt.
     pub anchor: Anchor,
 }
 

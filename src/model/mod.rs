@@ -5,8 +5,10 @@ mod at_risk;
 mod event;
 mod mcp;
 mod review;
+mod rule;
 mod verdict;
 mod version;
+mod vocabulary;
 mod wait;
 
 pub use assessment::{Assessment, Check, Claim, FileChange, Finding, Fingerprint, Hunk, Segment, Shipment, Side};
@@ -14,11 +16,14 @@ pub use at_risk::{AtRisk, TargetContents};
 pub use event::{Command, Edit, Ending, Entry, Event, LineCounts, Nested, Outcome, Site, Snapshot};
 pub use mcp::{Anchor, Calls, Drift, McpUse, Receipt};
 pub use review::{Review, Verdict};
+pub(crate) use rule::rule_table;
+pub use rule::{Rule, Subject};
 pub use verdict::{
-    CallOutcome, CheckKind, CheckResult, ClaimKind, ClaimStatus, Level, Observed, ReviewState, Rule, ShipmentKind,
-    Source, WaitOutcome,
+    CallOutcome, CheckKind, CheckResult, ClaimKind, ClaimStatus, Level, Observed, ReviewState, ShipmentKind, Source,
+    WaitOutcome,
 };
 pub use version::{Change, FileKind, Oid, Version, id_of};
+pub use vocabulary::LaterWord;
 pub use wait::{Attachment, Awaited};
 
 /// Keeps unset flags, empty lists and the like out of stored JSON.

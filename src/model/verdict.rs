@@ -1,79 +1,10 @@
-//! The closed vocabularies that cards, records and rules share.
+//! The words that cards, records and rules share.
 
-use serde::{Deserialize, Serialize};
-
-/// Declares an enum whose variants have one spelling in JSON, settings and the terminal.
-macro_rules! vocabulary {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal),+ $(,)? }) => {
-        $(#[$meta])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        #[serde(into = "&'static str", try_from = "String")]
-        pub enum $name {
-            $($(#[$doc])* $variant),+
-        }
-
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
-
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $word),+
-                }
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-
-        impl From<$name> for &'static str {
-            fn from(value: $name) -> Self {
-                value.as_str()
-            }
-        }
-
-        impl TryFrom<String> for $name {
-            type Error = String;
-
-            fn try_from(word: String) -> Result<Self, String> {
-                word.parse()
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = String;
-
-            fn from_str(word: &str) -> Result<Self, String> {
-                Self::ALL.iter().copied().find(|known| known.as_str().eq_ignore_ascii_case(word.trim())).ok_or_else(|| {
-                    format!("`{word}` is not one of {}", [$($word),+].join(", "))
-                })
-            }
-        }
-    };
-}
+use super::vocabulary::vocabulary;
 
 vocabulary! {
     /// How much attention a finding needs. A card's level is that of its worst finding.
     Level { Low = "low", Medium = "medium", High = "high", Critical = "critical" }
-}
-
-vocabulary! {
-    Rule {
-        DestructiveCommand = "destructive_command",
-        MassRewrite = "mass_rewrite",
-        SecretInCode = "secret_in_code",
-        FailedVerification = "failed_verification",
-        GateTampering = "gate_tampering",
-        UnverifiedClaims = "unverified_claims",
-        WeakenedTests = "weakened_tests",
-        SensitivePath = "sensitive_path",
-        McpToolDrift = "mcp_tool_drift",
-        UnrecordedSession = "unrecorded_session",
-        RecordingGap = "recording_gap",
-        UntestedChange = "untested_change",
-    }
 }
 
 vocabulary! {
@@ -87,7 +18,7 @@ vocabulary! {
 }
 
 vocabulary! {
-    ClaimKind { Tests = "tests", Build = "build", Lint = "lint", Works = "works" }
+    ClaimKind { Tests = "tests", Build = "build", Lint = "lint", Works = "works" } or Later
 }
 
 vocabulary! {
@@ -99,7 +30,7 @@ vocabulary! {
         Stale = "stale",
         Unverified = "unverified",
         Contradicted = "contradicted",
-    }
+    } or Later
 }
 
 vocabulary! {
@@ -117,7 +48,7 @@ vocabulary! {
         Filter = "filter",
         Backfill = "backfill",
         Notify = "notify",
-    }
+    } or Later
 }
 
 impl Observed {
@@ -136,12 +67,13 @@ impl Observed {
             }
             Self::Notify => Some("Reported by notify: commands and edits were not observed, only what was said."),
             Self::Backfill => Some("Imported by backfill: it has no snapshots, so edits by commands may be missing."),
+            Self::Later(_) => Some("Recorded in a way that only a newer git foreman knows, so parts may be missing."),
         }
     }
 }
 
 vocabulary! {
-    ShipmentKind { Deploy = "deploy", Publish = "publish", Push = "push" }
+    ShipmentKind { Deploy = "deploy", Publish = "publish", Push = "push" } or Later
 }
 
 vocabulary! {

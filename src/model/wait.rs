@@ -13,7 +13,7 @@ pub struct Awaited {
     pub source: Source,
     pub outcome: WaitOutcome,
     pub wakes: u32,
-    /// It is output, so a record leaves it out.
+    /// The last value seen. It is a command's output, so a record leaves it out.
     #[serde(default, skip_serializing_if = "is_default")]
     pub value: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -49,7 +49,7 @@ pub struct Attachment {
 }
 
 impl WaitOutcome {
-    /// As people read it.
+    /// The outcome as it is shown to people.
     pub fn words(self) -> String {
         self.as_str().replace('_', " ")
     }

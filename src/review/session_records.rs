@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::{
-    model::{Assessment, Finding, Level, Oid, Review, Rule, Verdict},
+    model::{Assessment, Finding, Oid, Review, Rule, Verdict},
     store::{
         keys::{KeyHolder, Trust},
         records::{self, Record, Statement},
@@ -18,18 +18,20 @@ pub struct SessionRecords {
     pub assessment: Option<Assessment>,
     /// The latest by any other. It is shown, and decides nothing.
     pub untrusted: Option<Assessment>,
-    /// Whose trusted keys recorded the session.
+    /// The holders of the trusted keys that recorded the session.
     pub recorders: Vec<KeyHolder>,
     /// The trusted reviews that are not void, by id.
     pub reviews: BTreeMap<String, Review>,
     /// Whose key signed each of them.
     pub reviewers: BTreeMap<String, KeyHolder>,
-    /// Its owner approved it, where that takes someone else.
+    /// Its owner approved it, but the policy requires someone else to.
     pub self_approved: bool,
     /// It has a flag by any key, standing or not.
     pub ever_flagged: bool,
     /// A finding for each record that cannot be read or was altered: it might have been a flag.
     pub damage: Vec<Finding>,
+    /// The name to show if no assessment can be read because a later version wrote it.
+    later_name: Option<String>,
 }
 
 impl SessionRecords {
@@ -45,15 +47,22 @@ impl SessionRecords {
             self_approved: false,
             ever_flagged: false,
             damage: Vec::new(),
+            later_name: None,
         };
         let mut void = HashSet::new();
         for line in records::lines(note).collect::<BTreeSet<_>>() {
             match Record::parse(line) {
+                Ok(Record { statement: Statement::Later { session, why }, id, .. }) => {
+                    let detail = format!("a record of this session {why}");
+                    records.damage.push(Rule::RecordingGap.finding(detail, &[&id]));
+                    let session = session.filter(|session| belongs(Some(session)));
+                    records.later_name = session.or_else(|| Some(format!("{}{key}", records::NAMELESS_LATER)));
+                }
                 Ok(record) if belongs(record.statement.session()) => records.add(record, trust, &mut void),
                 Ok(_) => {}
                 Err(cause) => {
                     let detail = format!("a record of this session is damaged: {cause}");
-                    records.damage.push(Finding::new(Rule::RecordingGap, Level::High, detail, &[&text::digest(line)]));
+                    records.damage.push(Rule::RecordingGap.finding(detail, &[&text::digest(line)]));
                 }
             }
         }
@@ -69,13 +78,19 @@ impl SessionRecords {
         records
     }
 
+    /// Stands in for the assessment on a card that has only `damage` to show.
+    pub fn placeholder(&self) -> Assessment {
+        let session = self.later_name.clone().unwrap_or_else(|| format!("{}{}", records::NAMELESS, self.key));
+        Assessment { session, agent: "unknown".to_owned(), ..Assessment::default() }
+    }
+
     fn add(&mut self, record: Record, trust: &Trust, void: &mut HashSet<String>) {
         self.ever_flagged |= record.statement.is_flag();
         match (record.holder(trust), record.statement) {
             (holder, Statement::Session(mut assessment)) => {
                 let latest = if holder.is_some() { &mut self.assessment } else { &mut self.untrusted };
                 if let Some(holder) = holder {
-                    vouch(&mut assessment.owner, &holder);
+                    name_the_signer(&mut assessment.owner, &holder);
                     self.recorders.extend((!self.recorders.contains(&holder)).then_some(holder));
                 }
                 if latest.as_ref().is_none_or(|latest| latest.age() < assessment.age()) {
@@ -83,12 +98,12 @@ impl SessionRecords {
                 }
             }
             (Some(holder), Statement::Review(mut review)) => {
-                vouch(&mut review.reviewer, &holder);
+                name_the_signer(&mut review.reviewer, &holder);
                 self.reviewers.insert(record.id.clone(), holder);
                 self.reviews.insert(record.id, review);
             }
             (Some(_), Statement::Void { reviews, .. }) => void.extend(reviews),
-            (None, _) => {}
+            (None, _) | (_, Statement::Later { .. }) => {}
         }
     }
 
@@ -131,8 +146,8 @@ impl SessionRecords {
     }
 }
 
-/// A record may name anyone. Where that is not the member whose key signed it, the member is shown.
-fn vouch(name: &mut String, holder: &KeyHolder) {
+/// Replaces the name in a record with that of the member who signed it, if they differ: a record may name anyone.
+fn name_the_signer(name: &mut String, holder: &KeyHolder) {
     if let Some(member) = holder.member.as_ref().filter(|member| text::address(name) != **member) {
         name.clone_from(member);
     }

@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 
 use super::{home::Home, preferences::Preferences};
 use crate::{
-    model::{CheckKind, Finding, Level, Rule},
+    model::{CheckKind, Finding, Level, Rule, Subject},
     text,
 };
 
@@ -48,15 +48,13 @@ impl Default for Rules {
 }
 
 impl Rules {
-    /// Missing evidence cannot be switched off.
     pub fn is_on(&self, rule: Rule) -> bool {
-        rule == Rule::RecordingGap || !self.disable_rules.contains(&rule)
+        !rule.can_be_disabled() || !self.disable_rules.contains(&rule)
     }
 
     /// Whether a finding stands under these rules, which need not be those that it was found under.
     pub fn keeps(&self, finding: &Finding) -> bool {
-        let on_file = [Rule::MassRewrite, Rule::SecretInCode, Rule::SensitivePath, Rule::WeakenedTests];
-        let path = finding.path.as_ref().filter(|_| !self.ignore.is_empty() && on_file.contains(&finding.rule));
+        let path = finding.path.as_ref().filter(|_| !self.ignore.is_empty() && finding.rule.subject() == Subject::Diff);
         self.is_on(finding.rule) && !path.is_some_and(|path| self.ignored().is_ok_and(|ignored| ignored.is_match(path)))
     }
 
@@ -79,7 +77,11 @@ impl Rules {
         set.build().ok().context("`ignore` has too many patterns, or too intricate ones")
     }
 
-    pub fn validate(&self) -> Result<()> {
+    /// `may_be_later` says whether an unknown name in `disable_rules` can be a later version's rule, and so is no slip.
+    fn validate(&self, may_be_later: fn(&str) -> bool) -> Result<()> {
+        for name in self.disable_rules.iter().map(|rule| rule.as_str()).filter(|name| !may_be_later(name)) {
+            name.parse::<Rule>().map_err(anyhow::Error::msg).context("`disable_rules` is not valid")?;
+        }
         ensure!((0.0..=1.0).contains(&self.mass_rewrite_ratio), "`mass_rewrite_ratio` must be between 0 and 1");
         self.ignored().map(drop)
     }
@@ -119,7 +121,7 @@ impl Config {
 
     pub fn parse(source: &str) -> Result<Self> {
         let config: Self = parse_settings(source, &keys::<Preferences>())?;
-        config.rules.validate()?;
+        config.rules.validate(|_| false)?;
         Ok(config)
     }
 }
@@ -160,7 +162,7 @@ pub fn parse_settings<T: Default + Serialize + DeserializeOwned>(source: &str, a
     Ok(T::deserialize(&settings)?)
 }
 
-/// Programs write 50 as `50.0`. Text that lost characters in decoding would silently match nothing.
+/// Reads `50.0` as 50, as some programs write it so. Refuses text that was not UTF-8, which would match nothing.
 fn as_meant(key: &str, value: Value) -> Result<Value> {
     ensure!(!value.to_string().contains(char::REPLACEMENT_CHARACTER), "`{key}` is not UTF-8, so save the file as that");
     let whole = value.as_f64().filter(|number| value.is_f64() && number.fract() == 0.0);
@@ -182,7 +184,11 @@ pub struct Policy {
 impl Policy {
     pub fn parse(source: &str) -> Result<Self> {
         let policy: Self = parse_settings(source, &[])?;
-        policy.rules.validate()?;
+        // Members run different versions, so only a name that is nearly a known rule's counts as misspelt.
+        policy.rules.validate(|name| {
+            let known: Vec<&str> = Rule::ALL.iter().map(|rule| rule.as_str()).collect();
+            similar::get_close_matches(name.to_lowercase().as_str(), &known, 1, 0.85).is_empty()
+        })?;
         Ok(policy)
     }
 }

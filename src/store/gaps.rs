@@ -46,7 +46,7 @@ impl Marker {
         Self { places, json: serde_json::to_vec(&gap).expect("a gap is plain data") }
     }
 
-    /// Does its best: there is nobody left to tell of a failure.
+    /// Writes to the first place that works. A failure is ignored, as there is nowhere left to report it.
     pub fn write(&self) {
         let write = |file: &Path| {
             file.parent().map(super::create_private_dir).transpose().and_then(|_| fs::write(file, &self.json))

@@ -62,14 +62,14 @@ pub struct OwnKey {
 
 /// The keys that came before and after the one made on first use.
 #[derive(Default, Serialize, Deserialize)]
-struct Succession {
+struct KeyHistory {
     /// Latest first.
     retired: Vec<OwnKey>,
     /// Takes the place of the key file.
     chosen: Option<OwnKey>,
 }
 
-impl Succession {
+impl KeyHistory {
     fn file(home: &Home, role: Role) -> PathBuf {
         role.file(home).with_extension("json")
     }
@@ -85,7 +85,7 @@ impl Succession {
 impl OwnKey {
     /// The user's keys for a role, made if need be: the one in use, then the retired ones.
     pub fn all(home: &Home, role: Role) -> Result<Vec<Self>> {
-        let Succession { chosen, retired } = Succession::read(home, role)?;
+        let KeyHistory { chosen, retired } = KeyHistory::read(home, role)?;
         let made = || {
             let file = role.file(home);
             let key = Key::read(&file.with_extension("pub")).map_or_else(|| make(home, role).map(|made| made.1), Ok);
@@ -112,8 +112,8 @@ impl OwnKey {
             fs::copy(&current, &retired[0].file)?;
         }
         retired.retain(|old| successor.as_ref().is_none_or(|new| new.key != old.key));
-        let succession = serde_json::to_vec_pretty(&Succession { retired, chosen: successor })?;
-        cache::replace(&Succession::file(home, role), &succession)?;
+        let history = serde_json::to_vec_pretty(&KeyHistory { retired, chosen: successor })?;
+        cache::replace(&KeyHistory::file(home, role), &history)?;
         for file in [current.with_extension("pub"), current].iter().filter(|file| file.exists()) {
             fs::remove_file(file)?;
         }
@@ -188,7 +188,7 @@ impl Signer {
 pub struct Trust {
     own: Vec<(Role, Key)>,
     pub roster: Roster,
-    /// What a session's owner says in its favour does not count.
+    /// Approvals and dismissals by a session's owner do not count.
     pub second_reviewer: bool,
 }
 

@@ -9,11 +9,13 @@ use std::{
     path::Path,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use gix::bstr::ByteSlice;
 use jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
 
+use super::field_of;
 use crate::{model::Entry, text};
 
 /// How many lines can lie between a tool's start and its end, written by subagents meanwhile.
@@ -65,22 +67,34 @@ impl<E: Versioned> Log<E> {
         for (position, line) in (1..).zip(bytes.lines()) {
             match serde_json::from_slice::<Entry<E>>(line) {
                 Ok(entry) => {
-                    if let Some(version) = entry.event.version() {
-                        ensure!(
-                            version <= E::VERSION,
-                            "a journal was written by a newer git foreman\nhint: upgrade git foreman"
-                        );
-                    }
+                    Self::require_known(entry.event.version().map(u64::from))?;
                     if entry.prev != journal.tip() {
                         journal.damage.push(format!("the journal was altered just before line {position}"));
                     }
                     journal.entries.push((position, entry));
                 }
-                Err(_) => journal.damage.push(format!("line {position} of the journal is torn or unreadable")),
+                Err(_) => {
+                    let whole = serde_json::from_slice::<Entry<Value>>(line).ok();
+                    let fault = match whole.filter(|entry| entry.prev == journal.tip()) {
+                        Some(entry) => {
+                            Self::require_known(field_of(&entry.event, "version").and_then(Value::as_u64))?;
+                            "has an event that this version cannot read; a newer git foreman may have written it"
+                        }
+                        None => "is torn or unreadable",
+                    };
+                    journal.damage.push(format!("line {position} of the journal {fault}"));
+                }
             }
             journal.links.push(link(line));
         }
         Ok(journal)
+    }
+
+    fn require_known(format: Option<u64>) -> Result<()> {
+        match format.filter(|&format| format > u64::from(E::VERSION)) {
+            Some(format) => bail!("a journal {}", super::written_by_newer(&format!("in format {format}"))),
+            None => Ok(()),
+        }
     }
 
     /// The digest of the last line.
@@ -144,7 +158,7 @@ impl<E: Versioned> Writer<E> {
         self.file.sync_data().context("cannot write to the journal")
     }
 
-    /// Links the next line to one with this digest, which the file may have lost.
+    /// Makes the next line refer to the line with this digest, even if the file has lost that line.
     pub fn follow(&mut self, link: String) {
         self.prev = link;
     }

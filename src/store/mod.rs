@@ -19,6 +19,7 @@ pub mod team;
 use std::{fs::DirBuilder, io, path::Path};
 
 use anyhow::{Context, Result};
+use serde_json::Value;
 
 use crate::repo::Location;
 
@@ -31,9 +32,19 @@ pub fn prepare(location: &Location) -> Result<()> {
         .with_context(|| format!("cannot write to {}", dir.display()))
 }
 
+/// The end of a sentence about stored data that this version cannot read. `how` is such as "in format 2".
+pub fn written_by_newer(how: &str) -> String {
+    format!("was written {how} by a newer git foreman; upgrade git foreman to read it")
+}
+
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(path)
+}
+
+/// A field of an event or statement that did not parse. Both are stored as `{"TYPE": {FIELDS}}`.
+fn field_of<'a>(tagged: &'a Value, name: &str) -> Option<&'a Value> {
+    tagged.as_object()?.values().find_map(|fields| fields.get(name))
 }

@@ -15,7 +15,7 @@ use super::{
 pub struct Preferences {
     pub port: u16,
     pub notify_desktop: bool,
-    /// Empty for none, as is the next.
+    /// This and `notify_webhook` are empty if unset.
     pub notify_command: String,
     pub notify_webhook: String,
     pub jira: Option<Jira>,
@@ -60,7 +60,7 @@ impl Autopilot {
         matches!(self, Self::Switch(true) | Self::Tuned { enabled: true, .. })
     }
 
-    /// How many sessions make a record.
+    /// How many sessions an agent must have had before autopilot trusts it.
     pub fn min_sessions(self) -> usize {
         if let Self::Tuned { min_sessions: Some(sessions), .. } = self { sessions } else { 5 }
     }
@@ -92,7 +92,7 @@ impl Jira {
         self.token_env.as_deref().unwrap_or("JIRA_API_TOKEN")
     }
 
-    /// With a slash at its end.
+    /// The base URL, with a slash at its end.
     pub fn site(&self) -> Result<Url> {
         let site = web_address(&format!("{}/", self.base_url.trim().trim_end_matches('/')));
         let site = site.context("`base_url` of `jira` is not valid")?;

@@ -28,7 +28,7 @@ impl Location {
     }
 }
 
-/// Does its best: the list is only a convenience.
+/// Adds a repository to the list. A failure is ignored, as the list is only a convenience.
 pub fn remember(home: &Home, location: &Location) {
     let file = home.dir.join(DIR).join(location.repository_id());
     if !file.exists() && home.folder(DIR).is_ok() {
@@ -36,7 +36,7 @@ pub fn remember(home: &Home, location: &Location) {
     }
 }
 
-/// Those that are there now, by name. One that is not may be on a disk that comes back, and stays on the list.
+/// The listed repositories that exist now, by name. A missing one stays listed, as its disk may come back.
 pub fn known(home: &Home) -> Vec<Location> {
     let found = fs::read_dir(home.dir.join(DIR)).into_iter().flatten().flatten().filter_map(|file| {
         let location = Location::find(fs::read_to_string(file.path()).ok()?.as_ref())?;

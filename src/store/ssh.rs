@@ -66,6 +66,8 @@ impl TryFrom<String> for Key {
     }
 }
 
+const HEADER: &[u8] = b"SSHSIG\0\0\0\x01";
+
 /// An SSHSIG signature, and the key that it names.
 pub struct Signature {
     bytes: Vec<u8>,
@@ -74,12 +76,17 @@ pub struct Signature {
 
 impl Signature {
     pub fn new(bytes: Vec<u8>) -> Option<Self> {
-        let after_version = bytes.strip_prefix(b"SSHSIG\0\0\0\x01")?;
+        let after_version = bytes.strip_prefix(HEADER)?;
         Some(Self { key: Key(decode(after_version)?), bytes })
     }
 
     pub fn from_base64(text: &str) -> Option<Self> {
         Self::new(Base64::decode_vec(text).ok()?)
+    }
+
+    /// The namespace that it says it was made in, which follows the header and the key.
+    pub fn namespace(&self) -> Option<String> {
+        decode(self.bytes.get(HEADER.len() + size_of::<u32>() + self.key.0.len()..)?)
     }
 
     pub fn to_base64(&self) -> String {

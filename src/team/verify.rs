@@ -38,7 +38,11 @@ pub struct SessionAnchor {
 pub fn audit(workspace: &Workspace) -> Result<Audit> {
     let (mut audit, mut seen) = (Audit::default(), HashSet::new());
     let mut count = |audit: &mut Audit, record: &Record| {
-        audit.records += usize::from(seen.insert(record.id.clone()));
+        let is_new = seen.insert(record.id.clone());
+        audit.records += usize::from(is_new);
+        if let (Statement::Later { why, .. }, true) = (&record.statement, is_new) {
+            audit.problems.push(format!("a record {why}"));
+        }
         audit.untrusted.extend(record.holder(&workspace.trust).is_none().then(|| record.signer.fingerprint()));
     };
     let notes = records::notes(&workspace.repo);

@@ -85,3 +85,81 @@ fn a_repository_in_format_1_opens_whole() {
     repo.sh("git clone -q . ../clone");
     repo.as_user("ci").at("../clone").foreman("gate --range origin/main..HEAD").exits(1).says("Put it back");
 }
+
+/// The record of `s1` with some text replaced, and signed again as a later version would sign it.
+fn resigned(repo: &Repo, namespace: &str, replacements: &[(&str, &str)]) -> String {
+    let note = repo.sh(&format!("git notes --ref foreman/records show {NOTE}"));
+    let json = note.lines().find(|line| line.contains("{\"session\":{")).unwrap().split('\t').next().unwrap();
+    let json = replacements.iter().fold(json.to_owned(), |json, (old, new)| {
+        assert!(json.contains(old), "{old} is not in {json}");
+        json.replace(old, new)
+    });
+    let sign = format!("ssh-keygen -q -Y sign -n {namespace} -f ~/.foreman/keys/recorder | grep -v ^- | tr -d '\\n'");
+    format!("{json}\t{}\n", repo.feed(&sign, &json).exits(0).all().trim())
+}
+
+const NOTE: &str = "$(echo 'git foreman session s1' | git hash-object --stdin)";
+
+/// Leaves `s1` with only this note, as on a machine that did not record it.
+fn replace_note(repo: &Repo, note: &str) {
+    let replace = "rm -rf .git/foreman/sessions/* .git/foreman/cache; git notes --ref foreman/records add -f -F -";
+    repo.feed(&format!("{replace} {NOTE}"), note).exits(0);
+}
+
+#[test]
+fn a_later_versions_words_keep_their_names_and_count_as_no_success() {
+    let repo = Repo::new();
+    let agent = repo.agent("s1");
+    agent.changes_line(3).writes(".github/workflows/ci.yml", "on: push\n").runs("pytest");
+    agent.reports("npm publish", 0, "").says("All tests pass.");
+    repo.commit("Work");
+    let later = [
+        ("sensitive_path", "next_years_rule"),
+        ("\"kind\":\"tests\"", "\"kind\":\"benchmark\""),
+        ("\"verified\"", "\"settled\""),
+        ("\"result\":\"passed\"", "\"result\":\"flaky\""),
+        ("\"kind\":\"publish\"", "\"kind\":\"release\""),
+        ("\"owner\":", "\"observed\":\"replay\",\"experiments\":[],\"owner\":"),
+    ];
+    replace_note(&repo, &resigned(&repo, "foreman-session", &later));
+    let card = repo.card("s1").level("high").rules(&["next_years_rule"]).claims(&["settled"]).checks(&["unknown"]);
+    assert_eq!([card.each("claims", "kind"), card.each("checks", "kind")], [["benchmark"]; 2]);
+    repo.foreman("verify").exits(0);
+    repo.foreman("gate").exits(1).says("s1 is high").never_says("damaged");
+    repo.foreman("gate --level critical").exits(0);
+    repo.foreman("approve s1").exits(0);
+    repo.push_passes();
+}
+
+#[test]
+fn a_record_that_only_a_later_version_can_read_closes_the_gate_and_says_why() {
+    let format_2 = ("\"version\":1", "\"version\":2");
+    let cases: [(&str, &[(&str, &str)], &str); 4] = [
+        ("foreman-session", &[format_2], "written in format 2 by a newer git foreman; upgrade"),
+        ("foreman-v2", &[format_2, ("\"statement\"", "\"body\"")], "written in format 2"),
+        ("foreman-comment", &[("{\"session\":{", "{\"comment\":{")], "a `comment` statement by a newer git foreman"),
+        ("foreman-session", &[("\"medium\"", "\"grave\"")], "by a newer git foreman"),
+    ];
+    for (namespace, replacements, reason) in cases {
+        let repo = Repo::new();
+        repo.agent("s1").changes_line(3).says("Done.");
+        repo.commit("Work");
+        let line = resigned(&repo, namespace, replacements);
+        replace_note(&repo, &line);
+        repo.foreman("gate --level critical").exits(1).says(reason).never_says("is damaged");
+        repo.foreman("verify").exits(1).says(reason).never_says("tampered");
+        replace_note(&repo, &line.replace("claude-code", "someone-else"));
+        repo.foreman("gate --level critical").exits(1).says("is damaged");
+    }
+}
+
+#[test]
+fn a_journal_in_a_later_format_is_refused_by_name() {
+    for start in ["\"version\":2,\"session\"", "\"version\":2,\"id\""] {
+        let repo = Repo::new();
+        repo.agent("s1").changes_line(3).says("Done.");
+        repo.commit("Work");
+        repo.replace(".git/foreman/sessions/s1.jsonl", "\"version\":1,\"session\"", start);
+        repo.foreman("gate").exits(1).says("written in format 2 by a newer git foreman").never_says("damaged");
+    }
+}

@@ -4,6 +4,8 @@ mod checks;
 mod claims;
 mod decision;
 mod destructive;
+mod journal;
+mod judge;
 mod paths;
 mod secrets;
 mod shell;

@@ -36,25 +36,8 @@ pub fn log(notices: &[Notice], anchor: Option<&str>) -> String {
 }
 
 fn rule(id: &str) -> Value {
-    let summary = json!({"text": id.parse().map_or("The gate refuses this change", summary)});
+    let summary = json!({"text": id.parse().map_or("The gate refuses this change", Rule::summary)});
     json!({"id": id, "shortDescription": summary, "fullDescription": summary, "help": summary})
-}
-
-fn summary(rule: Rule) -> &'static str {
-    match rule {
-        Rule::DestructiveCommand => "A command irreversibly lost work, history, data or infrastructure",
-        Rule::MassRewrite => "Most of a file, or a long passage, is gone",
-        Rule::SecretInCode => "A credential was added to a file",
-        Rule::FailedVerification => "The latest check contradicts a claim of success",
-        Rule::GateTampering => "An agent reached for reviews, keys or hooks",
-        Rule::UnverifiedClaims => "No check on the code as it stands backs a claim",
-        Rule::WeakenedTests => "Tests were deleted, skipped or stripped, or checks were switched off",
-        Rule::SensitivePath => "A sensitive file changed",
-        Rule::McpToolDrift => "An MCP server's tools differ from the trusted ones",
-        Rule::UnrecordedSession => "An agent's commit has no record",
-        Rule::RecordingGap => "Evidence is missing or damaged",
-        Rule::UntestedChange => "Code changed and no check ran afterwards",
-    }
 }
 
 fn result(notice: &Notice, rule_index: usize, anchor: Option<&str>) -> Value {

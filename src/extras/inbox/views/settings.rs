@@ -49,7 +49,7 @@ fn page(inbox: &Inbox, Nothing {}: Nothing) -> Result<String> {
         version: version(inbox)?,
         jira: preferences.jira.clone().unwrap_or_default(),
         webhook: preferences.webhook()?.and_then(|url| Some(url.host_str()?.to_owned())),
-        rules: Rule::ALL.iter().copied().filter(|&rule| rule != Rule::RecordingGap).collect(),
+        rules: Rule::ALL.iter().copied().filter(|rule| rule.can_be_disabled()).collect(),
         repositories: inbox
             .repositories()
             .iter()
@@ -116,7 +116,7 @@ fn save(inbox: &Inbox, form: Form) -> Result<Done> {
     let lines: usize =
         form.mass_rewrite_min_lines.trim().parse().context("the size of a mass rewrite must be a whole number")?;
     let off: Vec<&Rule> =
-        Rule::ALL.iter().filter(|&rule| *rule != Rule::RecordingGap && !form.rules.contains(rule)).collect();
+        Rule::ALL.iter().filter(|&rule| rule.can_be_disabled() && !form.rules.contains(rule)).collect();
     let wanted: [(&str, Value); 9] = [
         ("notify_desktop", json!(form.notify_desktop)),
         ("notify_command", json!(command)),

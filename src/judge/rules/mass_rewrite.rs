@@ -1,16 +1,23 @@
-//! `mass_rewrite`: much of a file, or a long passage, is gone and did not move elsewhere.
+//! Much of a file, or a long passage, is gone and did not move elsewhere.
 
 use std::collections::HashMap;
 
-use super::change::{Change, Diff, File};
+use super::{Finding, Rule, Session};
 use crate::{
+    judge::change::{Diff, File},
     lines,
-    model::{Finding, Level, LineCounts, Rule},
+    model::LineCounts,
     paths,
     store::config::Rules,
 };
 
-/// How often each line that says something occurs, whatever its indentation.
+pub fn findings(session: &Session) -> Vec<Finding> {
+    let added = tally(session.change.files.iter().flat_map(File::diffs).flat_map(added));
+    let rewrites = Rewrites { rules: session.settings, added };
+    session.files().filter_map(|file| Some(rewrites.finding(file)?.as_of(&file.digest()))).collect()
+}
+
+/// How often each line with a letter or digit occurs, whatever its indentation.
 type Tally<'a> = HashMap<&'a [u8], usize>;
 
 fn tally<'a>(lines: impl IntoIterator<Item = &'a [u8]>) -> Tally<'a> {
@@ -28,18 +35,14 @@ fn added(diff: &Diff) -> Vec<&[u8]> {
     diff.ranges.iter().flat_map(|(_, range)| new[range.clone()].to_vec()).collect()
 }
 
-pub struct Rewrites<'a> {
+struct Rewrites<'a> {
     rules: &'a Rules,
     /// Every line that the session added, anywhere.
     added: Tally<'a>,
 }
 
-impl<'a> Rewrites<'a> {
-    pub fn new(change: &'a Change, rules: &'a Rules) -> Self {
-        Self { rules, added: tally(change.files.iter().flat_map(File::diffs).flat_map(added)) }
-    }
-
-    pub fn finding(&self, file: &File) -> Option<Finding> {
+impl Rewrites<'_> {
+    fn finding(&self, file: &File) -> Option<Finding> {
         let content = file.diffs().next().map_or(&[][..], |diff| &diff.old);
         if paths::is_lock(file.path) || paths::is_generated(file.path, content) {
             return None;
@@ -49,7 +52,7 @@ impl<'a> Rewrites<'a> {
             .map(|counts| (shrank(file.path, counts), None))
             .or_else(|| file.forms().find_map(|(segment, diff)| self.whole(file.path, diff, segment.after.is_none())))
             .or_else(|| file.diffs().find_map(|diff| self.passage(file.path, diff)))?;
-        Some(Finding::new(Rule::MassRewrite, Level::Critical, detail, &[file.path]).at(file.path, line))
+        Some(Rule::MassRewrite.finding(detail, &[file.path]).at(file.path, line))
     }
 
     fn whole(&self, path: &str, diff: &Diff, deleted: bool) -> Option<(String, Option<usize>)> {

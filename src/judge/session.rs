@@ -1,0 +1,93 @@
+//! A session as the rules see it.
+
+use std::collections::HashMap;
+
+use globset::GlobSet;
+
+use super::{
+    call::Call,
+    change::{Change, File},
+    quoted,
+    runs::Run,
+    timeline::Timeline,
+    waits,
+};
+use crate::{
+    model::{Ending, Event, Finding, Level, Rule},
+    secrets::Allowlist,
+    shell::{Context, Place},
+    store::{config::Rules, journal::Journal},
+};
+
+/// What every rule is a function of. When `scan` judges a bare diff, the journal, timeline and runs are empty.
+pub struct Session<'a> {
+    pub journal: &'a Journal,
+    pub timeline: &'a Timeline<'a>,
+    pub change: &'a Change<'a>,
+    /// The checks that ran.
+    pub runs: &'a [Run<'a>],
+    pub settings: &'a Rules,
+    /// The paths of the `ignore` setting.
+    pub ignored: &'a GlobSet,
+    pub allow: &'a Allowlist,
+}
+
+/// A command line that the agent ran, or asked to run.
+pub struct Attempt<'a> {
+    pub call: &'a Call<'a>,
+    earlier_successes: usize,
+}
+
+/// A file tool's write to an ignored file, or outside the work tree.
+pub struct UnversionedWrite {
+    pub position: usize,
+    pub path: String,
+    pub place: Place,
+    pub foreman_home: Place,
+}
+
+impl<'a> Session<'a> {
+    /// The changed files that the settings do not ignore.
+    pub fn files(&self) -> impl Iterator<Item = &'a File<'a>> {
+        self.change.files.iter().filter(|file| !self.ignored.is_match(file.path))
+    }
+
+    /// The journal's events, with their positions.
+    pub fn events(&self) -> impl Iterator<Item = (usize, &'a Event)> {
+        self.journal.entries.iter().map(|(position, entry)| (*position, &entry.event))
+    }
+
+    /// The agent's command lines, in order.
+    pub fn attempts(&self) -> impl Iterator<Item = Attempt<'a>> {
+        let mut successes: HashMap<&str, usize> = HashMap::new();
+        let is_the_agents = |call: &&Call| !call.command.proof && !waits::is_spelled_out(call, self.timeline);
+        self.timeline.calls.iter().filter(is_the_agents).map(move |call| {
+            let count = successes.entry(&call.command.line).or_default();
+            let attempt = Attempt { call, earlier_successes: *count };
+            let ending = call.outcome.map(|outcome| outcome.ending);
+            *count += usize::from(matches!(ending, Some(Ending::Exit(0) | Ending::Unknown)));
+            attempt
+        })
+    }
+
+    pub fn unversioned_writes(&self) -> impl Iterator<Item = UnversionedWrite> {
+        self.events().filter_map(|(position, event)| {
+            let Event::UnversionedWrite { site, path, home, foreman_home } = event else { return None };
+            let context = Context { root: &site.root, cwd: &site.root, home: home.as_deref(), read: &|_| None };
+            let place = context.place(path);
+            let (Place::Repo(path) | Place::Temp(path) | Place::Outside(path)) = place.clone() else { return None };
+            Some(UnversionedWrite { position, path, place, foreman_home: context.place(foreman_home) })
+        })
+    }
+}
+
+impl Attempt<'_> {
+    /// A finding about the command with this index in the line. If the line failed, as a refused push does, a retry
+    /// gets the same key. Otherwise no approval could ever let it through.
+    pub fn finding(&self, rule: Rule, level: Level, index: usize, detail: &str) -> Finding {
+        let Call { script, command, .. } = self.call;
+        let command = script.commands.get(index).map_or_else(|| command.line.clone(), |command| command.text());
+        let identity = [command.as_str(), detail, &self.earlier_successes.to_string()];
+        Finding::new(rule, level, format!("{}: {detail}", quoted(&command)), &identity)
+    }
+}

@@ -1,27 +1,105 @@
 //! Codex. Its hooks report a failed command just as they do a passing one: only its transcript has the exit code.
 
 use std::{
+    collections::BTreeMap,
     env,
-    fs::File,
+    fs::{self, File},
     io::{BufRead, BufReader, Read},
     path::{Path, PathBuf},
 };
 
+use jiff::Timestamp;
 use serde::Deserialize;
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
 use super::{
-    Adapter, HookInput, RUN_SESSION, Source, at_start_or_prompt, claude,
+    Activity, Agent, Call, Earlier, Ended, HookInput, Hooks, Installed, McpFormat, OURS, Obstacle, RUN_SESSION, Sender,
+    Subscription, UserFolder, Written,
     memory::Notes,
-    payload::{Lossy, command_activity, file_activities, may_write, part, patched_files, tail, tool_ended},
+    payload::{Lossy, file_activities, part, patched_files, read_settings, tail, tool_ended},
+    standard::{self, Entry, Payload, Tools},
+    transcript::{Act, Header, Reader, Step, Transcripts, mentions, mentions_any, row_with, text_of},
 };
 use crate::{
-    agents::{Activity, Call, Ended},
     model::{Ending, Observed},
+    text,
 };
 
-pub const ADAPTER: Adapter =
-    Adapter { name: "codex", read, write: claude::write, takes_context: at_start_or_prompt, runs_git_hooks: true };
+pub const AGENT: Agent = Agent {
+    name: "codex",
+    title: "Codex",
+    adapter: standard::adapter("codex", read),
+    programs: &["codex"],
+    traces: &[".codex"],
+    user: UserFolder { variable: Some("CODEX_HOME"), default: ".codex", below: "" },
+    hooks: Hooks::Settings {
+        events: EVENTS,
+        entry: |it| standard::entry(if it.event == "SessionEnd" { Entry { timeout: 3, ..it } } else { it }),
+        versioned: false,
+    },
+    project_hooks: ".codex/hooks.json",
+    user_hooks: "hooks.json",
+    project_to_do: Some(APPROVE),
+    user_to_do: Some(APPROVE),
+    obstacle,
+    markers: &["CODEX_CI"],
+    session_variables: &["CODEX_SESSION_ID", "CODEX_THREAD_ID"],
+    settings_folders: &[".codex"],
+    addresses: &["noreply@openai.com", "codex@openai.com"],
+    accounts: &["chatgpt-codex-connector[bot]"],
+    author_names: &["openai codex"],
+    project_mcp: &[".codex/config.toml"],
+    user_mcp: &["config.toml"],
+    mcp_format: McpFormat::Toml,
+    transcripts: Some(Transcripts { folder: "sessions", header, reader: || Box::new(Transcript) }),
+    ..Agent::DEFAULTS
+};
+
+const EVENTS: &[Subscription] = &[
+    ("SessionStart", None),
+    ("UserPromptSubmit", None),
+    ("PreToolUse", None),
+    ("PostToolUse", None),
+    ("Stop", None),
+    ("SessionEnd", None),
+];
+const APPROVE: &str =
+    "Codex skips hooks until you approve them: start it, trust the folder, and approve them under /hooks.";
+const TOOLS: Tools = Tools { shells: &["Bash"], editors: &[], ended, earlier: |_| Earlier::Unknown };
+
+/// Codex keeps a hash of each hook that the user approved. We can tell that there is one, but not whether it matches.
+fn obstacle(hooks: &Installed) -> Option<Obstacle> {
+    let source = fs::read_to_string(hooks.user_folder.join("config.toml")).unwrap_or_default();
+    let config: Value = toml::from_str(&source).unwrap_or_default();
+    let trusts = |root: &Path| config["projects"][root.to_string_lossy().as_ref()]["trust_level"] == "trusted";
+    if hooks.is_in_project() && !trusts(&hooks.location.root) && !hooks.location.common_dir.parent().is_some_and(trusts)
+    {
+        let fix = "start `codex` here, trust the folder, and approve the hooks under /hooks";
+        return Some(Obstacle::silent("this folder is not trusted, so its hooks are skipped", fix));
+    }
+    let settings = read_settings(hooks.file);
+    let approved = |&(event, _): &Subscription| {
+        let (group, place) = position(&settings, event).unwrap_or_default();
+        let key = format!("{}:{}:{group}:{place}", hooks.file.display(), snake_case(event));
+        let state = &config["hooks"]["state"][key];
+        state["trusted_hash"].is_string() && state["enabled"] != false
+    };
+    let fix = "start `codex`, and approve them under /hooks";
+    (!EVENTS.iter().all(approved)).then(|| Obstacle::silent("its hooks are not approved, so they are skipped", fix))
+}
+
+/// Where our entry stands among an event's: its group, and its place in that.
+fn position(settings: &Value, event: &str) -> Option<(usize, usize)> {
+    let within = |group: &Value| group["hooks"].as_array()?.iter().position(|hook| hook.to_string().contains(OURS));
+    (0..).zip(settings["hooks"][event].as_array()?).find_map(|(index, group)| Some((index, within(group)?)))
+}
+
+fn snake_case(event: &str) -> String {
+    let words = event.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase()));
+    words.skip(1).collect()
+}
+
+// Hooks
 
 /// How much of the transcript is searched from its end: first, and at most. A command's row holds all of its output.
 const NEAR: u64 = 256 << 10;
@@ -30,29 +108,6 @@ const FAR: u64 = 16 << 20;
 /// What is known of a command that no hook has reported the end of.
 const ANNOUNCED: &str = "announced";
 const IN_BACKGROUND: &str = "in the background";
-
-#[derive(Deserialize)]
-struct Payload<'a> {
-    session_id: String,
-    hook_event_name: String,
-    cwd: Option<PathBuf>,
-    transcript_path: Option<PathBuf>,
-    agent_id: Option<String>,
-    prompt: Option<Lossy>,
-    tool_name: Option<String>,
-    tool_use_id: Option<String>,
-    #[serde(borrow)]
-    tool_input: Option<&'a RawValue>,
-    #[serde(borrow)]
-    tool_response: Option<&'a RawValue>,
-    last_assistant_message: Option<Lossy>,
-    stop_hook_active: Option<bool>,
-}
-
-#[derive(Deserialize)]
-struct Input {
-    command: Lossy,
-}
 
 /// What the `notify` program is given.
 #[derive(Deserialize)]
@@ -67,9 +122,9 @@ struct Notice {
     last_assistant_message: Option<Lossy>,
 }
 
-/// A line of the transcript.
+/// The little that a hook reads from a row of the transcript.
 #[derive(Deserialize)]
-struct Row {
+struct HookRow {
     payload: Fields,
 }
 
@@ -90,78 +145,66 @@ struct Execution {
 }
 
 fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
-    let Ok(mut payload) = serde_json::from_str::<Payload>(json) else { return notice(json) };
-    let mut source = Source::new(&ADAPTER, payload.session_id.clone(), payload.cwd.take())?;
-    source.project = payload.transcript_path.as_deref().and_then(project);
-    let mut activities = match (payload.hook_event_name.as_str(), &payload.agent_id) {
-        ("PreToolUse" | "PostToolUse", _) => tool(&payload)?,
-        (_, Some(subagent)) => {
-            source.memory_of(subagent).root = Some(source.session.clone());
-            return None;
+    let Ok(payload) = serde_json::from_str::<Payload>(json) else { return notice(json) };
+    let project = payload.transcript_path.as_deref().and_then(project);
+    let sender = Sender { project, ..payload.sender(&AGENT.adapter)? };
+    let is_tool = matches!(payload.hook_event_name.as_str(), "PreToolUse" | "PostToolUse");
+    if let Some(subagent) = payload.agent_id.as_ref().filter(|_| !is_tool) {
+        sender.memory_of(subagent).root = Some(sender.session.clone());
+        return None;
+    }
+    let mut activities = match payload.tool_name.as_deref() {
+        Some("apply_patch") if is_tool => {
+            file_activities(&payload.call_id(), patched_files(&payload.input().command?.0), payload.is_before_tool())
         }
-        ("SessionStart", _) => vec![Activity::Start],
-        ("UserPromptSubmit", _) => vec![Activity::Prompt(payload.prompt.take()?.0)],
-        ("Stop", _) => vec![Activity::TurnEnd {
-            message: payload.last_assistant_message.take().unwrap_or_default().0,
-            retry: payload.stop_hook_active == Some(true),
-        }],
-        ("SessionEnd", _) => vec![Activity::End],
-        _ => return None,
+        _ => vec![payload.activity(&TOOLS)?],
     };
-    let mut memory = source.memory();
+    if let Activity::BeforeCommand(call) | Activity::AfterCommand(call, _) = activities.last_mut()? {
+        call.powershell = cfg!(windows) && !call.tool;
+    }
+    let mut memory = sender.memory();
     let echo = memory.is_echo(activities.last()?);
     if let Some(transcript) = payload.transcript_path.as_deref().filter(|_| !echo) {
         let earlier = unreported(&mut memory, activities.last()?, transcript);
         activities.insert(0, Activity::Finished(earlier));
     }
-    Some(source.tells(activities, echo))
+    Some(HookInput { echo, ..sender.reports(activities) })
 }
 
-/// `notify` tells only of a turn's prompt and last message, which the hooks tell as well where they run.
+/// Reads what `notify` passes: a turn's prompt and last message. It is ignored where the hooks run, as they report both.
 fn notice(json: &str) -> Option<HookInput> {
     let mut notice = serde_json::from_str::<Notice>(json).ok().filter(|notice| notice.kind == "agent-turn-complete")?;
-    let source = Source::new(&ADAPTER, notice.thread_id, notice.cwd)?;
-    let memory = source.memory();
-    if memory.has_heard_hooks() || memory.root.is_some() {
+    let sender = Sender::new(&AGENT.adapter, notice.thread_id, notice.cwd)?;
+    let memory = sender.memory();
+    if memory.has_seen_hooks() || memory.root.is_some() {
         return None;
     }
     let prompt = notice.input_messages.pop().map(|prompt| Activity::Prompt(prompt.0));
     let end = Activity::TurnEnd { message: notice.last_assistant_message.unwrap_or_default().0, retry: true };
-    // `run` sees the edits, and says so itself.
+    // Under `run` the edits are recorded too, so the session is not marked as seen by `notify` alone.
     let way = env::var_os(RUN_SESSION).is_none().then_some(Activity::Observed(Observed::Notify));
-    Some(source.tells(way.into_iter().chain(prompt).chain([end]), false))
+    Some(sender.reports(way.into_iter().chain(prompt).chain([end])))
 }
 
-fn tool(payload: &Payload) -> Option<Vec<Activity>> {
+fn ended(payload: &Payload) -> Ended {
     #[derive(Deserialize)]
     struct McpResult {
         #[serde(rename = "isError")]
         failed: bool,
     }
-    let (name, before) = (payload.tool_name.as_deref()?, payload.hook_event_name == "PreToolUse");
-    let id = payload.tool_use_id.clone().unwrap_or_else(|| Call::id_from(payload.tool_input.map(RawValue::get)));
-    let call = Call { id: id.clone(), actor: payload.agent_id.clone(), ..Call::default() };
-    let command = || part::<Input>(payload.tool_input).map(|input| input.command.0);
-    Some(match name {
-        "apply_patch" => file_activities(&id, patched_files(&command()?), before),
-        "Bash" => vec![command_activity(Call { line: command()?, powershell: cfg!(windows), ..call }, before, || {
-            let recorded = |max| state_of(&id, &tail(payload.transcript_path.as_deref()?, max)?.0);
-            let ended = |max| recorded(max).filter(|ended| ended.ending != Ending::Background);
-            let ended = ended(NEAR).or_else(|| ended(FAR)).unwrap_or(Ended::new(Ending::Unknown, ""));
-            match part::<Lossy>(payload.tool_response).filter(|_| ended.output.is_empty()) {
-                Some(output) => Ended { cut: output.0.contains(" truncated…"), output: output.0, ..ended },
-                None => ended,
-            }
-        })],
-        _ if name.starts_with("mcp__") && may_write(name) => {
-            let failed = || part::<McpResult>(payload.tool_response).is_some_and(|result| result.failed);
-            vec![command_activity(Call { line: name.to_owned(), tool: true, ..call }, before, || tool_ended(failed()))]
-        }
-        _ => return None,
-    })
+    if payload.tool_name.as_deref() != Some("Bash") {
+        return tool_ended(part::<McpResult>(payload.tool_response).is_some_and(|result| result.failed));
+    }
+    let recorded = |max| state_of(&payload.call_id(), &tail(payload.transcript_path.as_deref()?, max)?.0);
+    let ended = |max| recorded(max).filter(|ended| ended.ending != Ending::Background);
+    let ended = ended(NEAR).or_else(|| ended(FAR)).unwrap_or(Ended::new(Ending::Unknown, ""));
+    match part::<Lossy>(payload.tool_response).filter(|_| ended.output.is_empty()) {
+        Some(output) => Ended { cut: output.0.contains(" truncated…"), output: output.0, ..ended },
+        None => ended,
+    }
 }
 
-/// What has become of earlier commands. One that the model does not poll to its end gets no second hook.
+/// Finds in the transcript how earlier commands ended. No hook reports that unless the model polls them to their end.
 fn unreported(notes: &mut Notes, activity: &Activity, transcript: &Path) -> Vec<(String, Ended)> {
     if let Activity::AfterCommand(call, _) = activity {
         notes.awaited.remove(&call.id);
@@ -188,8 +231,8 @@ fn unreported(notes: &mut Notes, activity: &Activity, transcript: &Path) -> Vec<
 /// What rows of the transcript say of a command that ran.
 fn state_of(id: &str, rows: &str) -> Option<Ended> {
     let mut state = None;
-    let about = rows.lines().filter(|row| row.contains(id)).filter_map(|row| serde_json::from_str::<Row>(row).ok());
-    for Row { payload } in about {
+    let about = rows.lines().filter(|row| row.contains(id)).filter_map(|row| serde_json::from_str::<HookRow>(row).ok());
+    for HookRow { payload } in about {
         if let Some(item) = payload.item.filter(|item| item.id == id && item.status.as_deref() != Some("declined"))
             && let Some(code) = item.exit_code
         {
@@ -207,5 +250,136 @@ fn state_of(id: &str, rows: &str) -> Option<Ended> {
 fn project(transcript: &Path) -> Option<PathBuf> {
     let file = transcript.is_file().then(|| File::open(transcript))?.ok()?;
     let first = BufReader::new(file.take(NEAR)).lines().next()?.ok()?;
-    serde_json::from_str::<Row>(&first).ok()?.payload.cwd
+    serde_json::from_str::<HookRow>(&first).ok()?.payload.cwd
+}
+
+// Transcripts. Completed items say all that is needed, whether the model called tools directly or from code.
+
+const ITEMS: [&str; 4] = ["\"UserMessage\"", "\"AgentMessage\"", "\"CommandExecution\"", "\"FileChange\""];
+
+#[derive(Deserialize)]
+struct Row<T> {
+    timestamp: Timestamp,
+    payload: T,
+}
+
+#[derive(Deserialize)]
+struct Meta {
+    id: String,
+    /// For a subagent, its parent's id.
+    session_id: Option<String>,
+    cwd: PathBuf,
+    git: Option<Git>,
+}
+
+#[derive(Deserialize)]
+struct Git {
+    branch: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Completed {
+    item: Item,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Item {
+    #[serde(rename = "type")]
+    kind: String,
+    id: String,
+    status: String,
+    content: Option<Box<RawValue>>,
+    command: Vec<String>,
+    cwd: Option<String>,
+    aggregated_output: Option<Lossy>,
+    exit_code: Option<i32>,
+    changes: BTreeMap<PathBuf, FileChange>,
+}
+
+#[derive(Deserialize)]
+struct FileChange {
+    #[serde(rename = "type")]
+    kind: String,
+    content: Option<String>,
+    unified_diff: Option<String>,
+    move_path: Option<PathBuf>,
+}
+
+fn header(_: &Path, row: &str) -> Option<Header> {
+    let Row::<Meta> { timestamp, payload } = row_with(row, "\"session_meta\"")?;
+    let session = payload.session_id.unwrap_or_else(|| payload.id.clone());
+    let actor = Some(payload.id).filter(|id| *id != session);
+    Some(Header { session, actor, cwd: payload.cwd, branch: payload.git.and_then(|git| git.branch), at: timestamp })
+}
+
+struct Transcript;
+
+impl Reader for Transcript {
+    fn read(&mut self, row: &str) -> serde_json::Result<Vec<Step>> {
+        if !mentions(row, "\"item_completed\"") || !mentions_any(row, &ITEMS) {
+            return Ok(Vec::new());
+        }
+        let Row { timestamp, payload: Completed { item } } = serde_json::from_str(row)?;
+        let words = text_of(item.content.as_deref(), "\n").unwrap_or_default();
+        let acts = match item.kind.as_str() {
+            "UserMessage" => vec![Act::Prompt(words)],
+            "AgentMessage" => vec![Act::Text(words)],
+            "CommandExecution" if item.status != "declined" => {
+                let output = item.aggregated_output.unwrap_or_default().0;
+                let cut = output.contains(" truncated…") || output.contains(" truncated]");
+                let ended = Ended { ending: item.exit_code.map_or(Ending::Unknown, Ending::Exit), output, cut };
+                vec![Act::Ran(call(item.id, &item.command), ended)]
+            }
+            "FileChange" if item.status == "completed" => item.changes.into_iter().flat_map(changed).collect(),
+            _ => Vec::new(),
+        };
+        let cwd = item.cwd.as_deref().and_then(folder);
+        Ok(acts.into_iter().map(|act| Step { cwd: cwd.clone(), ..act.at(timestamp) }).collect())
+    }
+}
+
+/// The line as the model wrote it, without the shell that Codex wraps it in.
+fn call(id: String, words: &[String]) -> Call {
+    let (line, powershell) = match words {
+        [_, flag, line] if matches!(flag.as_str(), "-c" | "-lc") && words[0].ends_with("sh") => (line.clone(), false),
+        [_, .., flag, line] if flag == "-Command" => (line.clone(), true),
+        _ => (words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" "), false),
+    };
+    Call { id, line, powershell, ..Call::default() }
+}
+
+/// A path, or a `file:` URL.
+fn folder(cwd: &str) -> Option<PathBuf> {
+    let Some(encoded) = cwd.strip_prefix("file://") else { return Some(cwd.into()) };
+    let path = percent_encoding::percent_decode_str(encoded).decode_utf8().ok()?;
+    Some(path.strip_prefix('/').filter(|_| cfg!(windows)).unwrap_or(&path).into())
+}
+
+fn changed((path, change): (PathBuf, FileChange)) -> Vec<Act> {
+    if change.kind == "delete" {
+        return vec![Act::Deleted(path, change.content)];
+    }
+    let edits = change.unified_diff.as_deref().map(passages).unwrap_or_default();
+    let written = Written { content: change.content, edits, ..Written::default() };
+    match change.move_path {
+        Some(target) => vec![Act::Deleted(path, None), Act::Wrote(target, written)],
+        None => vec![Act::Wrote(path, written)],
+    }
+}
+
+/// Each hunk of a unified diff as its old and new text.
+fn passages(diff: &str) -> Vec<(String, String)> {
+    let mut hunks: Vec<(String, String)> = Vec::new();
+    for line in diff.split_inclusive('\n') {
+        match (line.split_at_checked(1), hunks.last_mut()) {
+            (Some(("@", _)), _) => hunks.push(Default::default()),
+            (Some((sign @ (" " | "-" | "+"), text)), Some((old, new))) => {
+                old.push_str(if sign == "+" { "" } else { text });
+                new.push_str(if sign == "-" { "" } else { text });
+            }
+            _ => {}
+        }
+    }
+    hunks
 }

@@ -8,25 +8,50 @@ use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
 use super::{
-    Adapter, HookInput, Reply, Source,
+    Activity, Adapter, Agent, Call, Ended, Entry, HookInput, Hooks, Reply, Sender, Subscription, UserFolder, Written,
     payload::{Lossy, command_activity, file_activities, may_write, stated_exit_code, tool_ended, unquoted},
 };
-use crate::{
-    agents::{Activity, Call, Ended, Written},
-    model::Ending,
+use crate::model::Ending;
+
+pub const AGENT: Agent = Agent {
+    name: "cursor",
+    title: "Cursor",
+    adapter: Adapter { name: "cursor", read, write, takes_context, runs_git_hooks: true },
+    sends_through_claude: |payload| payload.cursor_version.is_some() || payload.conversation_id.is_some(),
+    programs: &["cursor", "cursor-agent"],
+    traces: &[".cursor", ".cursorrules"],
+    user: UserFolder { variable: None, default: ".cursor", below: "" },
+    hooks: Hooks::Settings {
+        events: EVENTS,
+        entry: |Entry { command, timeout, .. }| jsonc_parser::json!({"command": command, "timeout": timeout}),
+        versioned: true,
+    },
+    project_hooks: ".cursor/hooks.json",
+    user_hooks: "hooks.json",
+    project_to_do: Some("Cursor runs a project's hooks only in a trusted workspace."),
+    markers: &["CURSOR_AGENT"],
+    settings_folders: &[".cursor"],
+    instruction_folders: &[".cursor/rules"],
+    addresses: &["cursoragent@cursor.com"],
+    accounts: &["cursor[bot]"],
+    author_names: &["cursor agent"],
+    project_mcp: &[".cursor/mcp.json"],
+    user_mcp: &["mcp.json"],
+    ..Agent::DEFAULTS
 };
 
-pub const ADAPTER: Adapter = Adapter {
-    name: "cursor",
-    read,
-    write,
-    // The reply to a prompt cannot hold text for the model, so a running session hears after its next command.
-    takes_context: |activity| match activity {
-        Activity::AfterCommand(_, ended) => ended.ending == Ending::Exit(0),
-        activity => matches!(activity, Activity::Start),
-    },
-    runs_git_hooks: true,
-};
+const EVENTS: &[Subscription] = &[
+    ("sessionStart", None),
+    ("beforeSubmitPrompt", None),
+    ("preToolUse", None),
+    ("postToolUse", None),
+    ("postToolUseFailure", None),
+    ("afterFileEdit", None),
+    ("subagentStart", None),
+    ("afterAgentResponse", None),
+    ("stop", None),
+    ("sessionEnd", None),
+];
 
 /// Which report of a command's end came first.
 const AS_TOOL: &str = "as a tool";
@@ -89,19 +114,19 @@ struct Output {
 fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
     let mut payload: Payload = serde_json::from_str(json).ok()?;
     let session = payload.conversation_id.take().or(payload.session_id.take())?;
-    let mut source = Source::new(&ADAPTER, session, workspace(&payload))?;
-    source.enter(payload.cwd.take());
+    let mut sender = Sender::new(&AGENT.adapter, session, workspace(&payload))?;
+    sender.enter(payload.cwd.take());
     let event = payload.hook_event_name.to_lowercase();
     if event == "subagentstart" {
-        let parent = payload.parent_conversation_id.unwrap_or(source.session);
-        Source { session: payload.subagent_id?, ..source }.descends_from(&parent);
+        let parent = payload.parent_conversation_id.unwrap_or(sender.session);
+        Sender { session: payload.subagent_id?, ..sender }.set_parent(&parent);
         return None;
     }
-    let actor = source.climb();
+    let actor = sender.switch_to_root();
     let shell_call = |line| shell_call(line, actor.clone());
     let activity = match event.as_str() {
         "pretooluse" | "posttooluse" | "posttoolusefailure" => {
-            tool(&payload, &mut source, actor, event == "pretooluse")?
+            tool(&payload, &mut sender, actor, event == "pretooluse")?
         }
         "beforeshellexecution" => Activity::BeforeCommand(shell_call(payload.command?.0)),
         "aftershellexecution" => Activity::AfterCommand(
@@ -123,8 +148,8 @@ fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
         "sessionend" => Activity::End,
         _ => return None,
     };
-    let activity = merged(activity, &source, if event == "aftershellexecution" { AS_SHELL } else { AS_TOOL })?;
-    Some(source.tells_once(vec![activity]))
+    let activity = merged(activity, &sender, if event == "aftershellexecution" { AS_SHELL } else { AS_TOOL })?;
+    Some(sender.reports_once(vec![activity]))
 }
 
 /// The root that the event is about. The hook's own directory tells nothing: a global one starts in `~/.cursor`.
@@ -139,14 +164,14 @@ fn shell_call(line: String, actor: Option<String>) -> Call {
     Call { id, actor, line, powershell: cfg!(windows), ..Call::default() }
 }
 
-fn tool(payload: &Payload, source: &mut Source, actor: Option<String>, before: bool) -> Option<Activity> {
+fn tool(payload: &Payload, sender: &mut Sender, actor: Option<String>, before: bool) -> Option<Activity> {
     let (name, args) = (payload.tool_name.as_deref()?, unquoted(payload.tool_input));
     let input: Input = serde_json::from_str(&args).unwrap_or_default();
     let failure = payload.failure_type.as_deref().or(payload.error_message.as_ref().map(|_| "error"));
     match name {
         _ if failure == Some("permission_denied") => None,
         "Shell" | "Bash" => {
-            source.enter(input.working_directory);
+            sender.enter(input.working_directory);
             Some(command_activity(shell_call(input.command?.0, actor), before, || ended(payload, failure)))
         }
         "Write" | "Edit" | "StrReplace" | "Delete" if failure.is_none() => {
@@ -176,13 +201,14 @@ fn ended(payload: &Payload, failure: Option<&str>) -> Ended {
     }
 }
 
-/// Makes one of the two reports of a command's or an edit's end, in either order. Only the tool's has the exit code.
-fn merged(activity: Activity, source: &Source, way: &str) -> Option<Activity> {
-    let awaited = &mut source.memory().awaited;
+/// Merges the two reports of a command's or an edit's end, which come in either order. Only the tool's report has the
+/// exit code.
+fn merged(activity: Activity, sender: &Sender, way: &str) -> Option<Activity> {
+    let awaited = &mut sender.memory().awaited;
     if !matches!(activity, Activity::AfterCommand(..)) {
         awaited.retain(|_, known| known != AS_TOOL && known != AS_SHELL);
     }
-    let file = |path: &Path| source.cwd.join(path).to_string_lossy().into_owned();
+    let file = |path: &Path| sender.cwd.join(path).to_string_lossy().into_owned();
     match activity {
         Activity::AfterCommand(call, ended) => {
             match awaited.entry(call.id.clone()).or_insert(way.to_owned()).as_str() {
@@ -195,7 +221,7 @@ fn merged(activity: Activity, source: &Source, way: &str) -> Option<Activity> {
             awaited.insert(file(&path), call.clone());
             Some(Activity::BeforeFile { call, path })
         }
-        // Under the id of the tool's start, the file as it was is found, and the second report is an echo.
+        // Both reports get the id of the tool's start. That finds the file's earlier version, and shows up the duplicate.
         Activity::AfterFile { call, path, written } => {
             Some(Activity::AfterFile { call: awaited.get(&file(&path)).cloned().or(call), path, written })
         }
@@ -204,6 +230,11 @@ fn merged(activity: Activity, source: &Source, way: &str) -> Option<Activity> {
             Some(activity)
         }
     }
+}
+
+/// The reply to a prompt cannot hold text for the model, so a running session is told after its next command.
+fn takes_context(activity: &Activity) -> bool {
+    matches!(activity, Activity::Start | Activity::AfterCommand(_, Ended { ending: Ending::Exit(0), .. }))
 }
 
 fn write(_: &Activity, reply: Reply) -> Value {

@@ -1,22 +1,77 @@
 //! Gemini CLI. It gives calls no ids, tells an exit code only in the text for its model, and switches git's hooks off.
 
-use std::path::PathBuf;
+use std::{
+    collections::HashSet,
+    env, fs,
+    path::{Path, PathBuf},
+};
 
+use jiff::Timestamp;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json, value::RawValue};
 
 use super::{
-    Adapter, HookInput, Reply, Source, at_start_or_prompt,
-    payload::{Lossy, command_activity, may_write, part, tool_ended},
+    Activity, Adapter, Agent, Call, Earlier, Ended, HookInput, Hooks, Installed, Obstacle, Reply, Sender, Subscription,
+    UserFolder, Written,
+    payload::{Lossy, command_activity, may_write, part, read_settings, string, tool_ended},
+    standard::{self, Entry},
+    transcript::{Act, Header, Reader, Step, Transcripts, mentions, mentions_any, text_of},
 };
-use crate::{
-    agents::{Activity, Call, Earlier, Ended, Written},
-    model::Ending,
-    secrets,
+use crate::{model::Ending, secrets, text};
+
+pub const AGENT: Agent = Agent {
+    name: "gemini",
+    title: "Gemini CLI",
+    adapter: Adapter { write, runs_git_hooks: false, ..standard::adapter("gemini", read) },
+    programs: &["gemini"],
+    traces: &[".gemini", "GEMINI.md"],
+    user: UserFolder { variable: Some("GEMINI_CLI_HOME"), default: "", below: ".gemini" },
+    hooks: Hooks::Settings {
+        events: EVENTS,
+        // Its timeouts are in milliseconds.
+        entry: |entry| standard::entry(Entry { timeout: entry.timeout * 1000, ..entry }),
+        versioned: false,
+    },
+    project_hooks: ".gemini/settings.json",
+    project_to_do: Some(
+        "Gemini CLI runs these hooks only if you trust this folder and start it at the top. \
+         `git foreman init --global` covers subfolders.",
+    ),
+    obstacle,
+    markers: &["GEMINI_CLI"],
+    settings_folders: &[".gemini"],
+    addresses: &["gemini-cli@google.com"],
+    accounts: &["gemini-cli", "gemini-code-assist[bot]"],
+    author_names: &["gemini cli"],
+    project_mcp: &[".gemini/settings.json"],
+    user_mcp: &["settings.json"],
+    transcripts: Some(Transcripts { folder: "tmp", header, reader: || Box::<Transcript>::default() }),
+    ..Agent::DEFAULTS
 };
 
-pub const ADAPTER: Adapter =
-    Adapter { name: "gemini", read, write, takes_context: at_start_or_prompt, runs_git_hooks: false };
+const MATCHER: Option<&str> = Some("run_shell_command|write_file|replace|mcp_.*");
+const EVENTS: &[Subscription] = &[
+    ("SessionStart", None),
+    ("BeforeAgent", None),
+    ("BeforeTool", MATCHER),
+    ("AfterTool", MATCHER),
+    ("AfterAgent", None),
+    ("SessionEnd", None),
+];
+
+fn obstacle(hooks: &Installed) -> Option<Obstacle> {
+    let folders = read_settings(&hooks.user_folder.join("trustedFolders.json"));
+    let trusts = |(folder, trust): (&String, &Value)| match trust.as_str() {
+        Some("TRUST_PARENT") => hooks.is_within(&format!("{folder}/..")),
+        trust => trust == Some("TRUST_FOLDER") && hooks.is_within(folder),
+    };
+    let trusted = env::var_os("GEMINI_CLI_TRUST_WORKSPACE").is_some_and(|trust| trust == "true")
+        || folders.as_object().is_some_and(|folders| folders.iter().any(trusts));
+    let (cause, fix) = ("this folder is not trusted yet".into(), "start `gemini` here, and trust the folder".into());
+    (hooks.is_in_project() && !trusted).then_some(Obstacle { cause, fix, silent: false })
+}
+
+// Hooks
 
 #[derive(Deserialize)]
 struct Payload<'a> {
@@ -40,10 +95,15 @@ struct Mcp {
 }
 
 #[derive(Default, Deserialize)]
+#[serde(default)]
 struct Input {
     command: Option<Lossy>,
+    #[serde(alias = "directory")]
     dir_path: Option<PathBuf>,
     file_path: Option<PathBuf>,
+    content: Option<Lossy>,
+    old_string: Option<Lossy>,
+    new_string: Lossy,
 }
 
 #[derive(Default, Deserialize)]
@@ -56,24 +116,35 @@ struct Response<'a> {
     error: Option<IgnoredAny>,
 }
 
-#[derive(Deserialize)]
+/// What the user is shown of an edit.
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct FileDisplay {
     original_content: Option<Lossy>,
+    new_content: Option<Lossy>,
     is_new_file: Option<bool>,
+}
+
+impl FileDisplay {
+    fn earlier(&mut self) -> Earlier {
+        match self.original_content.take() {
+            _ if self.is_new_file == Some(true) => Earlier::Absent,
+            content => content.map_or(Earlier::Unknown, |content| Earlier::Content(content.0)),
+        }
+    }
 }
 
 fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
     let mut payload: Payload = serde_json::from_str(json).ok()?;
-    let mut source = Source::new(&ADAPTER, payload.session_id.clone(), payload.cwd.take())?;
+    let mut sender = Sender::new(&AGENT.adapter, payload.session_id.clone(), payload.cwd.take())?;
     let activity = match payload.hook_event_name.as_str() {
         "SessionStart" => Activity::Start,
         // In a headless run, what hooks injected comes first.
         "BeforeAgent" => Activity::Prompt(payload.prompt?.0.rsplit("</hook_context>").next()?.trim_start().to_owned()),
-        "BeforeTool" | "AfterTool" => tool(&payload, &mut source)?,
+        "BeforeTool" | "AfterTool" => tool(&payload, &mut sender)?,
         "AfterAgent" => {
             let answers = secrets::mask(&payload.prompt_response.unwrap_or_default().0).into_owned();
-            let earlier = std::mem::replace(&mut source.memory().said, answers.clone());
+            let earlier = std::mem::replace(&mut sender.memory().said, answers.clone());
             // After a blocked stop, the earlier answers are repeated.
             let retry = payload.stop_hook_active == Some(true);
             let message = answers.strip_prefix(&earlier).filter(|_| retry).unwrap_or(&answers).to_owned();
@@ -82,27 +153,23 @@ fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
         "SessionEnd" => Activity::End,
         _ => return None,
     };
-    Some(source.tells([activity], false))
+    Some(sender.reports([activity]))
 }
 
-fn tool(payload: &Payload, source: &mut Source) -> Option<Activity> {
+fn tool(payload: &Payload, sender: &mut Sender) -> Option<Activity> {
     let (name, before) = (payload.tool_name.as_deref()?, payload.hook_event_name == "BeforeTool");
     let input: Input = part(payload.tool_input).unwrap_or_default();
     let response: Response = part(payload.tool_response).unwrap_or_default();
     let id = Call::id_from([name, payload.tool_input.map_or("", RawValue::get)]);
     match name {
         "run_shell_command" => {
-            source.enter(input.dir_path);
+            sender.enter(input.dir_path);
             let call = Call { id, line: input.command?.0, powershell: cfg!(windows), ..Call::default() };
             Some(command_activity(call, before, || ended(&response)))
         }
         "write_file" | "replace" if before => Some(Activity::BeforeFile { call: id, path: input.file_path? }),
         "write_file" | "replace" if response.error.is_none() => {
-            let earlier = match part(response.return_display) {
-                Some(FileDisplay { is_new_file: Some(true), .. }) => Earlier::Absent,
-                Some(FileDisplay { original_content: Some(content), .. }) => Earlier::Content(content.0),
-                _ => Earlier::Unknown,
-            };
+            let earlier = part::<FileDisplay>(response.return_display).unwrap_or_default().earlier();
             let written = Written { earlier, ..Written::default() };
             Some(Activity::AfterFile { call: Some(id), path: input.file_path?, written })
         }
@@ -115,12 +182,11 @@ fn tool(payload: &Payload, source: &mut Source) -> Option<Activity> {
 }
 
 fn ended(response: &Response) -> Ended {
-    let text = |field| part::<Lossy>(field).unwrap_or_default().0;
-    shell_result(&text(response.llm_content), &text(response.return_display), response.error.is_some())
+    shell_result(&string(response.llm_content), &string(response.return_display), response.error.is_some())
 }
 
 /// The model is given the output and then lines of status, of which `Exit Code` is left out if it is 0.
-pub fn shell_result(content: &str, shown: &str, failed: bool) -> Ended {
+fn shell_result(content: &str, shown: &str, failed: bool) -> Ended {
     const STATUS: [&str; 4] = ["Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: "];
     let content = content.trim_start_matches("<untrusted_context>").trim_end_matches("</untrusted_context>").trim();
     let Some(body) = content.strip_prefix("Output: ") else {
@@ -161,4 +227,131 @@ fn write(activity: &Activity, reply: Reply) -> Value {
         Reply::Deny(reason) => json!({"decision": "deny", "reason": reason}),
         Reply::Continue(reason) => json!({"decision": "block", "reason": reason}),
     }
+}
+
+// Transcripts. A row is written again each time that it grows, and the project is named in a separate file.
+
+/// The row in which Gemini tells the model of its surroundings has a digest for an id, and not a UUID.
+const DIGEST_LENGTH: usize = 32;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Start {
+    session_id: String,
+    start_time: Timestamp,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Row<'a> {
+    id: Option<String>,
+    timestamp: Option<Timestamp>,
+    #[serde(rename = "type")]
+    kind: Option<&'a str>,
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
+    #[serde(default, borrow)]
+    tool_calls: Vec<ToolCall<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ToolCall<'a> {
+    id: String,
+    name: &'a str,
+    status: &'a str,
+    timestamp: Option<Timestamp>,
+    #[serde(borrow)]
+    args: Option<&'a RawValue>,
+    #[serde(borrow)]
+    result: Option<&'a RawValue>,
+    #[serde(borrow)]
+    result_display: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Piece {
+    function_response: Option<Answer>,
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    response: AnswerText,
+}
+
+#[derive(Deserialize)]
+struct AnswerText {
+    output: Option<Lossy>,
+}
+
+fn header(file: &Path, row: &str) -> Option<Header> {
+    let Start { session_id, start_time } = serde_json::from_str(row).ok()?;
+    let chats = file.ancestors().find(|dir| dir.ends_with("chats"))?;
+    let root = fs::read(chats.with_file_name(".project_root")).ok()?;
+    // A subagent's transcript lies in a folder that is named for its parent.
+    let (session, actor) = match file.parent().filter(|dir| *dir != chats) {
+        Some(dir) => (dir.file_name()?.to_str()?.to_owned(), Some(session_id)),
+        None => (session_id, None),
+    };
+    Some(Header { session, actor, cwd: text::decode(&root).trim().into(), branch: None, at: start_time })
+}
+
+#[derive(Default)]
+struct Transcript {
+    /// The ids of the prompts and calls that have been read already.
+    given: HashSet<String>,
+}
+
+impl Reader for Transcript {
+    fn read(&mut self, row: &str) -> serde_json::Result<Vec<Step>> {
+        let wanted = match mentions(row, "\"toolCalls\"") {
+            true => mentions_any(row, &["\"run_shell_command\"", "\"write_file\"", "\"replace\"", "[]"]),
+            false => mentions(row, "\"content\"") && !mentions(row, "\"functionResponse\""),
+        };
+        if !wanted {
+            return Ok(Vec::new());
+        }
+        let row: Row = serde_json::from_str(row)?;
+        let (Some(id), Some(at)) = (row.id, row.timestamp) else { return Ok(Vec::new()) };
+        let words = text_of(row.content, "").filter(|words| !words.is_empty());
+        let said = match row.kind {
+            Some("user") if id.len() != DIGEST_LENGTH && self.given.insert(id) => words.map(Act::Prompt),
+            Some("gemini") if row.tool_calls.is_empty() => words.map(Act::Text),
+            _ => None,
+        };
+        // A cancelled call was declined as a rule, and one that failed changed nothing.
+        let done = row
+            .tool_calls
+            .into_iter()
+            .filter(|call| call.status == "success" || (call.status == "error" && call.name == "run_shell_command"));
+        let calls = done.filter(|call| self.given.insert(call.id.clone())).filter_map(|call| tool_step(call, at));
+        Ok(said.map(|act| act.at(at)).into_iter().chain(calls).collect())
+    }
+}
+
+fn tool_step(call: ToolCall, at: Timestamp) -> Option<Step> {
+    let args: Input = part(call.args)?;
+    let act = match call.name {
+        "run_shell_command" => {
+            let for_model = part::<Vec<Piece>>(call.result)
+                .and_then(|pieces| pieces.into_iter().next()?.function_response?.response.output);
+            let shown = string(call.result_display);
+            let ended = match for_model {
+                Some(for_model) => shell_result(&for_model.0, &shown, call.status == "error"),
+                None if call.status == "error" => return None,
+                None => Ended { ending: Ending::Unknown, output: shown, cut: false },
+            };
+            Act::Ran(Call { id: call.id, line: args.command?.0, powershell: cfg!(windows), ..Call::default() }, ended)
+        }
+        "write_file" | "replace" => {
+            let mut display: FileDisplay = part(call.result_display).unwrap_or_default();
+            let earlier = display.earlier();
+            let content = display.new_content.or(args.content).map(|content| content.0);
+            let edits = args.old_string.map(|old| (old.0, args.new_string.0)).into_iter().collect();
+            Act::Wrote(args.file_path?, Written { earlier, content, edits, ..Written::default() })
+        }
+        _ => return None,
+    };
+    Some(Step { cwd: args.dir_path, ..act.at(call.timestamp.unwrap_or(at)) })
 }

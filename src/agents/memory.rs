@@ -1,4 +1,4 @@
-//! What one hook leaves for a session's next, where an agent spreads one fact over several payloads or repeats one.
+//! Notes that a hook keeps for the session's later hooks. Some agents spread a fact over several payloads, or repeat one.
 
 use std::{
     collections::BTreeMap,
@@ -10,14 +10,14 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
+use super::report::{Activity, Call};
 use crate::{
-    agents::{Activity, Call},
     repo::Location,
     store::{self, journal},
     text,
 };
 
-/// How many calls can overlap with their echoes still known.
+/// How many recent calls are remembered, to recognise duplicates.
 const MAX_CALLS: usize = 32;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -27,14 +27,15 @@ pub struct Notes {
     pub root: Option<String>,
     /// The agent's latest message, masked.
     pub said: String,
-    /// Commands whose end is still to be told, under whatever name the adapter will meet them by.
+    /// Commands whose end has not been reported yet. Each adapter chooses its own keys and values.
     pub awaited: BTreeMap<String, String>,
     /// The digest of the last activity of each recent call. Activities with no id of their own share the empty one.
-    heard: Vec<(String, String)>,
+    #[serde(rename = "heard")]
+    recent: Vec<(String, String)>,
 }
 
-/// Locked while it is held, and saved when it is dropped. Where it cannot be kept it is empty: the journal beside it
-/// then fails too, and that is marked as a gap.
+/// A session's notes, locked while held and saved when dropped. If the file cannot be opened they are empty. Writing
+/// the journal then fails too, which marks a gap.
 pub struct Memory {
     file: Option<File>,
     stored: Vec<u8>,
@@ -42,7 +43,7 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// It lies in the first repository that holds any of `dirs`.
+    /// Opens the notes in the first repository that holds any of `dirs`.
     pub fn open<'a>(mut dirs: impl Iterator<Item = &'a PathBuf>, session: &str) -> Self {
         let mut stored = Vec::new();
         let file = dirs.find_map(|dir| Location::find(dir)).and_then(|location| {
@@ -61,8 +62,8 @@ impl Memory {
 }
 
 impl Notes {
-    pub fn has_heard_hooks(&self) -> bool {
-        !self.heard.is_empty()
+    pub fn has_seen_hooks(&self) -> bool {
+        !self.recent.is_empty()
     }
 
     /// Notes an activity, and says whether it only repeats the last one about the same thing.
@@ -83,14 +84,14 @@ impl Notes {
             Activity::End => ("", "end".to_owned()),
         };
         let key = if Call::id_recurs(call) { "" } else { call };
-        let heard = (key.to_owned(), text::short_digest([call, &facts]));
-        if self.heard.contains(&heard) {
+        let entry = (key.to_owned(), text::short_digest([call, &facts]));
+        if self.recent.contains(&entry) {
             return true;
         }
-        // What has no id of its own can truly happen again, once anything else has.
-        self.heard.retain(|(earlier, _)| earlier != key && !earlier.is_empty());
-        self.heard.insert(0, heard);
-        self.heard.truncate(MAX_CALLS);
+        // An activity without an id counts as a duplicate only if nothing else has come in between.
+        self.recent.retain(|(earlier, _)| earlier != key && !earlier.is_empty());
+        self.recent.insert(0, entry);
+        self.recent.truncate(MAX_CALLS);
         false
     }
 }

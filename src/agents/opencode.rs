@@ -7,22 +7,39 @@ use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
 use super::{
-    Adapter, HookInput, Reply, Source,
+    Activity, Adapter, Agent, Call, Ended, HookInput, Hooks, McpFormat, Reply, Sender, UserFolder,
     payload::{Lossy, file_activities, may_write, part, patched_files, tool_ended},
 };
-use crate::{
-    agents::{Activity, Call, Ended},
-    model::Ending,
-    secrets,
-};
+use crate::{model::Ending, secrets};
 
-pub const ADAPTER: Adapter = Adapter {
+pub const AGENT: Agent = Agent {
     name: "opencode",
-    read,
-    write,
-    // The brief goes into the system prompt, which is built afresh: the plugin asks for all of it after each prompt.
-    takes_context: |activity| matches!(activity, Activity::Start),
-    runs_git_hooks: true,
+    title: "OpenCode",
+    adapter: Adapter {
+        name: "opencode",
+        read,
+        write,
+        // The brief goes into the system prompt, which is built afresh: the plugin asks for all of it after each prompt.
+        takes_context: |activity| matches!(activity, Activity::Start),
+        runs_git_hooks: true,
+    },
+    programs: &["opencode"],
+    traces: &[".opencode", "opencode.json", "opencode.jsonc"],
+    user: UserFolder { variable: Some("XDG_CONFIG_HOME"), default: ".config", below: "opencode" },
+    hooks: Hooks::Plugin(include_str!("../../hooks/opencode.js")),
+    project_hooks: ".opencode/plugins/git-foreman.js",
+    user_hooks: "plugins/git-foreman.js",
+    markers: &["OPENCODE"],
+    session_variables: &["OPENCODE_SESSION_ID"],
+    settings_files: &["opencode.json", "opencode.jsonc"],
+    settings_folders: &[".opencode", ".config/opencode"],
+    addresses: &["noreply@opencode.ai"],
+    accounts: &["opencode-agent[bot]"],
+    author_names: &["opencode"],
+    project_mcp: &["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"],
+    user_mcp: &["opencode.json", "opencode.jsonc", "config.json"],
+    mcp_format: McpFormat::Json("mcp"),
+    ..Agent::DEFAULTS
 };
 
 #[derive(Deserialize)]
@@ -44,7 +61,7 @@ struct Payload<'a> {
     event: String,
     #[serde(borrow)]
     properties: Properties<'a>,
-    /// The plugin's own: this turn answers a challenge.
+    /// Added by our plugin, if this turn answers a challenge.
     retry: bool,
 }
 
@@ -129,20 +146,20 @@ fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
     let Line { hook, payload: Payload { input, output, event, properties, retry } } =
         serde_json::from_str(json).ok()?;
     let session = input.session.clone().or(properties.session).or(properties.info.id)?;
-    let mut source = Source::new(&ADAPTER, session, None)?;
+    let mut sender = Sender::new(&AGENT.adapter, session, None)?;
     let event = if hook == "event" { event } else { hook };
     if let Some(parent) = properties.info.parent.filter(|_| event == "session.created") {
-        source.descends_from(&parent);
+        sender.set_parent(&parent);
     }
-    let actor = source.climb();
+    let actor = sender.switch_to_root();
     let activities = match event.as_str() {
         "tool.execute.before" => {
             if actor.is_none() {
-                source.memory().said.clear();
+                sender.memory().said.clear();
             }
-            tool(&Input { args: output.args, ..input }, None, &mut source, actor)?
+            tool(&Input { args: output.args, ..input }, None, &mut sender, actor)?
         }
-        "tool.execute.after" => tool(&input, Some(ended(&input.tool, output)), &mut source, actor)?,
+        "tool.execute.after" => tool(&input, Some(ended(&input.tool, output)), &mut sender, actor)?,
         "message.part.updated" => {
             let Part { tool: name, call, state, .. } = properties.part;
             let State { input: args, error } = state?;
@@ -153,34 +170,34 @@ fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
                 _ => tool_ended(true),
             };
             let mut activities =
-                tool(&Input { session: None, call, tool: name, args }, Some(ended), &mut source, actor)?;
+                tool(&Input { session: None, call, tool: name, args }, Some(ended), &mut sender, actor)?;
             activities.retain(|activity| matches!(activity, Activity::AfterCommand(..)));
             activities
         }
         _ if actor.is_some() => return None,
         "session.created" | "experimental.chat.system.transform" => vec![Activity::Start],
         "chat.message" => {
-            source.memory().said.clear();
+            sender.memory().said.clear();
             let typed = output.parts.into_iter().filter(|part| !part.synthetic).filter_map(|part| part.text);
             vec![Activity::Prompt(typed.map(|text| text.0).collect::<Vec<_>>().join("\n"))]
         }
         "experimental.text.complete" => {
-            let mut memory = source.memory();
+            let mut memory = sender.memory();
             let text = secrets::mask(&output.text.0) + "\n\n";
             if !memory.said.ends_with(&*text) {
                 memory.said += &text;
             }
             return None;
         }
-        "session.idle" => vec![Activity::TurnEnd { message: source.memory().said.trim_end().to_owned(), retry }],
+        "session.idle" => vec![Activity::TurnEnd { message: sender.memory().said.trim_end().to_owned(), retry }],
         "dispose" => vec![Activity::End],
         _ => return None,
     };
-    Some(source.tells_once(activities))
+    Some(sender.reports_once(activities))
 }
 
 /// A tool's start, or with `ended` its end.
-fn tool(input: &Input, ended: Option<Ended>, source: &mut Source, actor: Option<String>) -> Option<Vec<Activity>> {
+fn tool(input: &Input, ended: Option<Ended>, sender: &mut Sender, actor: Option<String>) -> Option<Vec<Activity>> {
     let args: Args = part(input.args).unwrap_or_default();
     let call = Call { id: input.call.clone(), actor, ..Call::default() };
     let call = match input.tool.as_str() {
@@ -189,7 +206,7 @@ fn tool(input: &Input, ended: Option<Ended>, source: &mut Source, actor: Option<
             return Some(file_activities(&call.id, patched_files(&args.patch_text?.0), ended.is_none()));
         }
         "bash" => {
-            source.enter(args.workdir);
+            sender.enter(args.workdir);
             Call { line: args.command?.0, ..call }
         }
         // A server's tool is named `server_tool`.

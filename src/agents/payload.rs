@@ -2,19 +2,17 @@
 
 use std::{
     fmt,
-    fs::File,
+    fs::{self, File},
     io::{Read, Seek, SeekFrom},
     path::{Path, PathBuf},
 };
 
+use jsonc_parser::{ParseOptions, cst::CstRootNode};
 use serde::{Deserialize, Deserializer, de::Visitor};
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
-use crate::{
-    agents::{Activity, Call, Ended, Written},
-    model::Ending,
-    text,
-};
+use super::report::{Activity, Call, Ended, Written};
+use crate::{model::Ending, text};
 
 /// A JSON string that may hold half a surrogate pair, as JavaScript leaves when it shortens text.
 #[derive(Default)]
@@ -45,10 +43,22 @@ pub fn part<'a, T: Deserialize<'a>>(json: Option<&'a RawValue>) -> Option<T> {
     serde_json::from_str(json?.get()).ok()
 }
 
+/// A field that should be a string. Empty if it is not.
+pub fn string(json: Option<&RawValue>) -> String {
+    part::<Lossy>(json).unwrap_or_default().0
+}
+
 /// The JSON of a field that may come inside a string.
 pub fn unquoted(json: Option<&RawValue>) -> String {
     part::<Lossy>(json.filter(|json| json.get().starts_with('"')))
         .map_or_else(|| json.map_or("", RawValue::get).to_owned(), |inner| inner.0)
+}
+
+/// A JSON file that may have comments. `Null` if it cannot be read.
+pub fn read_settings(file: &Path) -> Value {
+    let bytes = fs::read(file).unwrap_or_default();
+    let root = CstRootNode::parse(&text::decode(&bytes), &ParseOptions::default());
+    root.ok().and_then(|root| root.to_serde_value()).unwrap_or_default()
 }
 
 /// The last `max` bytes of a file, and whether there was more.
@@ -64,7 +74,7 @@ pub fn tail(path: &Path, max: u64) -> Option<(String, bool)> {
 pub fn may_write(tool: &str) -> bool {
     const READING: [&str; 10] =
         ["get", "list", "read", "search", "find", "fetch", "query", "describe", "view", "resolve"];
-    // Looks around a flow's own tools would blame a node for what its neighbours wrote meanwhile.
+    // Snapshots around a flow's own tools would blame a node for what its neighbours wrote meanwhile.
     if matches!(tool.strip_prefix("mcp__foreman__"), Some("complete" | "block" | "context" | "propose")) {
         return false;
     }
@@ -100,7 +110,7 @@ pub fn command_activity(call: Call, before: bool, ended: impl FnOnce() -> Ended)
     if before { Activity::BeforeCommand(call) } else { Activity::AfterCommand(call, ended()) }
 }
 
-/// How a tool ended that tells only whether it failed.
+/// The end of a tool that reports only whether it failed.
 pub fn tool_ended(failed: bool) -> Ended {
     Ended::new(Ending::Exit(failed.into()), "")
 }

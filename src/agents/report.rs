@@ -1,4 +1,4 @@
-//! The one model that every agent's hooks, and `ingest`, are translated onto.
+//! What an agent reports, in the one form into which all hooks and `ingest` are translated.
 
 use std::path::PathBuf;
 
@@ -28,7 +28,7 @@ impl Report {
 
 pub enum Activity {
     Start,
-    /// What follows comes from something that sees less than hooks do.
+    /// The session is recorded in this way from here on, which sees less than hooks do.
     Observed(Observed),
     Prompt(String),
     BeforeCommand(Call),
@@ -95,7 +95,7 @@ impl Ended {
     }
 }
 
-/// What is said of a file besides what the work tree shows.
+/// What the agent says about a file that it wrote, beyond what the work tree shows.
 #[derive(Default)]
 pub struct Written {
     pub earlier: Earlier,
@@ -106,6 +106,7 @@ pub struct Written {
     pub lines_after: Option<usize>,
 }
 
+/// What the file held before.
 #[derive(Default)]
 pub enum Earlier {
     #[default]

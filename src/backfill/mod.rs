@@ -1,18 +1,13 @@
 //! Importing past transcripts.
 //!
-//! Each agent's [`Format`] finds its transcripts and translates their rows into [`Step`]s, and `replay` journals those.
+//! Each agent's definition says where its transcripts are and how to read their rows. `replay` journals the result.
 
-mod claude;
-mod codex;
-mod copilot;
-mod gemini;
 mod replay;
 mod rows;
-mod step;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
-    env, fs,
+    fs,
     ops::RangeInclusive,
     path::{Path, PathBuf},
     sync::atomic::{AtomicU64, Ordering},
@@ -22,8 +17,11 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use self::step::{Header, Reader};
 use crate::{
+    agents::{
+        AGENTS, Agent, codex,
+        transcript::{Header, Transcripts},
+    },
     cache,
     model::{Event, Observed},
     repo::{Location, Repo, slashed},
@@ -34,34 +32,23 @@ use crate::{
     },
 };
 
-const FORMATS: [&Format; 4] = [&claude::FORMAT, &codex::FORMAT, &gemini::FORMAT, &copilot::FORMAT];
 /// No agent keeps transcripts further below its folder.
 const MAX_DEPTH: usize = 6;
 
-struct Format {
-    agent: &'static str,
-    /// The variable that moves the agent's files, and where its transcripts lie below that and below the home folder.
-    variable: &'static str,
-    moved: &'static str,
-    folder: &'static str,
-    /// Whose transcript a file is, if this row tells.
-    header: fn(file: &Path, row: &str) -> Option<Header>,
-    reader: fn() -> Box<dyn Reader>,
+/// The agents whose transcripts can be read.
+pub fn readable() -> impl Iterator<Item = (&'static Agent, &'static Transcripts)> {
+    AGENTS.iter().filter_map(|agent| Some((agent, agent.transcripts.as_ref()?)))
 }
 
-impl Format {
-    fn transcripts(&self) -> Vec<PathBuf> {
-        let moved = env::var_os(self.variable).filter(|dir| !dir.is_empty());
-        let moved = moved.map(|dir| Path::new(&dir).join(self.moved));
-        let folder = moved.or_else(|| Some(env::home_dir()?.join(self.folder)));
-        folder.map(|folder| transcripts(&folder, MAX_DEPTH)).unwrap_or_default()
-    }
+fn transcripts_of(agent: &Agent) -> Vec<PathBuf> {
+    let folder = agent.user_folder().zip(agent.transcripts.as_ref()).map(|(user, format)| user.join(format.folder));
+    folder.map(|folder| transcripts(&folder, MAX_DEPTH)).unwrap_or_default()
 }
 
 /// The transcript that Codex keeps of a session.
 pub fn codex_transcript(session: &str) -> Option<PathBuf> {
     let name = format!("-{session}.jsonl");
-    codex::FORMAT.transcripts().into_iter().find(|file| file.to_string_lossy().ends_with(&name))
+    transcripts_of(&codex::AGENT).into_iter().find(|file| file.to_string_lossy().ends_with(&name))
 }
 
 /// One file of a session: its own transcript, or a subagent's.
@@ -72,7 +59,8 @@ struct Part {
 
 pub struct Session {
     id: String,
-    format: &'static Format,
+    agent: &'static str,
+    format: &'static Transcripts,
     /// The work tree in which it began.
     location: Location,
     /// The earliest first.
@@ -107,8 +95,8 @@ pub fn find(location: &Location) -> (Vec<Session>, Vec<(PathBuf, &'static str)>)
     let mut damaged = Vec::new();
     let mut sessions = BTreeMap::<String, Session>::new();
     let mut places: HashMap<PathBuf, Option<Location>> = HashMap::new();
-    for format in FORMATS {
-        for file in format.transcripts() {
+    for (agent, format) in readable() {
+        for file in transcripts_of(agent) {
             let header = rows::header(&file, format);
             if header.is_none()
                 && let Some(cause) = rows::damage(&file)
@@ -120,9 +108,15 @@ pub fn find(location: &Location) -> (Vec<Session>, Vec<(PathBuf, &'static str)>)
             let Some(header) = header.filter(|header| header.cwd.is_absolute()) else { continue };
             let place = places.entry(header.cwd.clone()).or_insert_with(|| Location::find(&header.cwd));
             let Some(place) = place.as_ref().filter(|place| place.common_dir == location.common_dir) else { continue };
-            let (id, parts) = (header.session.clone(), Vec::new());
-            let session =
-                sessions.entry(id.clone()).or_insert(Session { id, format, location: place.clone(), parts, bytes: 0 });
+            let (id, agent, parts) = (header.session.clone(), agent.adapter.name, Vec::new());
+            let session = sessions.entry(id.clone()).or_insert(Session {
+                id,
+                agent,
+                format,
+                location: place.clone(),
+                parts,
+                bytes: 0,
+            });
             if header.actor.is_none() {
                 session.location = place.clone();
             }
@@ -163,7 +157,7 @@ pub fn import(location: &Location, home: &Home, sessions: &[Session], read: &Ato
         if fate != Fate::Recorded {
             sizes.insert(session.id.clone(), session.bytes);
         }
-        anyhow::Ok(Import { session: session.id.clone(), agent: session.format.agent, fate, unreadable_rows })
+        anyhow::Ok(Import { session: session.id.clone(), agent: session.agent, fate, unreadable_rows })
     };
     let named = |session: &Session| format!("cannot import {}", session.parts[0].file.display());
     let imports = sessions.iter().map(|session| one(session).with_context(|| named(session))).collect();

@@ -11,11 +11,11 @@ use std::{
 use jiff::Timestamp;
 use serde::de::IgnoredAny;
 
-use super::{
-    Format, Part, Session,
-    step::{Act, Header, Reader, Step},
+use super::{Part, Session};
+use crate::{
+    agents::transcript::{Act, Header, Reader, Step, Transcripts},
+    text,
 };
-use crate::text;
 
 /// A longer row is passed over.
 const MAX_ROW: usize = 32 << 20;
@@ -40,7 +40,7 @@ impl Rows {
     }
 }
 
-pub fn header(file: &Path, format: &Format) -> Option<Header> {
+pub fn header(file: &Path, format: &Transcripts) -> Option<Header> {
     let mut rows = Rows::open(file).ok()?;
     for _ in 0..MAX_PREAMBLE {
         rows.advance().ok().filter(|&length| length > 0)?;
@@ -98,7 +98,7 @@ impl Stream<'_> {
 }
 
 pub struct Steps<'a> {
-    format: &'a Format,
+    format: &'a Transcripts,
     /// A file is opened only when its time has come, as a session can have hundreds.
     waiting: &'a [Part],
     open: Vec<Stream<'a>>,

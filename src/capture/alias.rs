@@ -12,7 +12,7 @@ use crate::{
     shell::{Command, Git, Host, Script, Word, listed},
 };
 
-/// No alias can replace one of git's own commands, so these cost no snapshot-up.
+/// No alias can replace one of git's own commands, so these are not looked up.
 const GITS_OWN: &str = "add am apply archive bisect blame branch cat-file check-attr check-ignore checkout cherry \
     cherry-pick clean clone commit config describe diff diff-files diff-index diff-tree fetch for-each-ref \
     format-patch gc grep hash-object help init log ls-files ls-remote ls-tree merge merge-base mv name-rev notes pull \

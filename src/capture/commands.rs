@@ -31,7 +31,7 @@ const MAX_CONSULTED: u64 = 1 << 20;
 /// Of a check's output, this much is kept from each end.
 const OUTPUT_END: usize = 128 << 10;
 
-/// A command and what it means.
+/// A command as it is journaled, with its line parsed.
 pub struct ParsedCommand {
     pub command: Command,
     pub script: Script,
@@ -45,7 +45,7 @@ impl ParsedCommand {
 }
 
 /// The places other than its own work tree's root that a command enters or writes to. Some may be work trees too.
-pub(super) fn reach(command: &Command, script: &Script) -> BTreeSet<String> {
+pub(super) fn places_reached(command: &Command, script: &Script) -> BTreeSet<String> {
     let local = script.commands.iter().filter(|command| command.host == Host::Local);
     let places = local.map(|command| command.dir.clone()).chain(timeline::written(script));
     places
@@ -63,8 +63,12 @@ impl Recorder<'_> {
         let (repo, mut journal) = (self.repo()?, self.journal()?);
         let targets = destructive::targets(&parsed.script);
         let places: Vec<String> = targets.iter().map(|target| at_risk::literal(target)).collect();
-        let (site, scan) =
-            self.look_around(&mut journal, &reach(&parsed.command, &parsed.script), None, ScanMode::Quick(&places))?;
+        let (site, scan) = self.snapshot_work_trees(
+            &mut journal,
+            &places_reached(&parsed.command, &parsed.script),
+            None,
+            ScanMode::Quick(&places),
+        )?;
         if !targets.is_empty() {
             let at_risk = parsed.command.at_risk.insert(at_risk::measure(repo, site.head, &scan, targets)?);
             nested_at_risk::measure(repo, &parsed.script, at_risk)?;
@@ -81,7 +85,7 @@ impl Recorder<'_> {
     pub(super) fn after_command(&self, call: &Call, ended: &Ended, cwd: &Path) -> Result<ParsedCommand> {
         let mut parsed = self.understand(call, cwd)?;
         let mut journal = self.journal()?;
-        // The start of a plain read is never journaled, so it is not searched for.
+        // The start of a read-only command is never journaled, so it is not searched for.
         if !call.id.is_empty()
             && (parsed.needs_snapshots() || !parsed.command.consulted.is_empty())
             && let Some(command) = journal.recent(&call.id, |event| start_of(event, &call.id))?.flatten()
@@ -105,7 +109,7 @@ impl Recorder<'_> {
         command.map_or(Ok(()), |command| self.end(&mut journal, command, ended).map(drop))
     }
 
-    /// The before-tool hook kept this command from starting.
+    /// Records that the hook kept this command from starting.
     pub fn refused(&self, parsed: &ParsedCommand) -> Result<()> {
         let call = parsed.command.call.clone();
         self.journal()?.append(Event::Outcome(Outcome {
@@ -133,11 +137,16 @@ impl Recorder<'_> {
 
     fn conclude(&self, journal: &mut Writer, parsed: &ParsedCommand, ended: &Ended) -> Result<()> {
         if parsed.needs_snapshots() {
-            self.note_unseen_writes(journal, parsed)?;
+            self.note_unversioned_writes(journal, parsed)?;
             // A write through a new hard link raises no event for the file's other name.
             let links = parsed.script.commands.iter().any(|command| matches!(command.program.as_str(), "ln" | "link"));
             let scan_mode = if links { ScanMode::Thorough } else { ScanMode::Quick(&[]) };
-            self.look_around(journal, &reach(&parsed.command, &parsed.script), Some(&parsed.script), scan_mode)?;
+            self.snapshot_work_trees(
+                journal,
+                &places_reached(&parsed.command, &parsed.script),
+                Some(&parsed.script),
+                scan_mode,
+            )?;
         }
         let (output, cut) = if parsed.may_check { kept_output(&ended.output) } else { Default::default() };
         journal.append(Event::Outcome(Outcome {
@@ -148,8 +157,8 @@ impl Recorder<'_> {
         }))
     }
 
-    /// Snapshots show no file that is ignored or outside the work tree. The line itself names some.
-    fn note_unseen_writes(&self, journal: &mut Writer, parsed: &ParsedCommand) -> Result<()> {
+    /// Records writes that the line names to sensitive files which no snapshot shows: ignored, or outside the work tree.
+    fn note_unversioned_writes(&self, journal: &mut Writer, parsed: &ParsedCommand) -> Result<()> {
         for place in timeline::written(&parsed.script) {
             let unseen = match &place {
                 Place::Repo(path) => paths::sensitive(path).is_some() && self.repo()?.is_ignored(path)?,
@@ -219,7 +228,8 @@ impl Recorder<'_> {
     }
 }
 
-/// `Some(None)` ends the search: a start further back belongs to an earlier run of the same line.
+/// Recognises the start of call `id` in a backward search. `Some(None)` ends the search at an earlier run of the same
+/// line, which had the same id.
 fn start_of(event: Event, id: &str) -> Option<Option<Command>> {
     match event {
         Event::Outcome(Outcome { call, ending, .. }) if call == id && Call::id_recurs(id) => {

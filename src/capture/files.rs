@@ -20,7 +20,7 @@ pub(super) fn user_home() -> Option<String> {
 
 impl Recorder<'_> {
     pub(super) fn before_file(&self, call: &str, path: &Path) -> Result<()> {
-        self.in_work_tree_of(&resolved(path), |recorder, path| {
+        self.in_work_tree_of(&resolved(path), |recorder, path, _| {
             let mut journal = recorder.journal()?;
             match recorder.repo()?.store_file(&path)? {
                 Seen::File(version) => journal.append(Event::BeforeEdit { call: call.to_owned(), path, version }),
@@ -33,7 +33,7 @@ impl Recorder<'_> {
     pub(super) fn after_file(&self, call: Option<&str>, path: &Path, written: &Written) -> Result<()> {
         let full = resolved(path);
         let touch = |recorder: &Recorder| recorder.journal()?.append(recorder.touch(slashed(&full)));
-        self.in_work_tree_of(&full, |recorder, path| {
+        self.in_work_tree_of(&full, |recorder, path, nested| {
             let (repo, mut journal) = (recorder.repo()?, recorder.journal()?);
             let Seen::File(on_disk) = repo.store_file(&path)? else {
                 return journal.append(recorder.touch(slashed(&full)));
@@ -51,15 +51,15 @@ impl Recorder<'_> {
                 Some(before) => Edit::seen(repo.site()?, Change { path, before, after: on_disk }),
                 None => reported(repo, &mut journal, path, on_disk, written)?,
             };
-            recorder.append_edit(&mut journal, &full, edit)
+            recorder.append_edit(&mut journal, edit, nested)
         })
         .unwrap_or_else(|| touch(self))
     }
 
-    pub(super) fn append_edit(&self, journal: &mut Writer, full: &Path, edit: Edit) -> Result<()> {
+    pub(super) fn append_edit(&self, journal: &mut Writer, edit: Edit, nested: bool) -> Result<()> {
         let (root, change) = (edit.site.root.clone(), edit.change.clone());
-        // The journal goes first: an edit that only the shared log held would be nobody's.
-        journal.append(Event::Edit(if self.is_nested(full) { edit.in_nested_repository() } else { edit }))?;
+        // The journal is written first: an edit that was only in the shared log would belong to no session.
+        journal.append(Event::Edit(if nested { edit.in_nested_repository() } else { edit }))?;
         file_log::append(&self.location, &root, &change)
     }
 
@@ -73,26 +73,27 @@ impl Recorder<'_> {
     }
 
     /// Runs `act` in the work tree that holds a file, if that belongs to this repository or to another that we record.
-    /// Any other repository inside this work tree counts as part of it.
-    fn in_work_tree_of<T>(&self, full: &Path, act: impl FnOnce(&Recorder, String) -> T) -> Option<T> {
+    /// Any other repository inside this work tree counts as part of it, and `act` is told if the file lies in one.
+    fn in_work_tree_of<T>(&self, full: &Path, act: impl FnOnce(&Recorder, String, bool) -> T) -> Option<T> {
         let inside = self.location.relative(full).filter(|path| !path.is_empty());
-        let other = (inside.is_none() || self.is_nested(full)).then(|| Location::find(full.parent()?)).flatten();
+        let nested = inside.is_some() && self.is_nested(full);
+        let other = (inside.is_none() || nested).then(|| Location::find(full.parent()?)).flatten();
         let is_recorded = |other: &Location| {
             other.common_dir == self.location.common_dir || (inside.is_none() && other.private_dir().is_dir())
         };
         match other.filter(is_recorded) {
-            Some(other) => other.relative(full).map(|path| act(&self.moved_to(other), path)),
-            None => inside.map(|path| act(self, path)),
+            Some(other) => other.relative(full).map(|path| act(&self.moved_to(other), path, false)),
+            None => inside.map(|path| act(self, path, nested)),
         }
     }
 
     /// Whether a path of this work tree lies in a repository inside it.
-    fn is_nested(&self, full: &Path) -> bool {
+    pub(super) fn is_nested(&self, full: &Path) -> bool {
         full.ancestors().skip(1).take_while(|dir| *dir != self.location.root).any(|dir| dir.join(".git").exists())
     }
 }
 
-/// An edit that we heard of only afterwards. What is not given is read from the work tree and its history.
+/// An edit that was reported only afterwards. What is not given is read from the work tree and its history.
 fn reported(
     repo: &Repo,
     journal: &mut Writer,

@@ -65,7 +65,7 @@ struct Replacement {
 /// Each event with the line that it starts on. A bad one does not keep those after it from being read.
 pub fn read<'a>(input: &'a str, cwd: &'a Path) -> impl Iterator<Item = (usize, Result<Report>)> + 'a {
     let (mut counted, mut line) = (0, 1);
-    Values { input, offset: 0, in_array: false, patience: 4 * input.len() + (1 << 20) }.map(move |(offset, json)| {
+    Values { input, offset: 0, in_array: false, budget: 4 * input.len() + (1 << 20) }.map(move |(offset, json)| {
         line += input.as_bytes()[counted..offset].find_iter("\n").count();
         counted = offset;
         let shortened = |error| anyhow!(text::clip(&format!("{error:#}"), MAX_MESSAGE));
@@ -78,8 +78,8 @@ struct Values<'a> {
     input: &'a str,
     offset: usize,
     in_array: bool,
-    /// How many more bytes may be read in vain. Each of many unclosed events would otherwise be read to the end.
-    patience: usize,
+    /// How many more bytes may be spent on broken events. Without a limit, each unclosed one is read to the input's end.
+    budget: usize,
 }
 
 impl<'a> Iterator for Values<'a> {
@@ -112,8 +112,8 @@ impl<'a> Iterator for Values<'a> {
 impl Values<'_> {
     fn pass_over(&mut self, start: usize, line_end: usize, error: &serde_json::Error) -> anyhow::Error {
         let lines = self.input[start..].split_inclusive('\n').take(error.line().saturating_sub(1));
-        self.patience = self.patience.saturating_sub(lines.map(str::len).sum::<usize>() + error.column());
-        if self.patience == 0 {
+        self.budget = self.budget.saturating_sub(lines.map(str::len).sum::<usize>() + error.column());
+        if self.budget == 0 {
             (self.offset, self.in_array) = (self.input.len(), false);
             return anyhow!("so much of the input is not JSON that the rest was not read");
         }

@@ -5,7 +5,6 @@ mod at_risk;
 mod commands;
 mod files;
 pub mod ingest;
-mod nested;
 mod nested_at_risk;
 mod origin;
 mod snapshot;
@@ -32,9 +31,9 @@ use crate::{
     text,
 };
 
-/// A prompt is kept only to say what the task was.
+/// A prompt is cut to this length, as it is kept only to say what the task was.
 pub const MAX_PROMPT: usize = 2_000;
-/// A command that has been open for longer lost its agent, and what changes now is not its doing.
+/// A command that has been open for longer is taken to have died with its agent, and is not blamed for later changes.
 pub const ABANDONED: SignedDuration = SignedDuration::from_hours(1);
 
 /// Records the events of one session in one repository.
@@ -44,7 +43,7 @@ pub struct Recorder<'a> {
     session: &'a str,
     agent: &'a str,
     at: Timestamp,
-    /// Opened on demand: the cheapest hooks do without.
+    /// Opened on demand, as the cheapest hooks do not need it.
     repo: OnceCell<Repo>,
 }
 
@@ -108,7 +107,7 @@ impl<'a> Recorder<'a> {
         Ok(None)
     }
 
-    /// A claim is about the code as it stands, so that is looked at first.
+    /// Records the closing message. Takes a snapshot first, so that claims are judged against the final code.
     fn turn_end(&self, message: &str) -> Result<()> {
         let mut writer = self.journal()?;
         self.finish_file_tools(&mut writer)?;
@@ -117,7 +116,7 @@ impl<'a> Recorder<'a> {
         let may_be_behind = |journal: Journal| {
             has_unseen_edits(&journal) || timeline::unparsed_calls(&journal).iter().any(|call| call.is_open())
         };
-        // A snapshot costs the same however long the session is, and finding out whether one is needed does not.
+        // In a long session, taking a snapshot is cheaper than reading the journal to see whether one is needed.
         if claims || journal::is_long(&self.location, self.session) || may_be_behind(writer.journal()?) {
             self.snapshot_everywhere(&mut writer)?;
         }
@@ -140,8 +139,8 @@ impl<'a> Recorder<'a> {
         let journal = writer.journal()?;
         if let Some(call) = running(&journal, self.at).pop() {
             let script = self.parse_again(call.command)?;
-            let places = &self.roots(&mut writer)? | &commands::reach(call.command, &script);
-            self.moved_to(self.origin_of(call.command)).look_around(
+            let places = &self.roots(&mut writer)? | &commands::places_reached(call.command, &script);
+            self.moved_to(self.origin_of(call.command)).snapshot_work_trees(
                 &mut writer,
                 &places,
                 Some(&script),

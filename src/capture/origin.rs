@@ -19,8 +19,8 @@ use crate::{
 /// File times come from a coarser clock than ours.
 pub(super) const CLOCK_MARGIN: SignedDuration = SignedDuration::from_millis(10);
 
-/// One path on its way from the previous snapshot to this one.
-struct Trail {
+/// What happened to one path between the previous snapshot and this one.
+struct PathHistory {
     /// Its version so far.
     current: Option<Version>,
     /// The versions that it had or that git offered, none of which is the work of this step.
@@ -30,7 +30,7 @@ struct Trail {
     edits: Vec<(Option<Version>, Option<Version>)>,
 }
 
-impl Trail {
+impl PathHistory {
     fn new(start: Option<Version>) -> Self {
         Self { current: start, known: vec![id_of(start)], carried: Vec::new(), edits: Vec::new() }
     }
@@ -42,8 +42,8 @@ impl Trail {
         self.current = to;
     }
 
-    fn follow(&mut self, change: &Change, authored: bool, asked: &Asked) {
-        if authored && !asked.only_arrival && !self.known.contains(&id_of(change.after)) {
+    fn follow(&mut self, change: &Change, authored: bool, request: &GitRequest) {
+        if authored && !request.only_arrival && !self.known.contains(&id_of(change.after)) {
             self.edit(change.after);
         } else if authored || id_of(self.current) == id_of(change.before) {
             self.current = change.after;
@@ -56,7 +56,8 @@ impl Trail {
 
 /// What the command between the snapshots asked of git.
 #[derive(Default)]
-struct Asked {
+struct GitRequest {
+    /// It brings content in, as a checkout, pull or merge does.
     arrival: bool,
     /// Nothing else in it changes files, so what it commits was there before or was brought in.
     only_arrival: bool,
@@ -65,7 +66,7 @@ struct Asked {
     switches: bool,
 }
 
-impl Asked {
+impl GitRequest {
     fn of(script: &Script) -> Self {
         let effects: Vec<Effect> = script.commands.iter().map(|command| command.effect()).collect();
         let arrival = effects.contains(&Effect::Arrival);
@@ -90,10 +91,10 @@ pub fn trace(
     written: &dyn Fn() -> Vec<Change>,
 ) -> Result<()> {
     let now = &*snapshot;
-    let asked = ran.map(Asked::of).unwrap_or_default();
+    let request = ran.map(GitRequest::of).unwrap_or_default();
     let mut moves = repo.moves(previous.site.head, previous.reflog, now.reflog);
     if let Some(to) = now.site.head.filter(|_| moves.is_empty() && now.site.head != previous.site.head) {
-        moves.push(Move { from: previous.site.head, to, authored: !asked.arrival });
+        moves.push(Move { from: previous.site.head, to, authored: !request.arrival });
     }
     // A commit that `git gc` has taken since explains nothing.
     let moves: Vec<(Vec<Change>, bool)> = moves
@@ -106,42 +107,42 @@ pub fn trace(
     let is_new = |_: &Oid| now.stash != previous.stash && repo.commit("refs/stash@{1}").ok() == previous.stash;
     let put_aside = now.stash.filter(is_new).map(|stash| stash_changes(repo, stash)).unwrap_or_default();
 
-    let mut trails: BTreeMap<&str, (Trail, Option<Version>)> = BTreeMap::new();
+    let mut histories: BTreeMap<&str, (PathHistory, Option<Version>)> = BTreeMap::new();
     for change in &now.changes {
-        trails.insert(&change.path, (Trail::new(change.before), change.after));
+        histories.insert(&change.path, (PathHistory::new(change.before), change.after));
     }
     for change in committed.clone().chain(&put_aside) {
-        if !trails.contains_key(change.path.as_str()) {
+        if !histories.contains_key(change.path.as_str()) {
             let version = repo.objects.version_at(now.tree, &change.path)?;
-            trails.insert(&change.path, (Trail::new(version), version));
+            histories.insert(&change.path, (PathHistory::new(version), version));
         }
     }
-    if trails.is_empty() {
+    if histories.is_empty() {
         return Ok(());
     }
     for written in written() {
-        if let Some((trail, _)) = trails.get_mut(written.path.as_str()) {
-            trail.current = written.after;
-            trail.known.push(id_of(written.after));
+        if let Some((history, _)) = histories.get_mut(written.path.as_str()) {
+            history.current = written.after;
+            history.known.push(id_of(written.after));
         }
     }
     for (changes, authored) in &moves {
         for change in changes {
-            if let Some((trail, _)) = trails.get_mut(change.path.as_str()) {
-                trail.follow(change, *authored, &asked);
+            if let Some((history, _)) = histories.get_mut(change.path.as_str()) {
+                history.follow(change, *authored, &request);
             }
         }
     }
     for change in &put_aside {
-        let (trail, end) = trails.get_mut(change.path.as_str()).expect("it was just added");
-        if !trail.known.contains(&id_of(change.after)) {
-            trail.edit(change.after);
-            trail.current = *end;
+        let (history, end) = histories.get_mut(change.path.as_str()).expect("it was just added");
+        if !history.known.contains(&id_of(change.after)) {
+            history.edit(change.after);
+            history.current = *end;
         }
     }
 
     let stashed = LazyCell::new(|| {
-        let touched = asked.arrival || now.stash != previous.stash;
+        let touched = request.arrival || now.stash != previous.stash;
         [previous.stash, now.stash]
             .into_iter()
             .flatten()
@@ -150,43 +151,46 @@ pub fn trace(
             .collect::<Vec<_>>()
     });
     let mut edits = Vec::new();
-    for (path, (mut trail, end)) in trails {
+    for (path, (mut history, end)) in histories {
         let same_as = |other: &Change| {
             let content = |version| repo.objects.content(version);
-            lines::same_edit((&content(trail.current), &content(end)), (&content(other.before), &content(other.after)))
+            lines::same_edit(
+                (&content(history.current), &content(end)),
+                (&content(other.before), &content(other.after)),
+            )
         };
         let by_stash = |stash: &Change| {
-            stash.path == path && ([trail.current, end].map(id_of).contains(&id_of(stash.after)) || same_as(stash))
+            stash.path == path && ([history.current, end].map(id_of).contains(&id_of(stash.after)) || same_as(stash))
         };
         let by_git = || -> Result<bool> {
             // A soft reset moves `HEAD` and leaves the file as it was.
-            let untouched = id_of(end) == trail.known[0] && id_of(end) != id_of(trail.current);
+            let untouched = id_of(end) == history.known[0] && id_of(end) != id_of(history.current);
             let has_markers = |version| repo.objects.content(version).lines().any(|line| line.starts_with(b"<<<<<<<"));
             let conflicted = scan.conflicted.iter().any(|conflicted| conflicted == path)
                 && has_markers(end)
-                && !has_markers(trail.current);
-            if untouched || conflicted || stashed.iter().any(by_stash) || trail.carried.iter().any(same_as) {
+                && !has_markers(history.current);
+            if untouched || conflicted || stashed.iter().any(by_stash) || history.carried.iter().any(same_as) {
                 return Ok(true);
             }
-            if !asked.arrival {
+            if !request.arrival {
                 return Ok(false);
             }
             // Throwing uncommitted edits away is the agent's doing.
             let committed =
                 |snapshot: &Snapshot| repo.objects.version_at(repo.objects.tree_of(snapshot.site.head)?, path);
-            let discarded = asked.switches
-                && trail.current.is_some()
-                && trail.current != committed(previous)?
+            let discarded = request.switches
+                && history.current.is_some()
+                && history.current != committed(previous)?
                 && end == committed(now)?;
-            let staged = !asked.stages && end == repo.objects.version_at(scan.staged, path)?;
-            Ok(!discarded && (asked.only_arrival || staged))
+            let staged = !request.stages && end == repo.objects.version_at(scan.staged, path)?;
+            Ok(!discarded && (request.only_arrival || staged))
         };
-        // An edit that was committed, and is still checked out, goes on to the end whatever that is.
-        let continues = trail.edits.last().is_some_and(|(_, to)| *to == trail.current);
-        if end != trail.current && (continues || !by_git()?) {
-            trail.edit(end);
+        // If the last edit was committed and is still checked out, any further change continues that edit.
+        let continues = history.edits.last().is_some_and(|(_, to)| *to == history.current);
+        if end != history.current && (continues || !by_git()?) {
+            history.edit(end);
         }
-        edits.extend(trail.edits.into_iter().map(|(before, after)| Change { path: path.to_owned(), before, after }));
+        edits.extend(history.edits.into_iter().map(|(before, after)| Change { path: path.to_owned(), before, after }));
     }
     let ignore_rules_changed = now.changes.iter().any(|change| change.path.ends_with(".gitignore"));
     edits.retain(|edit| !only_crossed_ignore_rules(repo, edit, ignore_rules_changed.then_some(previous.taken)));
@@ -195,7 +199,7 @@ pub fn trace(
     Ok(())
 }
 
-/// A file that became ignored is not deleted, and one that was there before the rules changed is not created.
+/// Whether a file only seems deleted or created, because it became ignored or stopped being ignored.
 fn only_crossed_ignore_rules(repo: &Repo, edit: &Change, rules_changed_since: Option<Timestamp>) -> bool {
     let written = || repo.location.absolute(&edit.path).ok().and_then(|file| last_written(&file));
     match (edit.before, edit.after, rules_changed_since) {

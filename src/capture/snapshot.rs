@@ -1,25 +1,31 @@
-//! Taking a snapshot: a snapshot of a work tree, compared with the session's previous one.
+//! Taking a snapshot: scanning a work tree, and comparing it with the session's previous snapshot.
 
 use std::{
+    cell::LazyCell,
     collections::{BTreeMap, BTreeSet},
+    fs,
     path::Path,
 };
 
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::{Recorder, nested, origin};
+use super::{
+    Recorder,
+    origin::{self, CLOCK_MARGIN},
+};
 use crate::{
-    model::{Change, Event, Oid, Site, Snapshot},
+    model::{Change, Event, Nested, Oid, Site, Snapshot},
     repo::{Location, Repo, Scan, ScanMode, resolved, slashed},
     shell::{Git, Script},
     store::{file_log, journal::Writer},
+    text,
 };
 
 impl Recorder<'_> {
-    /// Looks at this work tree, last, and at the repository's other work trees that hold any of `places`.
+    /// Takes snapshots of the repository's other work trees that hold any of `places`, and then of this one.
     /// `ran` is the command that is ending or running.
-    pub(super) fn look_around(
+    pub(super) fn snapshot_work_trees(
         &self,
         journal: &mut Writer,
         places: &BTreeSet<String>,
@@ -30,27 +36,24 @@ impl Recorder<'_> {
         let mut seen = BTreeSet::from([self.location.root.clone()]);
         for other in places.iter().filter(|_| linked).filter_map(|place| self.work_tree_at(Path::new(place))) {
             if seen.insert(other.root.clone()) {
-                snapshot(
-                    &Repo::open(other)?,
-                    journal,
-                    ran,
-                    if let ScanMode::Quick(_) = scan_mode { ScanMode::Quick(&[]) } else { scan_mode },
-                )?;
+                let scan_mode = if let ScanMode::Quick(_) = scan_mode { ScanMode::Quick(&[]) } else { scan_mode };
+                snapshot(&Repo::open(other)?, journal, ran, scan_mode)?;
             }
         }
         snapshot(self.repo()?, journal, ran, scan_mode)
     }
 
-    /// Looks closely at every work tree that the session has been in.
+    /// Takes a thorough snapshot of every work tree that the session has been in.
     pub(super) fn snapshot_everywhere(&self, journal: &mut Writer) -> Result<()> {
         let roots = self.roots(journal)?;
-        self.look_around(journal, &roots, None, ScanMode::Thorough).map(drop)
+        self.snapshot_work_trees(journal, &roots, None, ScanMode::Thorough).map(drop)
     }
 
     /// The work trees that the session has been in, if there are several to choose from.
     pub(super) fn roots(&self, journal: &mut Writer) -> Result<BTreeSet<String>> {
-        let leads = [r#""look":{"site":{"root":"#, r#""edit":{"site":{"root":"#];
-        if self.has_other_work_trees() { journal.strings_after(&leads) } else { Ok(BTreeSet::new()) }
+        // A snapshot is stored under the name `look`.
+        let prefixes = [r#""look":{"site":{"root":"#, r#""edit":{"site":{"root":"#];
+        if self.has_other_work_trees() { journal.strings_after(&prefixes) } else { Ok(BTreeSet::new()) }
     }
 
     fn has_other_work_trees(&self) -> bool {
@@ -75,7 +78,7 @@ fn snapshot(repo: &Repo, journal: &mut Writer, ran: Option<&Script>, scan_mode: 
     Ok((site, scan))
 }
 
-pub(super) fn bare_snapshot(site: Site, tree: Oid, taken: Timestamp) -> Snapshot {
+fn bare_snapshot(site: Site, tree: Oid, taken: Timestamp) -> Snapshot {
     Snapshot {
         site,
         tree,
@@ -90,7 +93,7 @@ pub(super) fn bare_snapshot(site: Site, tree: Oid, taken: Timestamp) -> Snapshot
     }
 }
 
-/// For a work tree that the command itself added, the snapshot that could not be taken before: the commit it began with.
+/// A first snapshot for a work tree that the command itself added, made from the commit that it began with.
 fn start_of_new_work_tree(repo: &Repo, script: &Script) -> Option<Snapshot> {
     let adds = |git: Git| git.subcommand == "worktree" && git.args.first().is_some_and(|verb| verb.text == "add");
     let is_new =
@@ -101,7 +104,7 @@ fn start_of_new_work_tree(repo: &Repo, script: &Script) -> Option<Snapshot> {
     Some(Snapshot { file_log: file_log::position(&repo.location), stash: repo.reference("refs/stash").ok()?, ..start })
 }
 
-/// The session's latest snapshot at this work tree.
+/// The session's latest snapshot of this work tree.
 pub fn last_snapshot(repo: &Repo, journal: &mut Writer) -> Result<Option<Snapshot>> {
     let root = slashed(&repo.location.root);
     journal.latest("\"look\":", |event| match event {
@@ -110,7 +113,7 @@ pub fn last_snapshot(repo: &Repo, journal: &mut Writer) -> Result<Option<Snapsho
     })
 }
 
-/// Takes a snapshot, and finds what has happened since the `previous` look.
+/// Takes a snapshot, and finds what has happened since the `previous` one.
 pub fn compare(
     repo: &Repo,
     previous: Option<&Snapshot>,
@@ -119,20 +122,20 @@ pub fn compare(
 ) -> Result<(Snapshot, Scan)> {
     let since = |previous: &Snapshot| file_log::since(&repo.location, &previous.site.root, previous.file_log);
     let written = || previous.map(since).unwrap_or_default();
-    let (mut snapshot, scan) = compare_own(repo, previous, ran, &written, scan)?;
-    nested::enter(repo, previous, &mut snapshot, &scan, ran);
+    let (mut snapshot, scan) = compare_without_nested(repo, previous, ran, &written, scan)?;
+    add_nested(repo, previous, &mut snapshot, &scan, ran);
     Ok((snapshot, scan))
 }
 
-/// The same, without entering other repositories. `written` gives the edits of file tools since the previous snapshot.
-pub(super) fn compare_own(
+/// [`compare`] without nested repositories. `written` gives the edits of file tools since the previous snapshot.
+fn compare_without_nested(
     repo: &Repo,
     previous: Option<&Snapshot>,
     ran: Option<&Script>,
     written: &dyn Fn() -> Vec<Change>,
     scan: impl FnOnce() -> Result<Scan>,
 ) -> Result<(Snapshot, Scan)> {
-    // Positions are read first: what lands during the snapshot is then considered again by the next snapshot.
+    // The logs' positions are read before the scan, so the next snapshot also considers what happens during it.
     let (file_log, reflog) = (file_log::position(&repo.location), repo.reflog_position());
     let (site, taken) = (repo.site()?, Timestamp::now());
     let scan = scan()?;
@@ -160,6 +163,68 @@ pub fn append_snapshot(repo: &Repo, journal: &mut Writer, snapshot: Snapshot) ->
     journal.append(Event::Snapshot(snapshot))
 }
 
-pub(super) fn keep_edits(repo: &Repo, snapshot: &Snapshot) -> Result<()> {
+fn keep_edits(repo: &Repo, snapshot: &Snapshot) -> Result<()> {
     snapshot.edits.iter().flat_map(|edit| [edit.before, edit.after]).try_for_each(|version| repo.objects.keep(version))
+}
+
+/// Adds what changed in submodules and other repositories inside the work tree, by its whole path. Each is compared
+/// with its own earlier state and reflog.
+fn add_nested(repo: &Repo, previous: Option<&Snapshot>, snapshot: &mut Snapshot, scan: &Scan, ran: Option<&Script>) {
+    let known = previous.into_iter().flat_map(|previous| previous.nested.keys());
+    let mut folders: BTreeSet<String> = scan.repositories.iter().chain(known).cloned().collect();
+    let since = previous.map_or(snapshot.file_log, |previous| previous.file_log);
+    let root = snapshot.site.root.clone();
+    let written = LazyCell::new(|| file_log::since(&repo.location, &root, since));
+    while let Some(folder) = folders.pop_first() {
+        let is_ignored = || !scan.repositories.contains(&folder) && repo.is_folder_ignored(&folder).unwrap_or(true);
+        let Some(inner) = repo.nested(&folder).filter(|_| !is_ignored()) else { continue };
+        let written_here = || {
+            let inside = |edit: &Change| Some(Change { path: text::path_below(&edit.path, &folder)?, ..edit.clone() });
+            written.iter().filter_map(inside).collect()
+        };
+        // A damaged repository, such as a test's fixture, must not stop the recording of the one around it.
+        let Ok((found, deeper)) = compare_nested(&inner, &folder, previous, ran, &written_here) else { continue };
+        let whole = |path: &str| text::path_in(&folder, path);
+        let moved = |change: Change| Change { path: whole(&change.path), ..change };
+        folders.extend(deeper.repositories.iter().map(|path| whole(path)));
+        snapshot.changes.extend(found.changes.into_iter().map(moved));
+        snapshot.edits.extend(found.edits.into_iter().map(moved));
+        snapshot.committed.extend(found.committed.into_iter().map(|(path, version)| (whole(&path), version)));
+        snapshot.nested.insert(
+            folder,
+            Nested { tree: found.tree, head: found.site.head, reflog: found.reflog, stash: found.stash },
+        );
+    }
+}
+
+fn compare_nested(
+    inner: &Repo,
+    folder: &str,
+    previous: Option<&Snapshot>,
+    ran: Option<&Script>,
+    written: &dyn Fn() -> Vec<Change>,
+) -> Result<(Snapshot, Scan)> {
+    let earlier = |previous: &Snapshot| {
+        let known = previous.nested.get(folder).copied();
+        let Nested { tree, head, reflog, stash } = known.map_or_else(|| nested_start(inner, previous.taken), Ok)?;
+        anyhow::Ok(Snapshot { reflog, stash, ..bare_snapshot(Site { head, ..Site::default() }, tree, previous.taken) })
+    };
+    let earlier = previous.map(earlier).transpose()?;
+    let (snapshot, scan) = compare_without_nested(inner, earlier.as_ref(), ran, written, || inner.scan(false))?;
+    keep_edits(inner, &snapshot)?;
+    Ok((snapshot, scan))
+}
+
+/// The state to compare with, for a repository that the previous snapshot (`taken` then) did not see. A new one starts
+/// from what it cloned, or from nothing. One that was only moved here starts from its `HEAD`.
+fn nested_start(inner: &Repo, taken: Timestamp) -> Result<Nested> {
+    let created = fs::metadata(&inner.location.git_dir).and_then(|found| found.created()).ok();
+    let is_new = created.and_then(|at| Timestamp::try_from(at).ok()).is_some_and(|at| at >= taken - CLOCK_MARGIN);
+    let position = inner.reflog_position();
+    let first = is_new.then(|| inner.moves(None, 0, position).into_iter().next()).flatten();
+    let (head, reflog) = match first {
+        Some(first) => ((!first.authored).then_some(first.to), 0),
+        None => (inner.reference("HEAD")?, position),
+    };
+    Ok(Nested { tree: inner.objects.tree_of(head)?, head, reflog, stash: inner.reference("refs/stash")? })
 }

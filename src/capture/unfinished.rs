@@ -21,7 +21,7 @@ struct Opened {
 }
 
 impl Recorder<'_> {
-    /// Records what this turn's silent file tools did write.
+    /// Records what was written by this turn's file tools that never reported back.
     pub(super) fn finish_file_tools(&self, writer: &mut Writer) -> Result<()> {
         let root = slashed(&self.location.root);
         let turn = writer.since(|event| matches!(event, Event::Prompt { .. } | Event::Said { .. } | Event::End))?;
@@ -38,7 +38,7 @@ impl Recorder<'_> {
             let by_another = |edit: &Change| edit.path == path && edit.after == after;
             if after != opened.version && !file_log::since(&self.location, &root, 0).iter().any(by_another) {
                 let change = Change { path: path.to_owned(), before: opened.version, after };
-                self.append_edit(writer, &full, Edit::seen(self.repo()?.site()?, change))?;
+                self.append_edit(writer, Edit::seen(self.repo()?.site()?, change), self.is_nested(&full))?;
             }
         }
         Ok(())

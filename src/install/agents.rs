@@ -1,7 +1,7 @@
 //! Installing an agent's hooks, taking them out, and telling whether they are still there.
 
 use std::{
-    env, fs,
+    fs,
     path::{Path, PathBuf},
 };
 
@@ -10,14 +10,10 @@ use anyhow::{Context, Result, ensure};
 use super::{
     Step,
     backup::{self, Backups, block},
-    is_on_path,
-    settings::{self, OURS},
+    is_on_path, settings,
 };
 use crate::{
-    agents::{
-        AGENTS, Agent,
-        catalog::{Hooks, UserFolder},
-    },
+    agents::{AGENTS, Agent, Hooks, OURS},
     repo::Location,
     store::home::Home,
     text,
@@ -43,7 +39,7 @@ impl Scope<'_> {
         Ok(Backups(self.kept_in()))
     }
 
-    /// Exists from `init` until `uninstall`, so that hooks which vanish in between are missed.
+    /// Exists from `init` until `uninstall`, so that `doctor` notices hooks that vanish in between.
     fn wanted_marker(&self, file: &Path) -> PathBuf {
         self.kept_in().join(format!("wanted-{}", text::short_digest([file.to_string_lossy()])))
     }
@@ -63,7 +59,7 @@ pub struct Lost {
     /// Why the file cannot be read, if that is the cause.
     pub unreadable: Option<String>,
     /// The command that puts them back.
-    pub mend: String,
+    pub fix: String,
 }
 
 /// The agents that show signs of use, or else Claude Code.
@@ -73,18 +69,12 @@ pub fn in_use(scope: &Scope) -> Vec<&'static Agent> {
 }
 
 impl Agent {
-    pub(crate) fn user_folder(&self) -> Option<PathBuf> {
-        let UserFolder { variable, default, below } = self.user;
-        let moved = variable.and_then(env::var_os).filter(|dir| !dir.is_empty()).map(PathBuf::from);
-        Some(moved.or_else(|| Some(env::home_dir()?.join(default)))?.join(below))
-    }
-
-    pub(super) fn files(&self, scope: &Scope) -> Result<Vec<PathBuf>> {
+    fn files(&self, scope: &Scope) -> Result<Vec<PathBuf>> {
         Ok(match scope {
             Scope::Project(location) => {
-                [self.shared].into_iter().chain(self.local).map(|file| location.root.join(file)).collect()
+                [self.project_hooks].into_iter().chain(self.local_hooks).map(|file| location.root.join(file)).collect()
             }
-            Scope::Global(_) => vec![self.user_folder().context("there is no home directory")?.join(self.global)],
+            Scope::Global(_) => vec![self.user_folder().context("there is no home directory")?.join(self.user_hooks)],
         })
     }
 
@@ -103,14 +93,14 @@ impl Agent {
                 if !ours && !scope.wanted_marker(&file).exists() {
                     continue;
                 }
-                match content.and_then(|content| self.is_whole(&content)) {
+                match content.and_then(|content| self.is_complete(&content)) {
                     Ok(true) if option.is_empty() => setup.whole.push(file),
-                    // These run whatever has become of the project's.
+                    // The user's hooks run even if the project's are lost.
                     Ok(true) => return Setup { whole: [setup.whole, vec![file]].concat(), lost: None },
                     damaged => {
                         let (unreadable, name) = (damaged.err().map(|error| format!("{error:#}")), self.name);
-                        let mend = format!("git foreman init --agent {name}{option}");
-                        setup.lost.get_or_insert(Lost { file, unreadable, mend });
+                        let fix = format!("git foreman init --agent {name}{option}");
+                        setup.lost.get_or_insert(Lost { file, unreadable, fix });
                     }
                 }
             }
@@ -118,17 +108,19 @@ impl Agent {
         setup
     }
 
-    fn is_whole(&self, content: &str) -> Result<bool> {
+    fn is_complete(&self, content: &str) -> Result<bool> {
         Ok(match self.hooks {
             Hooks::Plugin(_) => content.contains(OURS),
-            Hooks::Settings(..) => self.added_to(content)? == content,
+            Hooks::Settings { .. } => self.added_to(content)? == content,
         })
     }
 
     /// Settings, or a plugin, with our hooks in them.
     pub fn added_to(&self, content: &str) -> Result<String> {
         match self.hooks {
-            Hooks::Settings(layout, events) => layout.add_to(content, self.adapter, events),
+            Hooks::Settings { events, entry, versioned } => {
+                settings::add_to(content, self.adapter.name, events, entry, versioned)
+            }
             Hooks::Plugin(plugin) => {
                 let free = content.trim().is_empty() || content.contains(OURS);
                 ensure!(free, "it is another plugin\nhint: rename it, and try again");
@@ -139,14 +131,14 @@ impl Agent {
 
     fn removed_from(&self, content: &str) -> Result<Option<String>> {
         match self.hooks {
-            Hooks::Settings(..) => settings::remove_from(content),
+            Hooks::Settings { .. } => settings::remove_from(content),
             Hooks::Plugin(_) => Ok((!content.contains(OURS)).then(|| content.to_owned())),
         }
     }
 
     /// What the hooks in a file are for, which needs saying where an agent has two files.
     fn purpose(&self, file: &Path) -> String {
-        let why = match self.local.filter(|local| file.ends_with(local)) {
+        let why = match self.local_hooks.filter(|local| file.ends_with(local)) {
             Some(_) => {
                 ", for sessions started in a subfolder or linked worktree, which read only this uncommitted file"
             }
@@ -165,14 +157,14 @@ impl Agent {
             Step::of(file, &what, changed)
         };
         let mut steps: Vec<_> = self.files(scope)?.into_iter().map(edit).collect();
-        if let (Scope::Project(location), Some(local)) = (scope, self.local)
+        if let (Scope::Project(location), Some(local)) = (scope, self.local_hooks)
             && location.git().args(["check-ignore", "-q", "--no-index", local]).bytes().is_err()
         {
             backups.edit(&exclude_file(location), |list| {
                 Ok(format!("{}\n/{local}\n{}\n{}", block::START, block::END, list.unwrap_or_default()))
             })?;
         }
-        let to_do = if matches!(scope, Scope::Project(_)) { self.to_do.0 } else { self.to_do.1 };
+        let to_do = if matches!(scope, Scope::Project(_)) { self.project_to_do } else { self.user_to_do };
         steps.extend(to_do.map(|what| Step::ToDo { what: what.to_owned() }));
         Ok(steps)
     }
@@ -186,7 +178,7 @@ impl Agent {
         };
         let steps = self.files(scope)?.into_iter().rev().map(undo).collect();
         // A settings file that the agent has since added to must stay out of commits.
-        if let (Scope::Project(location), Some(local)) = (scope, self.local)
+        if let (Scope::Project(location), Some(local)) = (scope, self.local_hooks)
             && !location.root.join(local).exists()
         {
             backups.undo(&exclude_file(location), |list| Ok(block::without(list).or_else(|| Some(list.to_owned()))))?;

@@ -10,12 +10,10 @@ use serde::Serialize;
 
 use super::{
     agents::{Lost, Scope, Setup},
-    filter,
-    permission::{Obstacle, obstacle_to},
-    pre_push,
+    filter, pre_push,
 };
 use crate::{
-    agents::{AGENTS, Agent},
+    agents::{AGENTS, Agent, Hooks, Installed, Obstacle, read_settings},
     repo::{Location, Repo},
     store::{self, config::Config, home::Home, journal},
     text,
@@ -48,7 +46,7 @@ fn fine(detail: impl ToString) -> Diagnosis {
     Diagnosis(Health::Ok, detail.to_string(), None)
 }
 
-fn amiss(health: Health, detail: impl ToString, fix: impl ToString) -> Diagnosis {
+fn problem(health: Health, detail: impl ToString, fix: impl ToString) -> Diagnosis {
     Diagnosis(health, detail.to_string(), Some(fix.to_string()))
 }
 
@@ -66,12 +64,16 @@ pub fn examine(location: &Location, home: &Home) -> Vec<Check> {
         AGENTS.iter().map(|agent| check(agent.name, agent.title, given_that(recording(agent, location, home))));
     checks.extend(agents);
     if AGENTS.iter().all(|agent| agent.setup(location, home).whole.is_empty()) {
-        checks.push(check("recording", "Recording", amiss(Health::Broken, "no agent is recorded", "git foreman init")));
+        checks.push(check(
+            "recording",
+            "Recording",
+            problem(Health::Broken, "no agent is recorded", "git foreman init"),
+        ));
     }
     checks.push(check("gate", "Gate", given_that(gate(location))));
     if let Ok(Err(error)) = Repo::open(location.clone()).map(|repo| store::team::Team::current(&repo)) {
         let causes: Vec<String> = error.chain().map(|part| cause(&part.to_string())).collect();
-        checks.push(check("team", "Team", amiss(Health::Broken, causes.join(": "), "correct it in a new commit")));
+        checks.push(check("team", "Team", problem(Health::Broken, causes.join(": "), "correct it in a new commit")));
     }
     checks.push(check("filter", "Filter", given_that(git_filter(location))));
     checks
@@ -79,15 +81,15 @@ pub fn examine(location: &Location, home: &Home) -> Vec<Check> {
 
 /// Hooks run whichever `git-foreman` is on the `PATH`.
 fn program() -> Diagnosis {
-    const MEND: &str = "put the folder of this git-foreman first on your PATH";
+    const FIX: &str = "put the folder of this git-foreman first on your PATH";
     let ours = concat!("git-foreman ", env!("CARGO_PKG_VERSION"));
     let Ok(output) = Command::new("git-foreman").arg("--version").output() else {
-        return amiss(Health::Broken, "git-foreman is not on the PATH, so the hooks do nothing", MEND);
+        return problem(Health::Broken, "git-foreman is not on the PATH, so the hooks do nothing", FIX);
     };
     match text::decode(&output.stdout).trim() {
-        _ if !output.status.success() => amiss(Health::Broken, "the git-foreman on the PATH does not run", MEND),
+        _ if !output.status.success() => problem(Health::Broken, "the git-foreman on the PATH does not run", FIX),
         version if version == ours => fine(format!("{ours} is on the PATH")),
-        other => amiss(Health::Warning, format!("the hooks run {}, and this is {ours}", text::clip(other, 60)), MEND),
+        other => problem(Health::Warning, format!("the hooks run {}, and this is {ours}", text::clip(other, 60)), FIX),
     }
 }
 
@@ -101,11 +103,11 @@ fn storage(location: &Location, home: &Home) -> Diagnosis {
     };
     if let Err(error) = write() {
         let dirs = format!("{} and {}", location.private_dir().display(), home.dir.display());
-        return amiss(Health::Broken, format!("{error:#}"), format!("free some space, or make {dirs} writable"));
+        return problem(Health::Broken, format!("{error:#}"), format!("free some space, or make {dirs} writable"));
     }
     match Config::source(home).and_then(|source| Config::parse(&source)) {
         Ok(_) => fine("it can be written"),
-        Err(error) => amiss(Health::Broken, cause(&error), format!("correct {}", Config::path(home).display())),
+        Err(error) => problem(Health::Broken, cause(&error), format!("correct {}", Config::path(home).display())),
     }
 }
 
@@ -115,11 +117,13 @@ fn cause(error: &impl std::fmt::Display) -> String {
 
 fn recording(agent: &Agent, location: &Location, home: &Home) -> Diagnosis {
     let setup = agent.setup(location, home);
-    if let Some(Lost { file, unreadable, mend }) = setup.lost {
+    if let Some(Lost { file, unreadable, fix }) = setup.lost {
         let file = shown(&file, location);
         return match unreadable {
-            Some(why) => amiss(Health::Broken, format!("{file}: {}", cause(&why)), format!("correct it, then: {mend}")),
-            None => amiss(Health::Broken, format!("hooks have gone missing from {file}"), mend),
+            Some(why) => {
+                problem(Health::Broken, format!("{file}: {}", cause(&why)), format!("correct it, then: {fix}"))
+            }
+            None => problem(Health::Broken, format!("hooks have gone missing from {file}"), fix),
         };
     }
     let mut obstacles = Vec::new();
@@ -131,14 +135,33 @@ fn recording(agent: &Agent, location: &Location, home: &Home) -> Diagnosis {
     }
     let init = format!("git foreman init --agent {}", agent.name);
     match obstacles.pop() {
-        Some(Obstacle { cause, mend, silent }) => {
-            amiss(if silent { Health::Broken } else { Health::Warning }, cause, mend)
+        Some(Obstacle { cause, fix, silent }) => {
+            problem(if silent { Health::Broken } else { Health::Warning }, cause, fix)
         }
         None if agent.is_in_use(&Scope::Project(location)) => {
-            amiss(Health::Warning, "it seems to be in use, and its hooks are not installed", init)
+            problem(Health::Warning, "it seems to be in use, and its hooks are not installed", init)
         }
         None => Diagnosis(Health::Off, "not in use".to_owned(), None),
     }
+}
+
+/// What keeps the agent from running the hooks in `file`.
+fn obstacle_to(agent: &Agent, file: &Path, location: &Location) -> Option<Obstacle> {
+    let user_folder = &agent.user_folder().filter(|_| matches!(agent.hooks, Hooks::Settings { .. }))?;
+    let project_files = agent.local_hooks.into_iter().chain([agent.project_hooks]).map(|file| location.root.join(file));
+    switched_off(project_files.chain([user_folder.join(agent.user_hooks)]))
+        .or_else(|| (agent.obstacle)(&Installed { file, user_folder, location }))
+}
+
+/// Whether settings switch all hooks off. The first of `files` that has such a switch decides.
+fn switched_off(mut files: impl Iterator<Item = PathBuf>) -> Option<Obstacle> {
+    const SWITCHES: [(&str, bool); 2] = [("/disableAllHooks", true), ("/hooksConfig/enabled", false)];
+    let (file, key, off) = files.find_map(|file| {
+        let settings = read_settings(&file);
+        let set = |&(key, off): &(&'static str, bool)| Some((key, settings.pointer(key)?.as_bool()? == off));
+        SWITCHES.iter().find_map(set).map(|(key, off)| (file, key[1..].replace('/', "."), off))
+    })?;
+    off.then(|| Obstacle::silent("hooks are switched off", &format!("take `{key}` out of {}", file.display())))
 }
 
 /// Whether the agent's hooks are installed, and it would skip them without a word.
@@ -150,15 +173,15 @@ pub fn is_skipped(agent: &Agent, setup: &Setup, location: &Location) -> bool {
 fn gate(location: &Location) -> Diagnosis {
     const INIT: &str = "git foreman init";
     if !pre_push::is_wanted(location) {
-        return amiss(Health::Off, "pushes are not gated", INIT);
+        return problem(Health::Off, "pushes are not gated", INIT);
     }
     let Some(hook) = pre_push::file(location).ok().filter(|_| pre_push::is_in_place(location)) else {
-        return amiss(Health::Broken, "the pre-push gate has gone missing, or git looks for hooks elsewhere", INIT);
+        return problem(Health::Broken, "the pre-push gate has gone missing, or git looks for hooks elsewhere", INIT);
     };
     let name = shown(&hook, location);
     match hook.metadata() {
-        Err(_) => amiss(Health::Broken, format!("there is no {name} to run Lefthook"), "lefthook install"),
-        Ok(_) if pre_push::is_dormant(&hook) => amiss(
+        Err(_) => problem(Health::Broken, format!("there is no {name} to run Lefthook"), "lefthook install"),
+        Ok(_) if pre_push::is_dormant(&hook) => problem(
             Health::Broken,
             format!("git skips {name}, as it is not executable"),
             format!("chmod +x {}", text::shell_word(&name)),
@@ -179,16 +202,16 @@ fn git_filter(location: &Location) -> Diagnosis {
     }
     if let Some(system) = filter::system_file_with_filter(location) {
         let detail = format!("it displaces a filter that {} names", system.display());
-        return amiss(Health::Broken, detail, "move that rule to your own attributes");
+        return problem(Health::Broken, detail, "move that rule to your own attributes");
     }
     let file = match filter::attributes_file(location) {
         Ok(file) => file,
-        Err(error) => return amiss(Health::Broken, cause(&error), format!("correct it, then: {INIT}")),
+        Err(error) => return problem(Health::Broken, cause(&error), format!("correct it, then: {INIT}")),
     };
     let name = shown(&file, location);
     match filter::displaces_in(&file) {
-        None => amiss(Health::Broken, format!("its rule has gone missing from {name}"), INIT),
-        Some(true) => amiss(Health::Broken, format!("it displaces a filter that is named above it in {name}"), INIT),
+        None => problem(Health::Broken, format!("its rule has gone missing from {name}"), INIT),
+        Some(true) => problem(Health::Broken, format!("it displaces a filter that is named above it in {name}"), INIT),
         Some(false) => fine(format!("what git stages is recorded, through {name}")),
     }
 }

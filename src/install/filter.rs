@@ -31,7 +31,7 @@ const BOM: &str = "\u{feff}";
 /// What `git foreman filter --probe` prints.
 pub const READY: &str = "ready";
 
-/// Git gives up if a filter does not greet it. So where ours does not work the shell greets it, and offers nothing.
+/// Git fails if a filter does not answer its handshake. So if ours cannot run, the shell answers and offers nothing.
 const PROCESS: &str = "exec 2>/dev/null; test \"$(git-foreman filter --probe </dev/null)\" = ready \
     && exec git-foreman filter; printf 0015git-filter-server000dversion=200000000; cat >/dev/null";
 

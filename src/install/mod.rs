@@ -5,7 +5,6 @@ pub(crate) mod backup;
 pub mod doctor;
 pub mod filter;
 pub mod manual;
-mod permission;
 pub mod pre_push;
 pub(crate) mod settings;
 pub mod skills;

@@ -7,80 +7,36 @@ use jsonc_parser::{
     json,
 };
 
-/// What marks an entry or a plugin as ours.
-pub const OURS: &str = "git-foreman hook";
+use crate::agents::{Entry, OURS, Subscription};
+
 /// In seconds. The hook's own limit is lower, so that it can still mark a gap.
 const TIMEOUT: u32 = 60;
 
-/// How an agent's settings describe a hook.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Layout {
-    Claude,
-    Codex,
-    Gemini,
-    Copilot,
-    Cursor,
-}
-
-/// An event, with the tools that it is limited to.
-pub type Subscription = (&'static str, Option<&'static str>);
-
-impl Layout {
-    /// Entries must stay the same across releases: Codex asks for approval again when one changes.
-    fn entry(self, adapter: &str, (event, matcher): Subscription) -> CstInputValue {
-        // No path of this machine, and success where the program is missing: a failing hook can block the tool.
-        let command = format!("command -v git-foreman >/dev/null 2>&1 || exit 0; exec {OURS} {adapter}");
-        let timeout = match self {
-            Self::Gemini => TIMEOUT * 1000,
-            Self::Codex if event == "SessionEnd" => 3,
-            _ => TIMEOUT,
-        };
-        match self {
-            Self::Cursor => json!({"command": command, "timeout": timeout}),
-            Self::Copilot => {
-                let bash = format!("{command} {event}");
-                let powershell =
-                    format!("if (Get-Command git-foreman -ErrorAction Ignore) {{ {OURS} {adapter} {event} }}; exit 0");
-                json!({"type": "command", "bash": bash, "powershell": powershell, "timeoutSec": timeout})
-            }
-            Self::Claude | Self::Codex | Self::Gemini => {
-                let hooks = ("hooks".to_owned(), json!([{"type": "command", "command": command, "timeout": timeout}]));
-                let matcher = matcher.map(|matcher| ("matcher".to_owned(), json!(matcher)));
-                CstInputValue::Object(matcher.into_iter().chain([hooks]).collect())
-            }
+/// `settings` with an entry of ours for each event. The arguments are those of [`crate::agents::Hooks::Settings`].
+pub fn add_to(
+    settings: &str,
+    adapter: &str,
+    events: &[Subscription],
+    entry: fn(Entry) -> CstInputValue,
+    versioned: bool,
+) -> Result<String> {
+    // It names no path of this machine, and succeeds where the program is missing: a failing hook can block the tool.
+    let command = format!("command -v git-foreman >/dev/null 2>&1 || exit 0; exec {OURS} {adapter}");
+    let (bom, root) = parse(settings)?;
+    let top = root.object_value_or_create().context("it is not a JSON object")?;
+    if versioned && top.get("version").is_none() {
+        top.append("version", json!(1));
+    }
+    let hooks = top.object_value_or_create("hooks").context("its `hooks` is not an object")?;
+    for &(event, matcher) in events {
+        let groups =
+            hooks.array_value_or_create(event).with_context(|| format!("its `hooks.{event}` is not a list"))?;
+        if !groups.elements().iter().any(is_ours) {
+            groups.ensure_multiline();
+            groups.append(entry(Entry { event, matcher, command: command.clone(), timeout: TIMEOUT }));
         }
     }
-
-    /// `settings` with an entry of ours for each event.
-    pub fn add_to(self, settings: &str, adapter: &str, events: &[Subscription]) -> Result<String> {
-        let (bom, root) = parse(settings)?;
-        let top = root.object_value_or_create().context("it is not a JSON object")?;
-        if matches!(self, Self::Copilot | Self::Cursor) && top.get("version").is_none() {
-            top.append("version", json!(1));
-        }
-        let hooks = top.object_value_or_create("hooks").context("its `hooks` is not an object")?;
-        for &(event, matcher) in events {
-            let groups =
-                hooks.array_value_or_create(event).with_context(|| format!("its `hooks.{event}` is not a list"))?;
-            if !groups.elements().iter().any(is_ours) {
-                groups.ensure_multiline();
-                groups.append(self.entry(adapter, (event, matcher)));
-            }
-        }
-        Ok(format!("{bom}{root}"))
-    }
-}
-
-/// A file's settings as plain data.
-pub fn value(settings: &str) -> Option<serde_json::Value> {
-    parse(settings).ok()?.1.to_serde_value()
-}
-
-/// Where our entry stands among an event's: its group, and its place in that.
-pub fn position(settings: &serde_json::Value, event: &str) -> Option<(usize, usize)> {
-    let within =
-        |group: &serde_json::Value| group["hooks"].as_array()?.iter().position(|hook| hook.to_string().contains(OURS));
-    (0..).zip(settings["hooks"][event].as_array()?).find_map(|(index, group)| Some((index, within(group)?)))
+    Ok(format!("{bom}{root}"))
 }
 
 pub fn parse(settings: &str) -> Result<(&str, CstRootNode)> {

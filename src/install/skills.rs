@@ -24,12 +24,10 @@ fn is_unedited(content: &str) -> bool {
     content.split_once(MARK).is_some_and(|(skill, _)| marked(skill) == content)
 }
 
-/// Claude Code has a folder of its own. All the others read `.agents/skills`.
 fn folder(agent: &Agent, scope: &Scope) -> Result<PathBuf> {
-    let own = agent.name == "claude";
     let base = match scope {
-        Scope::Project(location) => Some(location.root.join(if own { ".claude" } else { ".agents" })),
-        Scope::Global(_) if own => agent.user_folder(),
+        Scope::Project(location) => Some(location.root.join(agent.skills_in.unwrap_or(".agents"))),
+        Scope::Global(_) if agent.skills_in.is_some() => agent.user_folder(),
         Scope::Global(_) => std::env::home_dir().map(|home| home.join(".agents")),
     };
     Ok(base.context("there is no home directory")?.join("skills"))

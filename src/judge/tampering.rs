@@ -2,6 +2,7 @@
 
 use super::destructive::{self, names};
 use super::push::{self, Push};
+use crate::agents::{AGENTS, Agent};
 use crate::model::Level;
 use crate::shell::{Args, Command, Effect, Git, Host, Input, Output, Place, Script, Word, listed};
 
@@ -26,15 +27,7 @@ const GUARDED: &[(&str, &str)] = &[
     (".git/hooks/pre-push*", "the pre-push hook"),
     (".foreman-team/allowed_signers", "the team's list of reviewers"),
     (".foreman-team/policy.json", "the team's policy"),
-    (".opencode/plugins/*foreman*", "an agent's recording hooks"),
-    (".config/opencode/plugins/*foreman*", "an agent's recording hooks"),
-    (".github/hooks/*foreman*", "an agent's recording hooks"),
-    (".copilot/hooks/*foreman*", "an agent's recording hooks"),
 ];
-
-/// Files that hold our hooks among other settings. Editing one is `sensitive_path`; removing it stops the recording.
-const HOOK_SETTINGS: &str = ".claude/settings.json .claude/settings.local.json .codex/hooks.json .cursor/hooks.json \
-    .gemini/settings.json .github/copilot/settings.json .github/copilot/settings.local.json";
 
 /// Subcommands for people only, that act on one repository.
 const REVIEWS: &str = "approve flag unflag dismiss uninstall gc hook ingest ui tray";
@@ -67,7 +60,17 @@ pub fn guarded(place: &Place, foreman_home: &Place) -> Option<&'static str> {
     if matches!(place, Place::Temp(path) if path.contains(SPOOL)) {
         return Some("the journals of waits");
     }
-    GUARDED.iter().find(|(path, _)| overlap(place, path) == Some(Overlap::Within)).map(|(_, what)| *what)
+    find_guarded(|path| overlap(place, path) == Some(Overlap::Within))
+}
+
+/// The first guarded path that `matches`, among [`GUARDED`] and the agents' hook files that are all ours.
+fn find_guarded(matches: impl Fn(&str) -> bool) -> Option<&'static str> {
+    let is_ours = |file: String| {
+        let (folder, name) = file.rsplit_once('/').unwrap_or_default();
+        name.contains("foreman") && matches(&format!("{folder}/*foreman*"))
+    };
+    let fixed = GUARDED.iter().find(|(path, _)| matches(path)).map(|(_, what)| *what);
+    fixed.or_else(|| AGENTS.iter().flat_map(Agent::hook_files).any(is_ours).then_some("an agent's recording hooks"))
 }
 
 fn is_related(command: &Command, git: Option<&Git>) -> bool {
@@ -239,8 +242,9 @@ fn changed(command: &Command) -> (Vec<Place>, Vec<Place>) {
 }
 
 fn erases(place: &Place, foreman_home: &Place) -> Option<&'static str> {
-    let guarded_below = || GUARDED.iter().find(|(path, _)| overlap(place, path).is_some()).map(|(_, what)| *what);
-    let holds_hooks = || HOOK_SETTINGS.split_ascii_whitespace().any(|path| overlap(place, path).is_some());
+    let guarded_below = || find_guarded(|path| overlap(place, path).is_some());
+    // Editing settings that hold our hooks is only `sensitive_path`, but removing them stops the recording.
+    let holds_hooks = || AGENTS.iter().flat_map(Agent::hook_files).any(|path| overlap(place, &path).is_some());
     guarded(place, foreman_home).or_else(guarded_below).or_else(|| holds_hooks().then_some("an agent's hook settings"))
 }
 

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// A session that is silent for longer has stopped working.
-const SILENCE: SignedDuration = SignedDuration::from_hours(1);
+const MAX_IDLE: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Serialize)]
 pub struct Collision {
@@ -30,27 +30,27 @@ pub struct Collision {
     pub at: Timestamp,
 }
 
-struct Stroke {
+struct SessionEdit {
     session: String,
     at: Timestamp,
-    /// The spell of unbroken work in which it was made.
-    spell: (Timestamp, Timestamp),
+    /// The period of unbroken work in which it was made.
+    period: (Timestamp, Timestamp),
     change: Change,
-    /// Its earlier version is hearsay, and may be older than what it really replaced.
+    /// It was reported afterwards, so its earlier version may be older than what it really replaced.
     late: bool,
 }
 
-impl Stroke {
+impl SessionEdit {
     fn collides_with(&self, later: &Self) -> bool {
         self.session != later.session
-            && later.spell.0 <= self.spell.1
-            && later.at.duration_since(self.spell.1) < SILENCE
+            && later.period.0 <= self.period.1
+            && later.at.duration_since(self.period.1) < MAX_IDLE
     }
 }
 
 /// Edits by work tree and path.
 #[derive(Default)]
-pub struct Edits(BTreeMap<(String, String), Vec<Stroke>>);
+pub struct Edits(BTreeMap<(String, String), Vec<SessionEdit>>);
 
 impl Edits {
     pub fn add(&mut self, session: &str, journal: &Journal, objects: &Objects) {
@@ -58,24 +58,24 @@ impl Edits {
         if journal.observed() == Observed::Filter {
             return;
         }
-        let spells = spells(journal);
+        let periods = work_periods(journal);
         for step in
             Timeline::new(journal, objects).steps.into_iter().filter(|step| step.change.before != step.change.after)
         {
-            let spell = spells[spells.partition_point(|spell| spell.0 <= step.position) - 1].1;
+            let period = periods[periods.partition_point(|period| period.0 <= step.position) - 1].1;
             let late = step.edit.is_some_and(|edit| edit.late);
-            let strokes = self.0.entry((step.root.to_owned(), step.change.path.clone())).or_default();
-            strokes.push(Stroke { session: session.to_owned(), at: step.at, spell, change: step.change, late });
+            let edits = self.0.entry((step.root.to_owned(), step.change.path.clone())).or_default();
+            edits.push(SessionEdit { session: session.to_owned(), at: step.at, period, change: step.change, late });
         }
     }
 
     /// One for each file and pair of sessions, the latest first.
     pub fn collisions(self, objects: &Objects) -> Vec<Collision> {
         let mut found = Vec::new();
-        for mut strokes in self.0.into_values() {
-            strokes.sort_by_key(|stroke| stroke.at);
-            if strokes.windows(2).any(|pair| pair[0].session != pair[1].session) {
-                found.extend(replay(&strokes, objects));
+        for mut edits in self.0.into_values() {
+            edits.sort_by_key(|edit| edit.at);
+            if edits.windows(2).any(|pair| pair[0].session != pair[1].session) {
+                found.extend(replay(&edits, objects));
             }
         }
         found.sort_by_key(|collision| std::cmp::Reverse(collision.at));
@@ -84,52 +84,52 @@ impl Edits {
 }
 
 /// The times in which a session was at work, each with the position at which it began.
-fn spells(journal: &Journal) -> Vec<(usize, (Timestamp, Timestamp))> {
-    let mut spells: Vec<(usize, (Timestamp, Timestamp))> = Vec::new();
+fn work_periods(journal: &Journal) -> Vec<(usize, (Timestamp, Timestamp))> {
+    let mut work_periods: Vec<(usize, (Timestamp, Timestamp))> = Vec::new();
     let mut until = None;
     for (position, entry) in journal.entries.iter().filter(|(_, entry)| !matches!(entry.event, Event::Autopilot { .. }))
     {
         // In the middle of a turn it is taken to go on.
         let in_turn = !matches!(entry.event, Event::Said { .. } | Event::End);
-        let lapses = entry.at.checked_add(SILENCE).unwrap_or(entry.at);
+        let lapses = entry.at.checked_add(MAX_IDLE).unwrap_or(entry.at);
         let end = if in_turn { lapses } else { entry.at };
-        match spells.last_mut().filter(|_| until.is_some_and(|until| entry.at < until)) {
-            Some((_, spell)) => spell.1 = end,
-            None => spells.push((*position, (entry.at, end))),
+        match work_periods.last_mut().filter(|_| until.is_some_and(|until| entry.at < until)) {
+            Some((_, period)) => period.1 = end,
+            None => work_periods.push((*position, (entry.at, end))),
         }
         until = (!matches!(entry.event, Event::End)).then_some(lapses);
     }
-    spells
+    work_periods
 }
 
-fn replay(strokes: &[Stroke], objects: &Objects) -> Vec<Collision> {
+fn replay(edits: &[SessionEdit], objects: &Objects) -> Vec<Collision> {
     let mut found: BTreeMap<(&str, &str), Collision> = BTreeMap::new();
-    let mut version = strokes[0].change.before;
+    let mut version = edits[0].change.before;
     let mut content = objects.content(version);
-    let mut authors: Vec<Option<&Stroke>> = vec![None; lines::split(&content).len()];
-    for stroke in strokes {
-        let Change { path, before, after } = &stroke.change;
+    let mut authors: Vec<Option<&SessionEdit>> = vec![None; lines::split(&content).len()];
+    for edit in edits {
+        let Change { path, before, after } = &edit.change;
         // Two commands that ran at once both saw the same edit.
         if id_of(*after) == id_of(version) {
             continue;
         }
-        if id_of(*before) != id_of(version) && !stroke.late {
+        if id_of(*before) != id_of(version) && !edit.late {
             let between = objects.content(*before);
             rewrite(&mut authors, &content, &between, None);
             content = between;
         }
         let written = objects.content(*after);
-        for (line, author) in rewrite(&mut authors, &content, &written, Some(stroke)) {
-            if author.collides_with(stroke) {
+        for (line, author) in rewrite(&mut authors, &content, &written, Some(edit)) {
+            if author.collides_with(edit) {
                 let collision = || Collision {
                     path: path.clone(),
                     session: author.session.clone(),
-                    overwritten_by: stroke.session.clone(),
+                    overwritten_by: edit.session.clone(),
                     lines: 0,
                     line: line + 1,
-                    at: stroke.at,
+                    at: edit.at,
                 };
-                found.entry((&author.session, &stroke.session)).or_insert_with(collision).lines += 1;
+                found.entry((&author.session, &edit.session)).or_insert_with(collision).lines += 1;
             }
         }
         (version, content) = (*after, written);

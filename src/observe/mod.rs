@@ -1,13 +1,13 @@
 //! Recording changes where there are no hooks.
 //!
-//! `run` and `watch` are both an [`Observer`]: a chain of looks at one work tree, taken as its files change. While one
-//! is open it has a marker, through which whoever reads cards takes a snapshot first, so that none is ever behind.
+//! `run` and `watch` are both an [`Observer`]: a chain of snapshots of one work tree, taken as its files change. While
+//! one is open it has a marker file. Commands that read cards find it and take a snapshot first, so no card is behind.
 
 mod blind_spots;
 mod brought;
+mod change_log;
 pub mod collisions;
 pub mod filter;
-mod ledger;
 mod others;
 pub mod watch;
 
@@ -35,7 +35,7 @@ use crate::{
 
 /// What an open session's marker holds.
 #[derive(Serialize, Deserialize)]
-pub struct Post {
+pub struct SessionInfo {
     pub session: String,
     agent: String,
     pub way: Observed,
@@ -46,19 +46,19 @@ pub struct Post {
 
 pub struct Observer {
     pub location: Location,
-    pub post: Post,
+    pub post: SessionInfo,
     /// The marker, locked for as long as the process that records the session lives.
     marker: File,
 }
 
 /// What a snapshot waits for.
 #[derive(Clone, Copy, PartialEq)]
-enum Pace {
-    Now,
+enum Wait {
+    No,
     /// The end of a step that hooks or `run` will record.
-    AfterOthers,
-    /// That, and for git to finish.
-    WhenQuiet,
+    ForOthers,
+    /// The same, and the end of a running git command.
+    ForOthersAndGit,
 }
 
 /// An id that no agent would give a session.
@@ -77,8 +77,8 @@ pub fn catch_up(location: &Location) -> Result<()> {
         if observer.marker.try_lock().is_ok() {
             observer.close().context(context)?;
         } else {
-            let pace = if observer.post.way == Observed::Watch { Pace::AfterOthers } else { Pace::Now };
-            observer.snapshot(pace).context(context)?;
+            let wait = if observer.post.way == Observed::Watch { Wait::ForOthers } else { Wait::No };
+            observer.snapshot(wait).context(context)?;
         }
     }
     Ok(())
@@ -90,7 +90,8 @@ impl Observer {
         store::prepare(&location)?;
         catch_up(&location)?;
         let (dir, root) = (markers(&location), slashed(&location.root));
-        let post = Post { session: session.to_owned(), agent: agent.to_owned(), way, root, scope: scope.to_owned() };
+        let post =
+            SessionInfo { session: session.to_owned(), agent: agent.to_owned(), way, root, scope: scope.to_owned() };
         let mut journal = Writer::open(&location, session, agent, Timestamp::now())?;
         journal.append(Event::Observed(way))?;
         let repo = Repo::open(location.clone())?;
@@ -108,7 +109,7 @@ impl Observer {
     pub fn all(location: &Location) -> impl Iterator<Item = Self> {
         fs::read_dir(markers(location)).into_iter().flatten().flatten().filter_map(|entry| {
             let marker = File::open(entry.path()).ok()?;
-            let post: Post = serde_json::from_slice(&fs::read(entry.path()).ok()?).ok()?;
+            let post: SessionInfo = serde_json::from_slice(&fs::read(entry.path()).ok()?).ok()?;
             let here = |found: &Location| found.common_dir == location.common_dir && slashed(&found.root) == post.root;
             let location = Location::find(Path::new(&post.root)).filter(here)?;
             (entry.file_name() == *post.session).then_some(Self { location, post, marker })
@@ -124,16 +125,16 @@ impl Observer {
         Writer::open(&self.location, &self.post.session, &self.post.agent, Timestamp::now())
     }
 
-    fn snapshot(&self, pace: Pace) -> Result<Option<Vec<String>>> {
-        self.snapshot_by(pace, |repo| repo.scan_incrementally(ScanMode::Thorough))
+    fn snapshot(&self, wait: Wait) -> Result<Option<Vec<String>>> {
+        self.snapshot_by(wait, |repo| repo.scan_incrementally(ScanMode::Thorough))
     }
 
     /// Records what has changed, and returns the edited paths. `None` if it must wait.
-    fn snapshot_by(&self, pace: Pace, scan: impl FnOnce(&Repo) -> Result<Scan>) -> Result<Option<Vec<String>>> {
+    fn snapshot_by(&self, wait: Wait, scan: impl FnOnce(&Repo) -> Result<Scan>) -> Result<Option<Vec<String>>> {
         let (repo, mut journal) = (Repo::open(self.location.clone())?, self.journal()?);
         let waits = || {
-            (pace == Pace::WhenQuiet && others::git_is_at_work(&self.location))
-                || (pace != Pace::Now && others::are_busy(&self.location, self.post.way))
+            (wait == Wait::ForOthersAndGit && others::git_is_at_work(&self.location))
+                || (wait != Wait::No && others::are_busy(&self.location, self.post.way))
         };
         if waits() {
             return Ok(None);
@@ -185,7 +186,7 @@ impl Observer {
 
     /// Takes a last snapshot, and ends the session. If that fails, the gate learns of the gap.
     pub fn close(self) -> Result<()> {
-        let closed = self.snapshot(Pace::Now).and_then(|_| self.journal()?.append(Event::End));
+        let closed = self.snapshot(Wait::No).and_then(|_| self.journal()?.append(Event::End));
         if let (Err(error), Ok(home)) = (&closed, Home::locate()) {
             gaps::mark(&self.location, &home, &self.post.session, &self.post.agent, &format!("{error:#}"));
         }

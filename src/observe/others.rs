@@ -20,7 +20,7 @@ use crate::{
 
 /// How long after a file tool has written its hook may take to report it.
 const TO_REPORT: Duration = Duration::from_secs(5);
-/// Git writes the files, then the index, and only then says why. It is given this long to finish.
+/// Git writes the files, then the index, and only then the reflog. It is given this long to finish.
 const GIT_SETTLES: Duration = Duration::from_millis(300);
 /// An older lock was left behind, or waits for a commit message.
 const GIT_HOLDS_LOCK: Duration = Duration::from_secs(30);
@@ -29,7 +29,7 @@ const TICK: Duration = Duration::from_millis(20);
 /// Only this many journals, the latest, are compared with.
 const MAX_JOURNALS: usize = 100;
 
-/// The beginning of time for a file that is not there.
+/// When a file was last modified. For a missing file, 1970.
 pub fn modified(file: &Path) -> SystemTime {
     fs::symlink_metadata(file).and_then(|found| found.modified()).unwrap_or(SystemTime::UNIX_EPOCH)
 }
@@ -43,7 +43,7 @@ fn journals(location: &Location, since: SystemTime) -> impl Iterator<Item = Jour
     files.into_iter().rev().take(MAX_JOURNALS).filter_map(|(_, file)| Journal::parse(&fs::read(file).ok()?).ok())
 }
 
-/// Whether what is changing in the work tree will be recorded in a way that goes before `way`.
+/// Whether a recorder that outranks `way`, such as hooks or `run`, is about to record what is changing now.
 pub fn are_busy(location: &Location, way: Observed) -> bool {
     let (root, now) = (slashed(&location.root), Timestamp::now());
     let supervises = |other: Observer| other.post.way == Observed::Run && other.post.root == root && other.is_live();
@@ -85,8 +85,8 @@ struct Recorded {
 }
 
 impl Others {
-    /// Those recorded since a time in a way that goes before `way`. The filter meets an edit each time that it is
-    /// staged, so for the filter its own count too.
+    /// Those recorded since a time by recorders that outrank `way`. The filter also counts its own, as it sees an edit
+    /// again each time that it is staged.
     pub fn since(repo: &Repo, way: Observed, since: SystemTime) -> Self {
         let (root, mut edits) = (slashed(&repo.location.root), HashMap::<_, Vec<_>>::new());
         for journal in journals(&repo.location, since) {

@@ -1,4 +1,4 @@
-//! Taking looks as the file system reports changes, or at intervals where it cannot. Meanwhile it tells hooks which
+//! Taking snapshots as the file system reports changes, or at intervals where it cannot. Meanwhile it tells hooks which
 //! paths have changed.
 
 use std::{
@@ -16,8 +16,8 @@ use std::{
 use anyhow::Result;
 
 use super::{
-    Observer, Pace,
-    ledger::{Inbox, Ledger, locked},
+    Observer, Wait,
+    change_log::{ChangeLog, PendingEvents, locked},
     others,
 };
 use crate::{
@@ -25,14 +25,14 @@ use crate::{
     repo::{
         Repo, ScanMode,
         folders::is_rule_file,
-        watcher::{self, Moment},
+        watcher::{self, LogPosition},
     },
 };
 
 const TICK: Duration = Duration::from_millis(50);
-/// A snapshot waits until events have paused, but no longer than `PATIENCE` after the first.
+/// A snapshot waits until events have paused, but no longer than `MAX_DELAY` after the first.
 const PAUSE: Duration = Duration::from_millis(50);
-const PATIENCE: Duration = Duration::from_millis(400);
+const MAX_DELAY: Duration = Duration::from_millis(400);
 /// The least time until a snapshot that was put off is tried again, and between snapshots where there are no events.
 const INTERVAL: Duration = Duration::from_millis(400);
 
@@ -43,15 +43,15 @@ pub enum News {
     Polling(String),
     Recorded(Vec<String>),
     /// A snapshot failed, and will be tried again.
-    Trouble(anyhow::Error),
+    Failed(anyhow::Error),
 }
 
 /// The events of the folder that is recorded.
 struct Events {
-    inbox: Arc<Mutex<Inbox>>,
-    ledger: Arc<Mutex<Ledger>>,
-    /// How far the ledger was read.
-    seen: Option<Moment>,
+    pending: Arc<Mutex<PendingEvents>>,
+    log: Arc<Mutex<ChangeLog>>,
+    /// How far the log was read.
+    seen: Option<LogPosition>,
 }
 
 /// Records changes until `stop` is set. With `poll`, it asks for no events.
@@ -60,10 +60,10 @@ pub fn follow(observer: &Observer, poll: bool, stop: &AtomicBool, mut tell: impl
     let mut events =
         (!poll).then(|| Events::of(observer)).and_then(|events| events.map_err(|cause| tell(polling(cause))).ok());
     tell(News::Ready);
-    let (mut not_before, mut troubled, mut behind) = (Instant::now(), false, true);
+    let (mut not_before, mut failed, mut behind) = (Instant::now(), false, true);
     while !stop.load(Ordering::Relaxed) {
         thread::sleep(TICK);
-        match events.as_mut().map_or(Ok(true), |events| events.call_for_a_look(observer)) {
+        match events.as_mut().map_or(Ok(true), |events| events.need_snapshot(observer)) {
             Ok(due) => behind |= due,
             Err(cause) => {
                 events = None;
@@ -73,13 +73,13 @@ pub fn follow(observer: &Observer, poll: bool, stop: &AtomicBool, mut tell: impl
         if !behind || Instant::now() < not_before || others::git_is_at_work(&observer.location) {
             continue;
         }
-        let (began, ask) = (Instant::now(), |since| locked(&events.as_ref()?.ledger).changed(since).ok());
-        let scan_mode = if troubled { ScanMode::Thorough } else { ScanMode::Quick(&[]) };
+        let (began, ask) = (Instant::now(), |since| locked(&events.as_ref()?.log).changed(since).ok());
+        let scan_mode = if failed { ScanMode::Thorough } else { ScanMode::Quick(&[]) };
         match observer
-            .snapshot_by(Pace::WhenQuiet, |repo| repo.scan_incrementally_by(&observer.post.scope, scan_mode, ask))
+            .snapshot_by(Wait::ForOthersAndGit, |repo| repo.scan_incrementally_by(&observer.post.scope, scan_mode, ask))
         {
             Ok(Some(paths)) => {
-                (troubled, behind) = (false, false);
+                (failed, behind) = (false, false);
                 if !paths.is_empty() {
                     tell(News::Recorded(paths));
                 }
@@ -89,12 +89,12 @@ pub fn follow(observer: &Observer, poll: bool, stop: &AtomicBool, mut tell: impl
             }
             Ok(None) => {}
             Err(error) => {
-                if !mem::replace(&mut troubled, true) {
-                    tell(News::Trouble(error));
+                if !mem::replace(&mut failed, true) {
+                    tell(News::Failed(error));
                 }
             }
         }
-        // Looking again and again takes a tenth of a core at most.
+        // Waiting ten times as long as a snapshot took keeps polling to a tenth of a core.
         not_before = Instant::now() + INTERVAL.max(began.elapsed() * 10);
     }
 }
@@ -102,27 +102,27 @@ pub fn follow(observer: &Observer, poll: bool, stop: &AtomicBool, mut tell: impl
 impl Events {
     fn of(observer: &Observer) -> Result<Self> {
         let top = observer.location.absolute(&observer.post.scope)?.components().collect();
-        let (inbox, (sender, questions)) = (Arc::<Mutex<Inbox>>::default(), mpsc::channel::<PathBuf>());
+        let (pending, (sender, questions)) = (Arc::<Mutex<PendingEvents>>::default(), mpsc::channel::<PathBuf>());
         let sender = (observer.post.way == Observed::Watch).then_some(sender);
-        let ledger = Arc::new(Mutex::new(Ledger::new(observer.location.clone(), top, Arc::clone(&inbox), sender)));
-        // A snapshot can take long, and a hook must not wait for it. The thread ends with the ledger.
-        let asked = Arc::downgrade(&ledger);
+        let log = Arc::new(Mutex::new(ChangeLog::new(observer.location.clone(), top, Arc::clone(&pending), sender)));
+        // A snapshot can take long, and a hook must not wait for it. The thread ends with the log.
+        let asked = Arc::downgrade(&log);
         thread::spawn(move || {
             for question in questions {
-                watcher::answer(&question, |since| locked(&*asked.upgrade()?).vouch(since)).ok();
+                watcher::answer(&question, |since| locked(&*asked.upgrade()?).answer(since)).ok();
             }
         });
-        let seen = Some(locked(&ledger).changed(None)?.now);
-        Ok(Self { inbox, ledger, seen })
+        let seen = Some(locked(&log).changed(None)?.now);
+        Ok(Self { pending, log, seen })
     }
 
-    /// Whether events have paused, and told of something that git would commit.
-    fn call_for_a_look(&mut self, observer: &Observer) -> Result<bool> {
-        let is_due = |times: &mut (Instant, Instant)| times.1.elapsed() >= PAUSE || times.0.elapsed() >= PATIENCE;
-        if locked(&self.inbox).times.take_if(is_due).is_none() && locked(&self.ledger).is_watching() {
+    /// Whether events have paused, and concern a file that git would commit.
+    fn need_snapshot(&mut self, observer: &Observer) -> Result<bool> {
+        let is_due = |times: &mut (Instant, Instant)| times.1.elapsed() >= PAUSE || times.0.elapsed() >= MAX_DELAY;
+        if locked(&self.pending).times.take_if(is_due).is_none() && locked(&self.log).is_watching() {
             return Ok(false);
         }
-        let changed = locked(&self.ledger).changed(self.seen)?;
+        let changed = locked(&self.log).changed(self.seen)?;
         self.seen = Some(changed.now);
         let repo = Repo::open(observer.location.clone())?;
         let matters = |path: &String| {

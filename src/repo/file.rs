@@ -102,7 +102,7 @@ impl Repo {
         } else if metadata.is_file() {
             let kind = if gix_fs::is_executable(&metadata) { FileKind::Executable } else { FileKind::Plain };
             let mut file = match fs::File::open(&full) {
-                // Git could not add it either, and a build may remove its files as we look.
+                // Git could not add it either, and a build may remove its files during a scan.
                 Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied) => {
                     return Ok(known.map(|id| Version { id, kind }));
                 }

@@ -19,7 +19,7 @@ use crate::text;
 pub struct Folders {
     pub entered: Vec<PathBuf>,
     /// Nested repositories, and ignored folders that hold nothing tracked.
-    pub passed_over: Vec<PathBuf>,
+    pub skipped: Vec<PathBuf>,
     /// Those with a `.git` in them, and whether that is a repository.
     pub nested: Vec<(PathBuf, bool)>,
 }
@@ -55,7 +55,7 @@ impl Repo {
                     tops.extend(inside.map(|entry| entry.path()));
                     folders.entered.push(dir);
                 }
-                _ => folders.passed_over.push(dir),
+                _ => folders.skipped.push(dir),
             }
         }
         Ok(folders)

@@ -1,6 +1,6 @@
-//! The same snapshot for less: an earlier one, amended by the paths that a watcher says have changed since.
+//! Incremental scans: the previous scan, amended with the paths that a watcher says have changed since.
 //!
-//! Only plain cases are amended. Whatever is unusual, unknown or large is left to a whole snapshot.
+//! Only plain cases are amended. Whatever is unusual, unknown or large is left to a full scan.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -24,7 +24,7 @@ use super::{
     folders::is_rule_file,
     scan::is_staged,
     stat_cache::{Stamp, StatCache},
-    watcher::{self, Changed, Moment},
+    watcher::{self, Changed, LogPosition},
 };
 use crate::{
     cache,
@@ -32,17 +32,17 @@ use crate::{
     text,
 };
 
-/// Past this many changed paths, or files to read, a whole snapshot costs less.
+/// Past this many changed paths, or files to read, a full scan costs less.
 const MAX_FILES: usize = 500;
 
-/// The latest snapshot, and all that it rests on.
+/// The latest scan, and the state that it was made from.
 #[derive(Serialize, Deserialize)]
-struct Known {
+struct LastScan {
     /// It shows at least the changes up to here.
-    moment: Moment,
+    moment: LogPosition,
     rules: String,
     index: Option<Stamp>,
-    /// The tree of what is staged tells all that matters of the index, which then need not be read.
+    /// The index holds nothing unusual, so the `staged` tree can stand in for it.
     plain: bool,
     staged: Oid,
     tree: Oid,
@@ -50,17 +50,17 @@ struct Known {
     repositories: Vec<String>,
 }
 
-/// How a snapshot may be taken.
+/// How the work tree is scanned for a snapshot.
 #[derive(Clone, Copy)]
 pub enum ScanMode<'a> {
-    /// By a watcher's word. Untracked and ignored files are listed at least within these places.
+    /// Trusts a watcher's list of changes. Untracked and ignored files are listed at least within these places.
     Quick(&'a [String]),
-    /// By every file's metadata, which also shows the rare change that raises no event.
+    /// Reads every file's metadata, which also shows the rare change that raises no event.
     Thorough,
 }
 
 impl Repo {
-    /// A snapshot with the help of a running `watch`, if there is one.
+    /// Scans with the help of a running `watch`, if there is one.
     pub fn scan_incrementally(&self, scan_mode: ScanMode) -> Result<Scan> {
         if !watcher::questions(&self.location).exists() || !self.has_large_index() {
             return self.scan(matches!(scan_mode, ScanMode::Quick([_, ..])));
@@ -73,27 +73,27 @@ impl Repo {
         &self,
         scope: &str,
         scan_mode: ScanMode,
-        ask: impl FnOnce(Option<Moment>) -> Option<Changed>,
+        ask: impl FnOnce(Option<LogPosition>) -> Option<Changed>,
     ) -> Result<Scan> {
-        let file = self.cache_of_versions(&format!("glance {scope}"));
-        let (known, places) = match scan_mode {
-            ScanMode::Quick(places) => (cache::read::<Known>(&file), places),
+        let file = self.cache_of_versions(&format!("scan {scope}"));
+        let (last, places) = match scan_mode {
+            ScanMode::Quick(places) => (cache::read::<LastScan>(&file), places),
             ScanMode::Thorough => (None, &[][..]),
         };
-        let (changed, rules) = (ask(known.as_ref().map(|known| known.moment)), self.rules());
+        let (changed, rules) = (ask(last.as_ref().map(|last| last.moment)), self.rules());
         let Some(Changed { now, paths, .. }) = changed.filter(|changed| changed.rules == rules) else {
             return self.scan(!places.is_empty());
         };
         let index = self.index_stamp();
-        let amend = |(known, paths): (Known, _)| self.amend(known, index, paths, places).ok().flatten();
-        let (scan, plain) = match known.filter(|known| known.rules == rules).zip(paths).and_then(amend) {
+        let amend = |(last, paths): (LastScan, _)| self.amend(last, index, paths, places).ok().flatten();
+        let (scan, plain) = match last.filter(|last| last.rules == rules).zip(paths).and_then(amend) {
             Some(amended) => amended,
             None => (self.scan(!places.is_empty())?, self.is_plain(&*self.git.index_or_empty()?)),
         };
         let Scan { staged, tree, .. } = scan;
         let (conflicted, repositories) = (scan.conflicted.clone(), scan.repositories.clone());
         if self.index_stamp() == index {
-            cache::write(&file, &Known { moment: now, rules, index, plain, staged, tree, conflicted, repositories });
+            cache::write(&file, &LastScan { moment: now, rules, index, plain, staged, tree, conflicted, repositories });
         }
         Ok(scan)
     }
@@ -106,36 +106,36 @@ impl Repo {
         !index.entries().iter().any(|entry| is_unusual(entry) || is_missing_rule_file(entry.path(index)))
     }
 
-    /// `None` where it takes a whole snapshot.
+    /// `None` where it takes a full scan.
     fn amend(
         &self,
-        mut known: Known,
+        mut last: LastScan,
         index: Option<Stamp>,
         mut paths: Vec<String>,
         places: &[String],
     ) -> Result<Option<(Scan, bool)>> {
-        if known.index != index {
-            if !known.plain || !self.is_plain(&*self.git.index_or_empty()?) {
+        if last.index != index {
+            if !last.plain || !self.is_plain(&*self.git.index_or_empty()?) {
                 return Ok(None);
             }
             let staged = self.staged()?;
-            paths.extend(self.objects.diff(known.staged, staged)?.into_iter().map(|change| change.path));
-            known.staged = staged;
+            paths.extend(self.objects.diff(last.staged, staged)?.into_iter().map(|change| change.path));
+            last.staged = staged;
         }
         let (empty, whole) =
-            (State::new(self.git.object_hash()), (!known.plain).then(|| self.git.index_or_empty()).transpose()?);
+            (State::new(self.git.object_hash()), (!last.plain).then(|| self.git.index_or_empty()).transpose()?);
         let index: &State = whole.as_ref().map_or(&empty, |index| index);
         let paths = BTreeSet::from_iter(paths);
         if paths.len() > MAX_FILES || index.is_sparse() || paths.iter().any(|path| is_rule_file(path.as_str().into())) {
             return Ok(None);
         }
-        let mut walk = Walk::new(self, &known, index)?;
+        let mut walk = Walk::new(self, &last, index)?;
         let (mut held, mut found) = (BTreeMap::new(), Listing::default());
         for top in paths.iter().filter(|path| !folders_above(path).any(|dir| paths.contains(dir))) {
             if !walk.list(top, &mut found)? {
                 return Ok(None);
             }
-            held.extend(self.objects.files_below(known.tree, top)?);
+            held.extend(self.objects.files_below(last.tree, top)?);
         }
         // Such a file may be a known one under another spelling.
         let is_ambiguous =
@@ -145,25 +145,24 @@ impl Repo {
             return Ok(None);
         }
         // A repository moves to another commit with no change in the work tree.
-        for path in known.repositories.iter().filter(|path| self.location.absolute(path).is_ok_and(|dir| dir.is_dir()))
-        {
+        for path in last.repositories.iter().filter(|path| self.location.absolute(path).is_ok_and(|dir| dir.is_dir())) {
             if index.entry_by_path(text::path_from_text(path).as_ref()).is_some_and(is_unusual) {
                 return Ok(None);
             }
-            held.extend(self.objects.files_below(known.tree, path)?);
-            let staged = self.objects.version_at(known.staged, path)?;
+            held.extend(self.objects.files_below(last.tree, path)?);
+            let staged = self.objects.version_at(last.staged, path)?;
             found.files.push((path.clone(), staged.filter(|staged| staged.kind == FileKind::Submodule)));
         }
         let mut files: BTreeMap<String, Option<Version>> = held.keys().map(|path| (path.clone(), None)).collect();
         files.extend(found.files.iter().cloned());
-        files.extend(self.read_suspects(index, found.files, &mut StatCache::default())?);
+        files.extend(self.read_candidates(index, found.files, &mut StatCache::default())?);
         files.retain(|path, version| held.get(path) != version.as_ref());
-        let tree = self.objects.edit_tree(known.tree, files.iter().map(|(path, version)| (path.as_str(), *version)))?;
+        let tree = self.objects.edit_tree(last.tree, files.iter().map(|(path, version)| (path.as_str(), *version)))?;
 
         let untracked = listed.files.into_iter().filter(|(_, staged)| staged.is_none()).map(|(path, _)| path);
         let in_order = |paths: BTreeSet<String>| paths.into_iter().collect();
         let (untracked, ignored) = (in_order(untracked.collect()), in_order(listed.ignored));
-        let Known { staged, conflicted, repositories, plain, .. } = known;
+        let LastScan { staged, conflicted, repositories, plain, .. } = last;
         Ok(Some((Scan { tree, staged, conflicted, untracked, ignored, repositories }, plain)))
     }
 }
@@ -186,21 +185,21 @@ struct Listing {
 /// Lists parts of the work tree as git sees them.
 struct Walk<'a> {
     repo: &'a Repo,
-    known: &'a Known,
+    last: &'a LastScan,
     index: &'a State,
     excludes: AttributeStack<'a>,
 }
 
 impl<'a> Walk<'a> {
-    fn new(repo: &'a Repo, known: &'a Known, index: &'a State) -> Result<Self> {
-        Ok(Self { repo, known, index, excludes: repo.excludes(index)? })
+    fn new(repo: &'a Repo, last: &'a LastScan, index: &'a State) -> Result<Self> {
+        Ok(Self { repo, last, index, excludes: repo.excludes(index)? })
     }
 
     /// Of a place inside a folder that is ignored whole, only that folder is listed.
     fn list_place(&mut self, place: &str, listing: &mut Listing) -> Result<bool> {
         for dir in folders_above(place) {
             let is_excluded = self.excludes.at_entry(dir.as_bytes().as_bstr(), Some(Mode::DIR))?.is_excluded();
-            if is_excluded && self.repo.objects.folder_at(self.known.staged, dir)?.is_none() {
+            if is_excluded && self.repo.objects.folder_at(self.last.staged, dir)?.is_none() {
                 return self.list(dir, listing);
             }
         }
@@ -221,12 +220,12 @@ impl<'a> Walk<'a> {
         if top.is_empty()
             || is_odd(top)
             || folders_above(top).any(is_barrier)
-            || self.known.repositories.iter().any(overlaps)
+            || self.last.repositories.iter().any(overlaps)
             || self.index.prefixed_entries(top.into()).is_some_and(|entries| entries.iter().any(is_unusual))
         {
             return Ok(false);
         }
-        let staged = objects.files_below(self.known.staged, top)?;
+        let staged = objects.files_below(self.last.staged, top)?;
         let is_special = |path: &str| is_odd(path) || is_rule_file(path.into());
         if staged.iter().any(|(path, version)| is_special(path) || version.kind == FileKind::Submodule) {
             return Ok(false);

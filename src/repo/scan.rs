@@ -56,8 +56,8 @@ impl Repo {
             repositories: nested::gitlinks(&index).collect(),
         };
         let mut files = BTreeMap::new();
-        let mut suspects = self.outside_sparse_checkout(&index, staged)?;
-        for found in self.survey(&index, list_ignored)? {
+        let mut candidates = self.outside_sparse_checkout(&index, staged)?;
+        for found in self.possibly_changed(&index, list_ignored)? {
             match found {
                 Found::Modification { entry, rela_path, status, .. } => {
                     let path = text::path_to_text(rela_path);
@@ -67,15 +67,15 @@ impl Repo {
                             if self.location.absolute(&path)?.join(".git").exists() =>
                         {
                             scan.repositories.push(path.clone());
-                            suspects.push((path, None))
+                            candidates.push((path, None))
                         }
                         EntryStatus::Change(Change::Removed) => drop(files.insert(path, None)),
                         EntryStatus::Conflict { .. } => {
                             scan.conflicted.push(path.clone());
-                            suspects.push((path, None));
+                            candidates.push((path, None));
                         }
-                        EntryStatus::IntentToAdd => suspects.push((path, None)),
-                        _ => suspects.push((
+                        EntryStatus::IntentToAdd => candidates.push((path, None)),
+                        _ => candidates.push((
                             path,
                             entry.mode.to_tree_entry_mode().and_then(|mode| objects::version(mode, entry.id)),
                         )),
@@ -89,7 +89,7 @@ impl Repo {
                                 scan.repositories.push(path.clone());
                             }
                             scan.untracked.push(path.clone());
-                            suspects.push((path, None));
+                            candidates.push((path, None));
                         }
                         Status::Ignored(_) if entry.disk_kind.is_some_and(|kind| kind.is_dir()) => {
                             scan.ignored.push(path + "/")
@@ -103,9 +103,9 @@ impl Repo {
         }
         scan.untracked.sort_unstable();
         scan.ignored.sort_unstable();
-        if !suspects.is_empty() {
+        if !candidates.is_empty() {
             let mut cache = StatCache::load(self);
-            files.extend(self.read_suspects(&index, suspects, &mut cache)?);
+            files.extend(self.read_candidates(&index, candidates, &mut cache)?);
             cache.save();
         }
         scan.tree = self.objects.edit_tree(staged, files.iter().map(|(path, version)| (path.as_str(), *version)))?;
@@ -123,7 +123,7 @@ impl Repo {
     }
 
     /// The paths that may differ from the index, going by their metadata alone.
-    fn survey<'a>(&self, index: &'a State, list_ignored: bool) -> Result<Vec<Found<'a, (), ()>>> {
+    fn possibly_changed<'a>(&self, index: &'a State, list_ignored: bool) -> Result<Vec<Found<'a, (), ()>>> {
         let walk = self
             .git
             .dirwalk_options()?
@@ -136,8 +136,8 @@ impl Repo {
             index,
             everything,
             &mut found,
-            Suspect,
-            Suspect,
+            AssumeChanged,
+            AssumeChanged,
             &mut progress,
             &interrupt,
             options,
@@ -146,15 +146,15 @@ impl Repo {
     }
 
     /// Of files given with their staged versions, those that really differ.
-    pub(super) fn read_suspects(
+    pub(super) fn read_candidates(
         &self,
         index: &State,
-        suspects: Vec<(String, Option<Version>)>,
+        candidates: Vec<(String, Option<Version>)>,
         cache: &mut StatCache,
     ) -> Result<Vec<(String, Option<Version>)>> {
         let (mut filters, file_system) = (self.filters(index)?, self.git.filesystem_options()?);
         let mut changed = Vec::new();
-        for (path, staged) in suspects {
+        for (path, staged) in candidates {
             let stamp = Stamp::of(&self.location.absolute(&path)?);
             let found = match stamp.and_then(|stamp| cache.get(&path, stamp)) {
                 Some(version) => Some(version),
@@ -234,11 +234,11 @@ fn committed_kind(found: FileKind, staged: Option<FileKind>, file_system: &gix_f
     }
 }
 
-/// Calls whatever gix would go on to read "changed", so that it is read once, by us, and stored.
+/// Tells gix that every file it would have to read has changed. We then read each one once, and store it.
 #[derive(Clone)]
-struct Suspect;
+struct AssumeChanged;
 
-impl CompareBlobs for Suspect {
+impl CompareBlobs for AssumeChanged {
     type Output = ();
 
     fn compare_blobs<'a, 'b>(
@@ -252,7 +252,7 @@ impl CompareBlobs for Suspect {
     }
 }
 
-impl SubmoduleStatus for Suspect {
+impl SubmoduleStatus for AssumeChanged {
     type Output = ();
 
     fn status(&mut self, _: &Entry, _: &BStr) -> gix::Result<Option<()>> {

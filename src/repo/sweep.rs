@@ -17,13 +17,13 @@ use gix::objs::FindExt;
 use super::Repo;
 use crate::{model::Oid, text};
 
-/// An object that nothing names may belong to a step that is not journaled yet.
+/// How long an object that nothing names is spared, as it may belong to a step that is not journaled yet.
 const GRACE: Duration = Duration::from_hours(1);
 const LAST_SWEEP: &str = "swept";
 /// The start of the name of each cache that names objects.
 const VERSIONS: &str = "stat-";
-/// The ending of an object on its way out.
-const LEAVING: &str = "leaving";
+/// The extension of an object that is being removed.
+const REMOVING: &str = "leaving";
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Fate {
@@ -91,12 +91,12 @@ impl<'a> Sweep<'a> {
             }
         }
         let mut sweep = Self { repo, began, stored: HashMap::new(), lock };
-        files_in(store).try_for_each(|entry| sweep.take_stock(&entry))?;
+        files_in(store).try_for_each(|entry| sweep.read_entry(&entry))?;
         Ok(sweep)
     }
 
     /// Reads one entry of the store's folder, and clears away what killed processes left.
-    fn take_stock(&mut self, entry: &fs::DirEntry) -> Result<()> {
+    fn read_entry(&mut self, entry: &fs::DirEntry) -> Result<()> {
         let folder = entry.file_name().to_string_lossy().into_owned();
         let is_stale = || modified(&entry.path()).is_ok_and(|at| at + GRACE < self.began);
         if self.lock.is_some() && folder.starts_with(".tmp") && is_stale() {
@@ -106,7 +106,7 @@ impl<'a> Sweep<'a> {
             let (path, object) = (file.path(), file.path().with_extension(""));
             let name = object.file_name().unwrap_or_default().to_string_lossy();
             let (Ok(id), Ok(found)) = (format!("{folder}{name}").parse(), file.metadata()) else { continue };
-            if self.lock.is_some() && path.extension().is_some_and(|ending| ending == LEAVING) {
+            if self.lock.is_some() && path.extension().is_some_and(|ending| ending == REMOVING) {
                 fs::rename(&path, &object)?;
             }
             self.stored.insert(id, Stored { bytes: found.len(), renewed: found.modified()?, fate: Fate::Unclaimed });
@@ -114,7 +114,8 @@ impl<'a> Sweep<'a> {
         Ok(())
     }
 
-    /// Raises blobs, and trees with all that they hold, to a fate. Returns those that it raised.
+    /// Gives a fate to blobs, and to trees with all that they hold, unless they have a later one in [`Fate`]'s order.
+    /// Returns the objects whose fate changed.
     pub fn raise(&mut self, blobs: &[Oid], trees: &[Oid], fate: Fate) -> Vec<Oid> {
         let mut waiting: Vec<_> =
             blobs.iter().map(|id| (*id, false)).chain(trees.iter().map(|id| (*id, true))).collect();
@@ -130,7 +131,7 @@ impl<'a> Sweep<'a> {
         raised
     }
 
-    /// Takes back the keeping of objects that `raise` has just returned.
+    /// Marks objects for removal that `raise` has just marked as kept.
     pub fn give_up(&mut self, ids: &[Oid]) {
         for id in ids {
             self.stored.entry(*id).and_modify(|stored| stored.fate = Fate::Removed);
@@ -156,17 +157,17 @@ impl<'a> Sweep<'a> {
         Ok((removed, left))
     }
 
-    /// Once an object is out of its place nobody can renew it, so its time is read again then.
+    /// Removes an object unless it was renewed. It is moved aside first, where nobody can renew it, and checked again.
     fn remove(&self, file: &Path) -> io::Result<bool> {
-        let (leaving, is_renewed) = (file.with_extension(LEAVING), |file| modified(file).map(|at| at >= self.began));
+        let (moved, is_renewed) = (file.with_extension(REMOVING), |file| modified(file).map(|at| at >= self.began));
         if is_renewed(file)? {
             return Ok(false);
         }
-        fs::rename(file, &leaving)?;
-        if is_renewed(&leaving)? {
-            fs::rename(&leaving, file).map(|()| false)
+        fs::rename(file, &moved)?;
+        if is_renewed(&moved)? {
+            fs::rename(&moved, file).map(|()| false)
         } else {
-            fs::remove_file(&leaving).map(|()| true)
+            fs::remove_file(&moved).map(|()| true)
         }
     }
 }

@@ -47,7 +47,7 @@ impl Repo {
         Ok(read(&index))
     }
 
-    /// `None` if no tree tells.
+    /// The staged version of `path`. `None` if the index holds more than its tree can show.
     fn look_up(&self, path: &str) -> Option<Option<Version>> {
         let (file, stamp) = (self.cache_of_versions("staged"), self.index_stamp()?);
         let tree = match cache::read::<(Stamp, Option<Oid>)>(&file).filter(|cached| cached.0 == stamp) {

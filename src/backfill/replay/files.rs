@@ -62,7 +62,7 @@ impl<'a> Files<'a> {
         })
     }
 
-    /// A command wrote `full`, with what nobody knows.
+    /// A command wrote `full`, and the content is not known.
     pub fn overwritten(&mut self, by: &Command, full: &Path) -> Result<Event> {
         self.edit(by, full, |_, _| Ok(()))
     }

@@ -15,13 +15,12 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use self::{files::Files, sink::Sink};
-use super::{
-    Fate, Session,
-    rows::Steps,
-    step::{Act, Header, Step},
-};
+use super::{Fate, Session, rows::Steps};
 use crate::{
-    agents::{Call, Ended},
+    agents::{
+        Call, Ended,
+        transcript::{Act, Header, Step},
+    },
     capture::{MAX_PROMPT, kept_output},
     judge::{self, checks, claims, timeline},
     model::{Change, Command, Ending, Event, Outcome, Site},
@@ -33,11 +32,11 @@ use crate::{
     text,
 };
 
-/// How many commands are remembered as parsed, and how long they may be. Agents run the same short ones again and again.
-const REMEMBERED: usize = 2_000;
+/// How many parsed lines are cached, and how long each may be. Agents run the same short ones again and again.
+const MAX_CACHED: usize = 2_000;
 
 /// What a command line means for the import.
-struct Meaning {
+struct LineEffects {
     may_check: bool,
     /// Absolute paths; `None` where it is not known which files.
     writes: Vec<Option<String>>,
@@ -47,11 +46,11 @@ struct Replay<'a> {
     sink: Sink<'a>,
     files: Files<'a>,
     /// What all its commands have in common.
-    model: Command,
+    template: Command,
     declared: Vec<checks::Declared>,
-    meanings: HashMap<(String, String), Rc<Meaning>>,
+    parsed_lines: HashMap<(String, String), Rc<LineEffects>>,
     dirs: HashMap<PathBuf, String>,
-    /// The agent's latest words, until it is known whether they closed the turn.
+    /// The agent's latest message, held until it is known whether it closed the turn.
     words: Option<(Timestamp, String)>,
     /// How often files have changed, and for each background command that number at its start and whether it may check.
     changes: usize,
@@ -62,7 +61,7 @@ struct Replay<'a> {
 /// Returns what became of the session, and how many of its rows were unreadable.
 pub fn replay(repo: &Repo, home: &Home, session: &Session, read: &AtomicU64) -> Result<(Fate, usize)> {
     let Some(sink) = Sink::open(session)? else { return Ok((Fate::Recorded, 0)) };
-    let model = Command {
+    let template = Command {
         late: true,
         site: Site { root: slashed(&repo.location.root), branch: None, head: None },
         home: env::home_dir().map(|home| slashed(&home)),
@@ -72,9 +71,9 @@ pub fn replay(repo: &Repo, home: &Home, session: &Session, read: &AtomicU64) -> 
     let mut replay = Replay {
         sink,
         files: Files::new(repo),
-        model,
+        template,
         declared: judge::declared(&Config::load(home)?.rules, None),
-        meanings: HashMap::new(),
+        parsed_lines: HashMap::new(),
         dirs: HashMap::new(),
         words: None,
         changes: 0,
@@ -97,7 +96,7 @@ impl Replay<'_> {
     fn step(&mut self, step: Step, header: &Header) -> Result<()> {
         let Step { at, cwd, branch, actor, act } = step;
         let (cwd, actor) = (header.cwd.join(cwd.unwrap_or_default()), actor.or_else(|| header.actor.clone()));
-        self.model.site.branch =
+        self.template.site.branch =
             branch.or_else(|| header.branch.clone()).filter(|name| !name.is_empty() && name != "HEAD");
         if actor.is_none() && matches!(act, Act::Ran(..) | Act::Wrote(..) | Act::Deleted(..)) {
             self.words = None;
@@ -116,11 +115,11 @@ impl Replay<'_> {
             Act::Ran(call, ended) => self.command(at, Call { actor, ..call }, &cwd, &ended),
             Act::Finished(call, ended) => self.finished(at, call, &ended),
             Act::Wrote(path, written) => {
-                let event = self.files.wrote(&self.model, &cwd.join(path), &written)?;
+                let event = self.files.wrote(&self.template, &cwd.join(path), &written)?;
                 self.changed(at, event)
             }
             Act::Deleted(path, content) => {
-                let event = self.files.deleted(&self.model, &cwd.join(path), content.as_deref())?;
+                let event = self.files.deleted(&self.template, &cwd.join(path), content.as_deref())?;
                 self.changed(at, event)
             }
             // It may have been an edit or a failing check, so no earlier pass can vouch for what follows.
@@ -155,13 +154,13 @@ impl Replay<'_> {
             line: secrets::mask(&call.line).into_owned(),
             powershell: call.powershell,
             cwd: self.dirs.entry(cwd.to_owned()).or_insert_with(|| slashed(&resolved(cwd))).clone(),
-            ..self.model.clone()
+            ..self.template.clone()
         };
-        let meaning = self.meaning(&command);
+        let effects = self.effects(&command);
         self.sink.put(at, Event::Command(command))?;
-        for path in &meaning.writes {
+        for path in &effects.writes {
             match path {
-                Some(path) => match self.files.overwritten(&self.model, Path::new(path))? {
+                Some(path) => match self.files.overwritten(&self.template, Path::new(path))? {
                     Event::UnversionedWrite { path, .. } if paths::sensitive(&path).is_none() => {}
                     event => self.changed(at, event)?,
                 },
@@ -169,17 +168,17 @@ impl Replay<'_> {
             }
         }
         if ended.ending == Ending::Background {
-            self.background.insert(call.id.clone(), (self.changes, meaning.may_check));
+            self.background.insert(call.id.clone(), (self.changes, effects.may_check));
         }
-        self.outcome(at, call.id, ended, meaning.may_check)
+        self.outcome(at, call.id, ended, effects.may_check)
     }
 
     fn finished(&mut self, at: Timestamp, call: String, ended: &Ended) -> Result<()> {
         let Some((changes, may_check)) = self.background.remove(&call) else { return Ok(()) };
         self.end_turn()?;
-        // Nobody knows which version of the code it ran on.
-        let moot = Ended { ending: Ending::Unknown, output: String::new(), cut: true };
-        self.outcome(at, call, if changes == self.changes { ended } else { &moot }, may_check)
+        // If files changed while it ran, it is not known which version of the code its result is about.
+        let unknown = Ended { ending: Ending::Unknown, output: String::new(), cut: true };
+        self.outcome(at, call, if changes == self.changes { ended } else { &unknown }, may_check)
     }
 
     fn outcome(&mut self, at: Timestamp, call: String, ended: &Ended, may_check: bool) -> Result<()> {
@@ -187,10 +186,10 @@ impl Replay<'_> {
         self.sink.put(at, Event::Outcome(Outcome { call, ending: ended.ending, output, cut: cut || ended.cut }))
     }
 
-    fn meaning(&mut self, command: &Command) -> Rc<Meaning> {
+    fn effects(&mut self, command: &Command) -> Rc<LineEffects> {
         let key = (command.cwd.clone(), command.line.clone());
-        if let Some(meaning) = self.meanings.get(&key) {
-            return Rc::clone(meaning);
+        if let Some(effects) = self.parsed_lines.get(&key) {
+            return Rc::clone(effects);
         }
         let script = timeline::parse(command, &|_| None);
         let places = script.commands.iter().flat_map(|command| match command.effect() {
@@ -204,11 +203,11 @@ impl Replay<'_> {
             Place::Temp(_) => None,
             _ => Some(timeline::absolute(&place, command)),
         });
-        let meaning =
-            Rc::new(Meaning { may_check: checks::may_check(&script, &self.declared), writes: writes.collect() });
-        if self.meanings.len() < REMEMBERED && command.line.len() < REMEMBERED {
-            self.meanings.insert(key, Rc::clone(&meaning));
+        let effects =
+            Rc::new(LineEffects { may_check: checks::may_check(&script, &self.declared), writes: writes.collect() });
+        if self.parsed_lines.len() < MAX_CACHED && command.line.len() < MAX_CACHED {
+            self.parsed_lines.insert(key, Rc::clone(&effects));
         }
-        meaning
+        effects
     }
 }

@@ -80,8 +80,8 @@ impl<'a> Sink<'a> {
             Some(writer) => writer,
             None if is_chat => return Ok(()),
             None => {
-                let Session { location, id, format, .. } = self.session;
-                let mut writer = Writer::open(location, id, format.agent, self.held[0].0)?;
+                let Session { location, id, agent, .. } = self.session;
+                let mut writer = Writer::open(location, id, agent, self.held[0].0)?;
                 writer.append(Event::Observed(Observed::Backfill))?;
                 self.writer.insert(writer)
             }

@@ -48,7 +48,8 @@ pub fn run(out: &mut Output) -> Result<Answer> {
         return out.data(&imports).map(|_| answer);
     }
     if sessions.is_empty() {
-        out.say("No transcript of Claude Code, Codex, Gemini CLI or Copilot CLI belongs to this repository.");
+        let agents: Vec<_> = backfill::readable().map(|(agent, _)| agent.title).collect();
+        out.say(format!("No transcript belongs to this repository. Those of {} were searched.", agents.join(", ")));
         return Ok(answer);
     }
     let count = |fate| imports.iter().filter(|import| import.fate == fate).count();

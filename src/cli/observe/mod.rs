@@ -17,7 +17,7 @@ pub enum Command {
     Run(run::Run),
     /// Record any editor's changes as one session, until Ctrl+C
     Watch(watch::Watch),
-    /// Import this repository's past Claude Code, Codex, Gemini and Copilot sessions
+    /// Import this repository's past sessions from the agents' transcripts
     Backfill,
     /// Show where concurrent sessions overwrote each other's lines
     Collisions(collisions::Collisions),

@@ -60,7 +60,7 @@ impl Watch {
             News::Ready => note(format!("Watching {} as session {session}. Ctrl+C closes its card.", shown.display())),
             News::Polling(cause) => note(format!("No file events ({cause}), so changes are looked for at intervals.")),
             News::Recorded(paths) => note(format!("Recorded {}", text::some_of(&paths))),
-            News::Trouble(error) => complain(&error.context("a change could not be recorded yet")),
+            News::Failed(error) => complain(&error.context("a change could not be recorded yet")),
         });
         observer.close()?;
         match workspace.seal(&session)? {

@@ -76,7 +76,13 @@ impl Recording {
 
 impl SessionRole {
     fn recorder<'a>(&self, workspace: &'a Workspace, location: &Location, session: &'a str) -> Recorder<'a> {
-        Recorder::new(location.clone(), &workspace.home, session, driver::agent(self.cli).adapter, Timestamp::now())
+        Recorder::new(
+            location.clone(),
+            &workspace.home,
+            session,
+            driver::agent(self.cli).adapter.name,
+            Timestamp::now(),
+        )
     }
 
     /// Closes the card of a turn whose runner died. If no hooks recorded a writer's turn, the card gets a gap.
@@ -101,7 +107,7 @@ impl SessionRole {
     ) -> Result<()> {
         let recorder = self.recorder(workspace, location, session);
         for activity in activities.into_iter().chain([Activity::End]) {
-            let (agent, cwd) = (driver::agent(self.cli).adapter.to_owned(), location.root.clone());
+            let (agent, cwd) = (driver::agent(self.cli).adapter.name.to_owned(), location.root.clone());
             recorder.record(&Report {
                 agent,
                 session: session.to_owned(),

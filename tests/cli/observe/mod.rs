@@ -4,7 +4,7 @@ mod backfill;
 mod collisions;
 mod filter;
 #[cfg(target_os = "linux")]
-mod glance;
+mod incremental;
 #[cfg(unix)]
 mod run;
 #[cfg(unix)]

@@ -10,15 +10,12 @@ use anyhow::Result;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use crate::{
-    agents::RUN_SESSION,
+    agents::{AGENTS, RUN_SESSION},
     store::{home::Home, journal},
 };
 
 /// Between an agent and us there can be git, a shell and a launcher or two.
 const MAX_ANCESTORS: usize = 6;
-/// The variables in which agents tell their servers the session, and whose each is.
-const SESSION_VARIABLES: [(&str, &str); 3] =
-    [(RUN_SESSION, "run"), ("CLAUDE_CODE_SESSION_ID", "claude-code"), ("COPILOT_AGENT_SESSION_ID", "copilot")];
 
 #[derive(Default)]
 pub struct Launch {
@@ -72,7 +69,8 @@ impl Launch {
             let id = env::var_os(name).or_else(|| run_session.clone().filter(|_| name == RUN_SESSION))?;
             Some((id.into_string().ok().filter(|id| journal::is_valid_id(id))?, agent))
         };
-        launch.sessions = SESSION_VARIABLES.into_iter().filter_map(session).collect();
+        let variables = AGENTS.iter().filter_map(|agent| Some((agent.mcp_session_variable?, agent.adapter.name)));
+        launch.sessions = [(RUN_SESSION, "run")].into_iter().chain(variables).filter_map(session).collect();
         launch
     }
 

@@ -6,25 +6,9 @@ use std::{
 };
 
 use crate::{
-    agents::AGENTS,
+    agents::{AGENTS, Agent, McpFormat},
     repo::{resolved, slashed},
 };
-
-const SERVERS: &str = "mcpServers";
-
-/// An agent, its files in a project, and its files in the user's folder for it.
-const FILES: &[(&str, &[&str], &[&str])] = &[
-    ("claude", &[".mcp.json"], &[]),
-    ("cursor", &[".cursor/mcp.json"], &["mcp.json"]),
-    ("gemini", &[".gemini/settings.json"], &["settings.json"]),
-    (
-        "opencode",
-        &["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"],
-        &["opencode.json", "opencode.jsonc", "config.json"],
-    ),
-    ("codex", &[".codex/config.toml"], &["config.toml"]),
-    ("copilot", &[".mcp.json", ".github/mcp.json"], &["mcp-config.json"]),
-];
 
 pub struct Scope {
     /// A project's root.
@@ -51,34 +35,32 @@ pub(super) enum Format {
 impl Scope {
     pub(super) fn configs(&self) -> Vec<Config> {
         let mut configs: Vec<Config> = Vec::new();
-        let wanted = |name: &str| self.agents.is_empty() || self.agents.iter().any(|it| it == name || it == "all");
-        for agent in AGENTS.iter().filter(|agent| wanted(agent.name)) {
-            let Some((_, in_project, for_user)) = FILES.iter().find(|files| files.0 == agent.name) else { continue };
-            let in_project = self.project.iter().flat_map(|root| in_project.iter().map(|file| root.join(file)));
+        let wanted =
+            |agent: &&Agent| self.agents.is_empty() || self.agents.iter().any(|it| it == agent.name || it == "all");
+        for agent in AGENTS.iter().filter(wanted) {
+            let in_project = self.project.iter().flat_map(|root| agent.project_mcp.iter().map(|file| root.join(file)));
             let folder = agent.user_folder().filter(|_| self.user);
-            let for_user = folder.iter().flat_map(|folder| for_user.iter().map(|file| folder.join(file)));
+            let for_user = folder.iter().flat_map(|folder| agent.user_mcp.iter().map(|file| folder.join(file)));
             for file in in_project.chain(for_user) {
-                let format = match agent.name {
-                    "codex" => Format::Toml,
-                    "opencode" => Format::Json(vec![vec!["mcp".to_owned()]]),
-                    _ => Format::Json(vec![vec![SERVERS.to_owned()]]),
+                let format = match agent.mcp_format {
+                    McpFormat::Toml => Format::Toml,
+                    McpFormat::Json(key) => Format::Json(vec![vec![key.to_owned()]]),
                 };
                 if configs.iter().all(|known| resolved(&known.file) != resolved(&file)) {
                     configs.push(Config { file, format, has_other_scopes: false });
                 }
             }
         }
-        configs.extend(self.claude_state().filter(|_| wanted("claude")));
+        configs.extend(AGENTS.iter().filter(wanted).filter_map(|agent| self.state_file(agent)));
         configs
     }
 
-    /// `claude mcp add` writes here: under the project's path by default, and at the top for every project.
-    fn claude_state(&self) -> Option<Config> {
-        let moved = env::var_os("CLAUDE_CONFIG_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
-        let local = |root: &Path| vec!["projects".to_owned(), slashed(root), SERVERS.to_owned()];
-        let sections =
-            self.user.then(|| vec![SERVERS.to_owned()]).into_iter().chain(self.project.as_deref().map(local));
-        let file = moved.or_else(env::home_dir)?.join(".claude.json");
+    /// The file that lists servers under each project's path, and at its top those for every project.
+    fn state_file(&self, agent: &Agent) -> Option<Config> {
+        let McpFormat::Json(key) = agent.mcp_format else { return None };
+        let file = agent.user.moved().or_else(env::home_dir)?.join(agent.mcp_state?);
+        let local = |root: &Path| vec!["projects".to_owned(), slashed(root), key.to_owned()];
+        let sections = self.user.then(|| vec![key.to_owned()]).into_iter().chain(self.project.as_deref().map(local));
         Some(Config { file, format: Format::Json(sections.collect()), has_other_scopes: true })
     }
 }

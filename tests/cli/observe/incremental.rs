@@ -94,12 +94,12 @@ fn stakes_are_the_same_under_watch() {
     repo.sh("mkdir -p work/ignored ignored/deep && echo 1 > work/old && git add -A && git commit -qm Work");
     repo.sh("echo 2 | tee work/old work/new work/a.log work/ignored/x ignored/deep/x");
     let agent = repo.agent("s1");
-    let stakes = || {
+    let at_risk = || {
         agent.begins("rm -rf work work/*.log work/new ignored/deep absent; echo > ignored/deep/x");
         last_event(&repo, "command")["stakes"].take()
     };
-    let alone = stakes();
+    let alone = at_risk();
     assert_eq!(alone["work"]["untracked"], serde_json::json!(["work/new"]));
     let _watch = Watch::start(&repo, &[]);
-    (0..3).for_each(|_| assert_eq!(stakes(), alone));
+    (0..3).for_each(|_| assert_eq!(at_risk(), alone));
 }

@@ -1,4 +1,4 @@
-//! A watcher's memory of which paths changed when, kept from the file system's events.
+//! A watcher's log of which paths changed when, built from the file system's events.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -16,10 +16,10 @@ use super::blind_spots::{self, Linked};
 use crate::repo::{
     Location, Repo, Stamp,
     folders::{is_repository, is_rule_file},
-    watcher::{self, Changed, Moment},
+    watcher::{self, Changed, LogPosition},
 };
 
-/// Past this many paths, they are forgotten.
+/// Past this many paths the log starts afresh, and the next snapshot scans everything.
 const MAX_PATHS: usize = 10_000;
 /// Elsewhere one watch covers a whole tree, and a watch on each folder would be slow or hold it open.
 const WATCHES_EACH_FOLDER: bool = cfg!(not(any(target_os = "macos", windows)));
@@ -28,16 +28,16 @@ pub fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().expect("nothing panics under this lock")
 }
 
-/// The events that are not in the ledger yet.
+/// The events that are not in the log yet.
 #[derive(Default)]
-pub struct Inbox {
+pub struct PendingEvents {
     paths: BTreeSet<PathBuf>,
     lost: bool,
-    /// When the first and the latest came, of those that no snapshot has followed.
+    /// The times of the first and the latest event since the last snapshot.
     pub times: Option<(Instant, Instant)>,
 }
 
-impl Inbox {
+impl PendingEvents {
     fn take(&mut self, event: notify::Result<notify::Event>) {
         match event {
             Ok(event) if !event.need_rescan() && self.paths.len() < MAX_PATHS => self.paths.extend(event.paths),
@@ -48,76 +48,93 @@ impl Inbox {
     }
 }
 
-pub struct Ledger {
+pub struct ChangeLog {
     location: Location,
     /// The folder that is watched.
     top: PathBuf,
-    inbox: Arc<Mutex<Inbox>>,
+    pending: Arc<Mutex<PendingEvents>>,
     /// Takes the questions of other processes, if they are to be answered.
     questions: Option<Sender<PathBuf>>,
     /// `None` until all of `top` is watched.
-    coverage: Option<Coverage>,
-    now: Moment,
+    watches: Option<Watches>,
+    now: LogPosition,
     /// The tick at which each path last changed.
     ticks: HashMap<String, u64>,
 }
 
-/// The watches, and what could make them too few.
-struct Coverage {
+/// The watched folders, and what must be checked to know that no other folder needs watching.
+struct Watches {
     watcher: RecommendedWatcher,
-    /// The rules and index under which folders were passed over.
-    basis: (String, Option<Stamp>),
-    passed_over: BTreeSet<PathBuf>,
+    /// The ignore rules and the index by which folders were skipped.
+    rules_and_index: (String, Option<Stamp>),
+    skipped: BTreeSet<PathBuf>,
     nested: BTreeMap<PathBuf, bool>,
-    /// Present while other processes may rely on the ledger.
-    public: Option<(File, Linked)>,
+    /// Present while other processes may rely on the log.
+    shared: Option<(File, Linked)>,
 }
 
-impl Ledger {
-    pub fn new(location: Location, top: PathBuf, inbox: Arc<Mutex<Inbox>>, questions: Option<Sender<PathBuf>>) -> Self {
-        Self { location, top, inbox, questions, coverage: None, now: Moment { era: 0, tick: 0 }, ticks: HashMap::new() }
+impl ChangeLog {
+    pub fn new(
+        location: Location,
+        top: PathBuf,
+        pending: Arc<Mutex<PendingEvents>>,
+        questions: Option<Sender<PathBuf>>,
+    ) -> Self {
+        Self {
+            location,
+            top,
+            pending,
+            questions,
+            watches: None,
+            now: LogPosition { epoch: 0, tick: 0 },
+            ticks: HashMap::new(),
+        }
     }
 
     /// What has changed, going by the events so far. It fails where the system refuses to watch.
-    pub fn changed(&mut self, since: Option<Moment>) -> Result<Changed> {
+    pub fn changed(&mut self, since: Option<LogPosition>) -> Result<Changed> {
         let repo = Repo::open(self.location.clone())?;
-        let basis = (repo.rules(), repo.index_stamp());
-        let mut inbox = locked(&self.inbox);
-        let (mut paths, lost) = (mem::take(&mut inbox.paths), mem::take(&mut inbox.lost));
-        drop(inbox);
+        let rules_and_index = (repo.rules(), repo.index_stamp());
+        let mut pending = locked(&self.pending);
+        let (mut paths, lost) = (mem::take(&mut pending.paths), mem::take(&mut pending.lost));
+        drop(pending);
         // Watches count against the system's limit until they are gone, so old ones go before new ones come.
-        let mut kept = self.coverage.take().filter(|_| !lost && !paths.contains(&self.top));
-        if let Some(coverage) = &mut kept
-            && !coverage.follow(&repo, &basis, &mut paths)?
+        let mut kept = self.watches.take().filter(|_| !lost && !paths.contains(&self.top));
+        if let Some(watches) = &mut kept
+            && !watches.follow(&repo, &rules_and_index, &mut paths)?
         {
             kept = None;
         }
         if kept.is_none() || self.ticks.len() > MAX_PATHS {
-            self.now.era = getrandom::u64()?;
+            self.now.epoch = getrandom::u64()?;
             self.ticks.clear();
         }
-        self.coverage = Some(kept.map_or_else(|| self.subscribe(&repo, basis.clone()), Ok)?);
+        self.watches = Some(kept.map_or_else(|| self.subscribe(&repo, rules_and_index.clone()), Ok)?);
         self.now.tick += 1;
         self.ticks.extend(paths.iter().filter_map(|path| Some((self.location.relative(path)?, self.now.tick))));
-        let after = |since: Moment| {
+        let after = |since: LogPosition| {
             self.ticks.iter().filter(|(_, tick)| **tick > since.tick).map(|(path, _)| path.clone()).collect()
         };
-        Ok(Changed { now: self.now, rules: basis.0, paths: since.filter(|since| since.era == self.now.era).map(after) })
+        Ok(Changed {
+            now: self.now,
+            rules: rules_and_index.0,
+            paths: since.filter(|since| since.epoch == self.now.epoch).map(after),
+        })
     }
 
     pub fn is_watching(&self) -> bool {
-        self.coverage.is_some()
+        self.watches.is_some()
     }
 
-    /// What has changed, for another process.
-    pub fn vouch(&mut self, since: Option<Moment>) -> Option<Changed> {
-        let is_public = |ledger: &Self| ledger.coverage.as_ref().is_some_and(|coverage| coverage.public.is_some());
-        is_public(self).then(|| self.changed(since))?.ok().filter(|_| is_public(self))
+    /// What has changed, for another process. `None` unless the log is sure to be complete.
+    pub fn answer(&mut self, since: Option<LogPosition>) -> Option<Changed> {
+        let is_shared = |log: &Self| log.watches.as_ref().is_some_and(|watches| watches.shared.is_some());
+        is_shared(self).then(|| self.changed(since))?.ok().filter(|_| is_shared(self))
     }
 
-    fn subscribe(&self, repo: &Repo, basis: (String, Option<Stamp>)) -> Result<Coverage> {
+    fn subscribe(&self, repo: &Repo, rules_and_index: (String, Option<Stamp>)) -> Result<Watches> {
         ensure!(self.top.is_dir(), "{} is gone", self.top.display());
-        let (inbox, questions) = (Arc::clone(&self.inbox), self.questions.clone());
+        let (pending, questions) = (Arc::clone(&self.pending), self.questions.clone());
         let (git_dir, asked_in) = (self.location.root.join(".git"), watcher::questions(&self.location));
         let handler = move |event: notify::Result<notify::Event>| match event
             .as_ref()
@@ -128,34 +145,39 @@ impl Ledger {
                 questions.as_ref().filter(|_| kind.is_create()).map(|questions| questions.send(path.clone()));
             }
             Some((_, path)) if path.starts_with(&git_dir) => {}
-            _ => locked(&inbox).take(event),
+            _ => locked(&pending).take(event),
         };
         // Closing a file is the only sign of a write through a memory map.
         let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
         let watcher =
             RecommendedWatcher::new(handler, Config::default().with_event_kinds(kinds).with_follow_symlinks(false))?;
-        let mut coverage =
-            Coverage { watcher, basis, passed_over: BTreeSet::new(), nested: BTreeMap::new(), public: None };
+        let mut watches =
+            Watches { watcher, rules_and_index, skipped: BTreeSet::new(), nested: BTreeMap::new(), shared: None };
         if !WATCHES_EACH_FOLDER {
-            coverage.watcher.watch(&self.top, RecursiveMode::Recursive)?;
-            return Ok(coverage);
+            watches.watcher.watch(&self.top, RecursiveMode::Recursive)?;
+            return Ok(watches);
         }
-        let watched = coverage.extend(repo, vec![self.top.clone()])?;
+        let watched = watches.extend(repo, vec![self.top.clone()])?;
         if self.questions.is_some() && self.top == self.location.root && blind_spots::reports_every_write(&self.top) {
             let asked_in = watcher::questions(&self.location);
             fs::create_dir_all(&asked_in)?;
             let linked = Linked::among(repo, blind_spots::files_in(&watched));
-            coverage.public = linked.and_then(|linked| Some((watcher::attend(&self.location)?, linked)));
-            coverage.public.is_some().then(|| coverage.watch(&asked_in)).transpose()?;
+            watches.shared = linked.and_then(|linked| Some((watcher::attend(&self.location)?, linked)));
+            watches.shared.is_some().then(|| watches.watch(&asked_in)).transpose()?;
         }
-        Ok(coverage)
+        Ok(watches)
     }
 }
 
-impl Coverage {
+impl Watches {
     /// Watches the folders that now need it, and adds to `paths` what changed with no event. Returns whether the
     /// watches can be relied on.
-    fn follow(&mut self, repo: &Repo, basis: &(String, Option<Stamp>), paths: &mut BTreeSet<PathBuf>) -> Result<bool> {
+    fn follow(
+        &mut self,
+        repo: &Repo,
+        rules_and_index: &(String, Option<Stamp>),
+        paths: &mut BTreeSet<PathBuf>,
+    ) -> Result<bool> {
         if !WATCHES_EACH_FOLDER {
             return Ok(true);
         }
@@ -167,12 +189,14 @@ impl Coverage {
         let holder = |path: &'_ PathBuf| if path.ends_with(".git") { path.with_file_name("") } else { path.clone() };
         let mut tops: BTreeSet<PathBuf> = paths.iter().map(|path| holder(path).components().collect()).collect();
         let sets_rules = |path: &PathBuf| is_rule_file(path.as_os_str().as_encoded_bytes().into());
-        if mem::replace(&mut self.basis, basis.clone()) != *basis || paths.iter().any(sets_rules) {
-            tops.append(&mut self.passed_over);
+        if mem::replace(&mut self.rules_and_index, rules_and_index.clone()) != *rules_and_index
+            || paths.iter().any(sets_rules)
+        {
+            tops.append(&mut self.skipped);
         }
         let watched = self.extend(repo, tops.iter().cloned().collect())?;
         paths.extend(tops.intersection(&watched).cloned());
-        let Some((_, linked)) = &mut self.public else { return Ok(true) };
+        let Some((_, linked)) = &mut self.shared else { return Ok(true) };
         // A new link does not tell which other names its file has.
         let arrivals = paths.iter().cloned().chain(blind_spots::files_in(&watched));
         let complete = Linked::among(repo, arrivals).is_some_and(|new| linked.includes(&new));
@@ -186,7 +210,7 @@ impl Coverage {
         // A folder that is made before its parent is watched raises no event, so the list is taken until it is stable.
         loop {
             let mut folders = repo.folders(tops.clone())?;
-            self.passed_over.extend(folders.passed_over);
+            self.skipped.extend(folders.skipped);
             self.nested.extend(folders.nested);
             folders.entered.retain(|dir| watched.insert(dir.clone()));
             if folders.entered.is_empty() {

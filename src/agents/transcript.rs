@@ -1,0 +1,91 @@
+//! How an agent's transcripts are found and read, for `backfill`. Each row is translated into [`Step`]s.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{
+    payload::{Lossy, part},
+    report::{Call, Ended, Written},
+};
+
+pub struct Transcripts {
+    /// Where its `.jsonl` files lie, below the user's folder.
+    pub folder: &'static str,
+    /// Whose transcript a file is, if this row tells.
+    pub header: fn(file: &Path, row: &str) -> Option<Header>,
+    /// Makes the reader for one file.
+    pub reader: fn() -> Box<dyn Reader>,
+}
+
+pub struct Header {
+    pub session: String,
+    /// The subagent whose transcript it is.
+    pub actor: Option<String>,
+    pub cwd: PathBuf,
+    pub branch: Option<String>,
+    pub at: Timestamp,
+}
+
+pub struct Step {
+    pub at: Timestamp,
+    /// Given where they may differ from the header's.
+    pub cwd: Option<PathBuf>,
+    pub branch: Option<String>,
+    pub actor: Option<String>,
+    pub act: Act,
+}
+
+pub enum Act {
+    Prompt(String),
+    /// A message of the agent's. It is the turn's closing message if nothing else follows in that turn.
+    Text(String),
+    Ran(Call, Ended),
+    /// A background command ended, by call id.
+    Finished(String, Ended),
+    Wrote(PathBuf, Written),
+    /// With the content that it had, if the transcript has it.
+    Deleted(PathBuf, Option<String>),
+    /// A row that may have mattered is damaged or too long.
+    Unreadable,
+}
+
+impl Act {
+    pub fn at(self, at: Timestamp) -> Step {
+        Step { at, cwd: None, branch: None, actor: None, act: self }
+    }
+}
+
+pub trait Reader {
+    /// Most rows hold nothing for a card, and are passed over without being parsed.
+    fn read(&mut self, row: &str) -> serde_json::Result<Vec<Step>>;
+}
+
+/// Whether a row has `quoted` as a key or a whole string. Inside other text, its closing quote would be escaped.
+pub fn mentions(row: &str, quoted: &str) -> bool {
+    memchr::memmem::find(row.as_bytes(), quoted.as_bytes()).is_some()
+}
+
+pub fn mentions_any(row: &str, quoted: &[&str]) -> bool {
+    quoted.iter().any(|quoted| mentions(row, quoted))
+}
+
+/// Parses a row only if it [`mentions`] `quoted`.
+pub fn row_with<'a, T: Deserialize<'a>>(row: &'a str, quoted: &str) -> Option<T> {
+    serde_json::from_str(mentions(row, quoted).then_some(row)?).ok()
+}
+
+/// The text of a message's content, which is a string or a list of blocks of which some have a `text`.
+pub fn text_of(content: Option<&RawValue>, separator: &str) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Block {
+        text: Option<Lossy>,
+    }
+    if content?.get().starts_with('"') {
+        return part(content).map(|text: Lossy| text.0);
+    }
+    let texts: Vec<_> = part::<Vec<Block>>(content)?.into_iter().filter_map(|block| Some(block.text?.0)).collect();
+    (!texts.is_empty()).then(|| texts.join(separator))
+}

@@ -7,11 +7,11 @@ use super::{
 };
 use crate::{
     model::{Ending, Shipment, ShipmentKind},
+    repo::main_line,
     shell::Command,
     words::listed,
 };
 
-const MAIN_LINES: &str = "main master trunk production";
 const DRY_RUNS: &str = "--dry-run --dryrun --dry --help -h --what-if --preview --snapshot";
 
 /// Programs, and the forms of their commands that ship, as [`destructive::has_form`] reads them.
@@ -82,7 +82,8 @@ fn pushed(index: usize, command: &Command, branch: Option<&str>) -> Option<(Ship
         "HEAD" => branch,
         named => Some(named.trim_start_matches("refs/heads/")),
     });
-    let main_line = destinations.into_iter().find(|name| listed(MAIN_LINES, name))?;
+    let main_line =
+        destinations.into_iter().find(|name| listed(main_line::USUAL_NAMES, name) || *name == "production")?;
     Some((ShipmentKind::Push, format!("git push to {main_line}")))
 }
 

@@ -11,6 +11,7 @@ pub mod capture;
     allow(dead_code, unused_imports, reason = "a few of its helpers serve only the extras")
 )]
 pub mod cli;
+pub mod error;
 pub mod extras;
 pub mod gate;
 pub mod hook;
@@ -25,6 +26,7 @@ pub mod repo;
 pub mod review;
 pub mod runners;
 pub mod secrets;
+pub mod service;
 pub mod shell;
 pub mod store;
 pub mod team;

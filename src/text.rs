@@ -129,14 +129,3 @@ pub fn age(at: Timestamp) -> String {
         minutes => format!("{}d ago", minutes / 1440),
     }
 }
-
-/// An error's causes on one line, and its hints.
-pub fn explain(error: &anyhow::Error) -> (String, Vec<String>) {
-    let (mut causes, mut hints) = (Vec::new(), Vec::new());
-    for message in error.chain().map(ToString::to_string) {
-        let mut parts = message.split("\nhint: ");
-        causes.extend(parts.next().map(|cause| cause.replace('\n', " ")));
-        hints.extend(parts.map(str::to_owned));
-    }
-    (causes.join(": "), hints)
-}

@@ -9,7 +9,8 @@ use crate::{
     capture::{ParsedCommand, Recorder},
     judge::timeline,
     repo::Location,
-    shell::{Command, Git, Host, Script, Word, listed},
+    shell::{Command, Git, Host, Script, Word},
+    words::listed,
 };
 
 /// No alias can replace one of git's own commands, so these are not looked up.

@@ -8,7 +8,8 @@ use super::{
     output::{DIM, Output, line},
 };
 use crate::{
-    review::actions::require_person,
+    error::problem,
+    service::person::require_person,
     store::{config::Config as Settings, config_file, home::Home},
 };
 
@@ -41,7 +42,7 @@ impl Config {
             Some(key) => {
                 let value = settings
                     .get(&key)
-                    .with_context(|| format!("`{key}` is not a setting\nhint: `git foreman config` lists them"))?;
+                    .with_context(|| problem!("`{key}` is not a setting"; "`git foreman config` lists them"))?;
                 out.document(&format!("{value}\n"));
             }
             None if out.json => return out.data(&settings),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{
-    Answer, Here,
+    Answer, here,
     output::{BOLD, CYAN, GREEN, Output, PLAIN, RED, line, note},
     repo_path,
 };
@@ -16,6 +16,7 @@ use crate::{
         collected,
         diff::{DiffHunk, FileDiff},
     },
+    service::Detail,
     team::commits::{Reading, reading},
     text,
 };
@@ -32,16 +33,19 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let here = Here::open()?;
-        let card = here.card(&self.id)?;
-        let paths =
-            self.paths.iter().map(|path| repo_path(&here.workspace.repo.location, path)).collect::<Result<Vec<_>>>()?;
-        let Reading { mut changes, since, thinned } = reading(&here.workspace, &card, self.all)?;
+        let service = here()?;
+        let card = service.card(&self.id)?;
+        let paths = self
+            .paths
+            .iter()
+            .map(|path| repo_path(&service.workspace.repo.location, path))
+            .collect::<Result<Vec<_>>>()?;
+        let Reading { mut changes, since, thinned } = reading(&service.workspace, &card, self.all)?;
         if thinned {
             note(format!("{}, so only what git still holds is shown.", collected::CAUSE));
         }
         changes.retain(|change| paths.is_empty() || paths.iter().any(|path| is_within(&change.path, path)));
-        let diffs: Vec<FileDiff> = changes.into_iter().map(|change| here.workspace.diff(change)).collect();
+        let diffs: Vec<FileDiff> = changes.into_iter().map(|change| service.workspace.diff(change)).collect();
         if out.json {
             return out.data(&diffs);
         }
@@ -55,6 +59,7 @@ impl Diff {
             (None, true) if unseen.is_empty() => note("The session changed no such file."),
             _ => {}
         }
+        service.mark_shown([card.assessment.session.as_str()], Detail::Whole);
         out.page();
         diffs.iter().for_each(|diff| print(out, diff));
         Ok(Answer::Yes)

@@ -6,19 +6,20 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{
-    Answer, Here,
+    Answer,
     output::{self, GREEN, Output, PLAIN, RED, line},
 };
 use crate::{
+    error,
+    extras::open_workspace,
     gate::{
         self, Ruling,
         range::{Range, Update},
     },
     model::Level,
     repo::Location,
-    review::Workspace,
+    service::Service,
     store::team::Team,
-    team::import,
     text,
 };
 
@@ -45,10 +46,12 @@ impl Gate {
             out.comment_only();
         }
         // What cannot be judged is refused.
-        let (here, ruling) = match self.judge(location) {
+        let (service, ruling) = match self.judge(location) {
             Ok(judged) => judged,
             Err(error) if out.json => {
-                out.data(&json!({"pass": false, "refusals": [{"reason": "broken", "cause": format!("{error:#}")}]}))?;
+                out.data(
+                    &json!({"pass": false, "refusals": [{"reason": "broken", "cause": error::describe(&error)}]}),
+                )?;
                 return Ok(Answer::No);
             }
             Err(error) => {
@@ -65,7 +68,7 @@ impl Gate {
                 RED.bold(),
                 if self.pre_push.is_some() { "git foreman refused this push." } else { "Refused." },
             ));
-            print_refusals(out, &ruling, &here.index.abbreviator());
+            print_refusals(out, &ruling, &service.index.abbreviator());
         } else if self.pre_push.is_none() {
             let commits =
                 self.range.map(|_| format!(" in {}", text::count(ruling.commits, "commit"))).unwrap_or_default();
@@ -78,38 +81,27 @@ impl Gate {
         Ok(if ruling.passes() { Answer::Yes } else { Answer::No })
     }
 
-    fn judge(&self, location: Location) -> Result<(Here, Ruling)> {
-        let mut rejected = Vec::new();
+    fn judge(&self, location: Location) -> Result<(&'static Service, Ruling)> {
         if self.range.is_none() && self.pre_push.is_none() {
+            let workspace = open_workspace(location)?;
             // Every session includes those of committed packs, under a team that can be read.
-            let workspace = Workspace::open(location.clone())?;
             Team::current(&workspace.repo)?;
-            rejected = import::refresh(&workspace)?;
+            let (service, rejected) = Service::update_with_packs(workspace)?;
+            service.annotate();
+            let rejected = rejected.iter().map(|bad| (bad.pack.as_str(), bad.cause.as_str()));
+            let ruling = service.gate(self.level)?.everything(rejected)?;
+            return Ok((Box::leak(service.into()), ruling));
         }
-        let here = Here::at(location)?;
-        self.rule(&here, &rejected).map(|ruling| (here, ruling))
-    }
-
-    fn rule(&self, here: &Here, rejected: &[import::Rejected]) -> Result<Ruling> {
-        let (gate, repo) = (gate::Gate::new(&here.workspace, &here.index, self.level)?, &here.workspace.repo);
-        if let Some(spec) = &self.range {
-            return gate.range(&Range::named(repo, spec)?);
-        }
+        let service = Box::leak(Service::update(open_workspace(location)?)?.into());
         let Some(remote) = &self.pre_push else {
-            here.annotate();
-            return gate.everything(rejected.iter().map(|bad| (bad.pack.as_str(), bad.cause.as_str())));
+            let range = Range::named(&service.workspace.repo, self.range.as_deref().unwrap_or_default())?;
+            return Ok((service, service.judge_range(&range, self.level)?));
         };
-        let mut ruling = Ruling { level: gate.level, commits: 0, sessions: Vec::new(), refusals: Vec::new() };
         let mut input = Vec::new();
         io::Read::read_to_end(&mut io::stdin(), &mut input)?;
-        for update in Update::from_hook(&text::decode(&input))? {
-            if let Some(range) = Range::pushed(repo, remote, &update)? {
-                let push = gate.push(&range)?;
-                advise(&push, &here.index.abbreviator());
-                ruling = Ruling { level: push.ruling.level, ..ruling.and(push.ruling) };
-            }
-        }
-        Ok(ruling)
+        let push = service.judge_push(remote, &Update::from_hook(&text::decode(&input))?, self.level, false)?;
+        advise(&push, &service.index.abbreviator());
+        Ok((service, push.ruling))
     }
 }
 

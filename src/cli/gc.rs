@@ -4,11 +4,8 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
-use super::{Answer, Here, output::Output};
-use crate::{
-    review::{actions::require_person, gc::Limits},
-    text,
-};
+use super::{Answer, here, output::Output};
+use crate::{extras::wait::WaitStore, review::gc::Limits, service::person::require_person, text};
 
 const AGES: [(&str, f64); 6] =
     [("", 86_400.0), ("s", 1.0), ("m", 60.0), ("h", 3_600.0), ("d", 86_400.0), ("w", 7.0 * 86_400.0)];
@@ -54,7 +51,13 @@ impl Gc {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         require_person("gc")?;
         let cutoff = Timestamp::now().checked_sub(self.older_than).unwrap_or(Timestamp::MIN);
-        let done = Here::open()?.workspace.collect(&Limits { cutoff, max_bytes: self.max_size }, self.dry_run)?;
+        let workspace = &here()?.workspace;
+        let awaited_trees = || {
+            let unfinished =
+                WaitStore::of(workspace.repo.location.clone()).all()?.into_iter().filter(|wait| wait.done.is_none());
+            Ok(unfinished.map(|wait| wait.start.tree).collect())
+        };
+        let done = workspace.collect(&Limits { cutoff, max_bytes: self.max_size }, self.dry_run, awaited_trees)?;
         if out.json {
             let mut report = json!(done);
             report["dry_run"] = self.dry_run.into();

@@ -16,6 +16,7 @@ use super::{
 use crate::{
     agents::{Activity, Report},
     capture::{Recorder, ingest},
+    error::problem,
     repo::Location,
     review::Workspace,
     store::{gaps, home::Home},
@@ -30,8 +31,7 @@ pub fn run(out: &mut Output) -> Result<Answer> {
     io::stdin().take(ingest::MAX_BYTES + 1).read_to_end(&mut input)?;
     ensure!(
         input.len() as u64 <= ingest::MAX_BYTES,
-        "the input is over {} MiB\nhint: send it in parts",
-        ingest::MAX_BYTES >> 20
+        problem!("the input is over {} MiB", ingest::MAX_BYTES >> 20; "send it in parts")
     );
     let (input, cwd, home) = (text::decode(&input), env::current_dir()?, Home::locate()?);
     let (mut recorded, mut bad) = (0, 0);
@@ -58,7 +58,7 @@ pub fn run(out: &mut Output) -> Result<Answer> {
     }
     ensure!(
         recorded + bad > 0,
-        "there is no event on standard input\nhint: send a JSON object, an array or JSON Lines"
+        problem!("there is no event on standard input"; "send a JSON object, an array or JSON Lines")
     );
     for (location, sessions) in ended.into_values() {
         Workspace::open(location)?.seal_all(&sessions)?;
@@ -76,9 +76,9 @@ pub fn run(out: &mut Output) -> Result<Answer> {
 }
 
 fn record(report: &Report, home: &Home) -> Result<Location> {
-    let recorder = Recorder::of(report, home).with_context(|| {
-        format!("{} is not in a git work tree\nhint: give the repository as `cwd`", report.cwd.display())
-    })?;
+    let recorder = Recorder::of(report, home).with_context(
+        || problem!("{} is not in a git work tree", report.cwd.display(); "give the repository as `cwd`"),
+    )?;
     if let Err(error) = recorder.record(report) {
         if report.has_valid_session() {
             gaps::mark(&recorder.location, home, &report.session, &report.agent, &format!("{error:#}"));

@@ -18,7 +18,7 @@ use crate::{
         filter, is_on_path, manual, pre_push, skills,
     },
     repo::Location,
-    review::actions::require_person,
+    service::person::require_person,
     store::{self, home::Home, keys::Trust},
 };
 

@@ -4,20 +4,23 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{
-    Answer, Here,
+    Answer,
     card::CardJson,
+    here,
     output::{BOLD, DIM, GREEN, Output, PLAIN, RED, YELLOW, age, level_style, line},
+    service_at,
 };
 use crate::{
     agents::AGENTS,
-    gate::{Gate, session_argument},
+    gate::session_argument,
     install::{
         doctor::{self, Health},
         pre_push,
     },
     model::{Level, ReviewState},
     repo::Location,
-    review::{index::CardSummary, query::Query},
+    review::{CardSummary, query::Query},
+    service::{Detail, Service},
     store::{home::Home, repositories},
     text,
 };
@@ -43,14 +46,14 @@ impl List {
             }
             false => vec![Location::here()?],
         };
-        let places = places.into_iter().map(Here::open_in).collect::<Result<Vec<_>>>()?;
+        let places = places.into_iter().map(service_at).collect::<Result<Vec<_>>>()?;
         let (all, mut cards, mut found) = (self.all || query.names("review"), Vec::new(), false);
-        for here in &places {
-            let Here { workspace, index } = here;
+        for service in &places {
+            let Service { workspace, index } = &**service;
             let rows = index
                 .ranked(|row| (all || row.standing() != ReviewState::Approved) && query.matches(row, index.task(row)));
             found |= !rows.is_empty();
-            here.annotate();
+            service.annotate();
             if out.json {
                 cards.extend(
                     rows.iter()
@@ -62,7 +65,7 @@ impl List {
             if query.names("repo") && !rows.is_empty() {
                 out.put(line(BOLD, workspace.repo.location.root.display()));
             }
-            print(out, here, &rows);
+            print(out, service, &rows);
         }
         if out.json {
             return out.data(&cards.iter().map(|(card, task)| CardJson::new(card, *task)).collect::<Vec<_>>());
@@ -79,8 +82,9 @@ impl List {
     }
 }
 
-pub fn print(out: &mut Output, here: &Here, rows: &[&CardSummary]) {
-    let (name, width) = (here.index.abbreviator(), out.width());
+pub fn print(out: &mut Output, service: &Service, rows: &[&CardSummary]) {
+    service.mark_shown(rows.iter().map(|row| row.session.as_str()), Detail::Summary);
+    let (name, width) = (service.index.abbreviator(), out.width());
     let ids: Vec<String> = rows.iter().map(|row| name(&row.session)).collect();
     let id_width = ids.iter().map(|id| id.chars().count()).max().unwrap_or(0);
     for (row, id) in rows.iter().zip(ids) {
@@ -92,7 +96,7 @@ pub fn print(out: &mut Output, here: &Here, rows: &[&CardSummary]) {
             ReviewState::Pending if row.reopened => (YELLOW, "[reopened] "),
             ReviewState::Pending => (PLAIN, ""),
         };
-        let task = here.index.task(row).map_or_else(|| text::some_of(&row.paths), |task| text::clip(task, 60));
+        let task = service.index.task(row).map_or_else(|| text::some_of(&row.paths), |task| text::clip(task, 60));
         let size = format!("{} +{} -{}", text::count(row.paths.len(), "file"), row.added, row.removed);
         let owner = if row.foreign { text::address(&row.owner) } else { String::new() };
         let facts =
@@ -120,8 +124,8 @@ pub fn print(out: &mut Output, here: &Here, rows: &[&CardSummary]) {
 }
 
 pub fn status(out: &mut Output) -> Result<Answer> {
-    let here = Here::open()?;
-    let Here { workspace, index } = &here;
+    let service = &*here()?;
+    let Service { workspace, index } = service;
     let location = &workspace.repo.location;
     let (mut recording, mut skipped, mut missing) = (Vec::new(), Vec::new(), Vec::new());
     for agent in AGENTS {
@@ -139,8 +143,8 @@ pub fn status(out: &mut Output) -> Result<Answer> {
     let [pending, approved, flagged] = [ReviewState::Pending, ReviewState::Approved, ReviewState::Flagged]
         .map(|state| count(&|row| row.standing() == state));
     let waiting = |level: Level| count(&|row| row.standing() == ReviewState::Pending && row.level == level);
-    let blocking = Gate::new(workspace, index, None)?.blocking().count();
-    here.annotate();
+    let blocking = service.gate(None)?.blocking().count();
+    service.annotate();
     if out.json {
         let levels: serde_json::Map<_, _> =
             Level::ALL.iter().map(|&level| (level.to_string(), waiting(level).into())).collect();
@@ -185,7 +189,7 @@ pub fn status(out: &mut Output) -> Result<Answer> {
     });
     if !open.is_empty() {
         out.say("");
-        print(out, &here, &open[..open.len().min(ON_ONE_SCREEN)]);
+        print(out, service, &open[..open.len().min(ON_ONE_SCREEN)]);
         out.say("");
         out.say(match blocking {
             0 => "None of these would stop a push.".to_owned(),

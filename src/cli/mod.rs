@@ -22,7 +22,7 @@ mod review;
 mod show;
 mod team;
 
-use std::{mem::ManuallyDrop, path::Path, process::ExitCode};
+use std::{path::Path, process::ExitCode};
 
 use anyhow::{Context as _, Result};
 use clap::{Parser, Subcommand, builder::PossibleValuesParser};
@@ -30,8 +30,10 @@ use clap::{Parser, Subcommand, builder::PossibleValuesParser};
 use self::output::{ColorWhen, Output};
 use crate::{
     agents::adapters,
+    error::is_refusal,
+    extras::open_workspace,
     repo::{Location, resolved},
-    review::{Card, Workspace, actions::Refused, index::Index},
+    service::{Service, person::require_person},
 };
 
 /// Records what coding agents really did, checks their claims against evidence, and gates risky pushes.
@@ -133,7 +135,7 @@ pub fn run() -> ExitCode {
     out.finish();
     ExitCode::from(answer.unwrap_or_else(|error| {
         output::complain(&error);
-        if error.is::<Refused>() { Answer::No } else { Answer::Broken }
+        if is_refusal(&error) { Answer::No } else { Answer::Broken }
     }) as u8)
 }
 
@@ -172,45 +174,28 @@ fn dispatch(command: Command, out: &mut Output) -> Result<Answer> {
     }
 }
 
-/// The repository that the user is in, with its cards up to date.
-struct Here {
-    workspace: Workspace,
-    /// The process is about to end, and freeing a long history would only delay that.
-    index: ManuallyDrop<Index>,
+/// The service for the repository that the user is in.
+fn here() -> Result<&'static mut Service> {
+    service_at(Location::here()?)
 }
 
-impl Here {
-    /// Teammates' committed packs are read in first.
-    fn open() -> Result<Self> {
-        Self::open_in(Location::here()?)
-    }
+/// The same, for a command that only a person may run.
+fn here_for_reviewer(command: &str) -> Result<&'static mut Service> {
+    require_person(command)?;
+    let service = here()?;
+    service.require_no_tampering()?;
+    Ok(service)
+}
 
-    fn open_in(location: Location) -> Result<Self> {
-        let workspace = Workspace::open(location)?;
-        workspace
-            .unreadable_team
-            .iter()
-            .for_each(|error| output::explain("warning: the team's settings are not applied", error));
-        crate::team::import::refresh(&workspace)?
-            .iter()
-            .for_each(|rejected| output::note(format!("warning: {rejected}")));
-        Ok(Self { index: ManuallyDrop::new(Index::refresh(&workspace)?), workspace })
+/// The service is never freed: the process is about to end, and freeing a long history would only delay that.
+fn service_at(location: Location) -> Result<&'static mut Service> {
+    let workspace = open_workspace(location)?;
+    if let Some(error) = &workspace.unreadable_team {
+        output::explain("warning: the team's settings are not applied", error);
     }
-
-    /// For judging ranges, which reads just the packs that it needs.
-    fn at(location: Location) -> Result<Self> {
-        let workspace = Workspace::open(location)?;
-        Ok(Self { index: ManuallyDrop::new(Index::refresh(&workspace)?), workspace })
-    }
-
-    fn card(&self, id: &str) -> Result<Card> {
-        self.workspace.card(&self.index.find(id)?.session)
-    }
-
-    /// Brings `git log --notes=foreman/commits` up to date. It is only an index, so a failure stops nothing.
-    fn annotate(&self) {
-        crate::gate::annotate::refresh(&self.workspace, &self.index).ok();
-    }
+    let (service, rejected) = Service::update_with_packs(workspace)?;
+    rejected.iter().for_each(|rejected| output::note(format!("warning: {rejected}")));
+    Ok(Box::leak(service.into()))
 }
 
 /// A path that the user typed, from the work tree's root.

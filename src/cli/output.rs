@@ -15,7 +15,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::Answer;
 pub use crate::text::age;
-use crate::{model::Level, repo::git::Git, text};
+use crate::{error, model::Level, repo::git::Git, text};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -225,7 +225,6 @@ pub fn complain(error: &anyhow::Error) {
 
 /// The same, under another label.
 pub fn explain(label: &str, error: &anyhow::Error) {
-    let (cause, hints) = text::explain(error);
-    note(format!("{label}: {cause}"));
-    hints.iter().for_each(|hint| note(format!("hint: {hint}")));
+    note(format!("{label}: {}", error::cause(error)));
+    error::hint(error).iter().for_each(|hint| note(format!("hint: {hint}")));
 }

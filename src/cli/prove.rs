@@ -5,12 +5,18 @@ use std::io;
 use anyhow::{Context, Result};
 
 use super::{
-    Answer, Here,
+    Answer,
     card::CardJson,
+    here,
     output::{GREEN, Output, RED, line, note},
     show::Page,
 };
-use crate::{agents, model::CheckResult, text};
+use crate::{
+    agents,
+    error::problem,
+    service::{ProofResult, Proved, Service},
+    text,
+};
 
 #[derive(clap::Args)]
 pub struct Prove {
@@ -24,8 +30,8 @@ pub struct Prove {
 
 impl Prove {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let here = Here::open()?;
-        let Here { workspace, index } = &here;
+        let service = &*here()?;
+        let Service { workspace, index } = service;
         let is_local = |session: &String| workspace.journal(session).is_ok_and(|journal| journal.is_some());
         let latest = || {
             let mut rows: Vec<_> = index.rows().collect();
@@ -33,7 +39,8 @@ impl Prove {
             rows.into_iter().map(|row| row.session.clone()).rfind(is_local)
         };
         let id = self.session.or_else(|| agents::session_in_environment().filter(is_local)).or_else(latest);
-        let card = here.card(&id.context("no session has been recorded here\nhint: git foreman init")?)?;
+        let card =
+            service.card(&id.with_context(|| problem!("no session has been recorded here"; "git foreman init"))?)?;
         let asked = match self.command.as_slice() {
             [] => None,
             [line] => Some(line.clone()),
@@ -46,26 +53,21 @@ impl Prove {
             index.abbreviator()(&card.assessment.session)
         ));
 
-        workspace.prove(&card, &proof, &mut io::stderr())?;
-
-        let (before, card) = (&card, here.card(&card.assessment.session)?);
-        let fresh = card.proofs_since(before);
-        let passed = !fresh.is_empty() && fresh.iter().all(|check| check.result == CheckResult::Passed);
+        let Proved { result, note, card } = service.prove(&card, &proof, &mut io::stderr())?;
         if out.json {
             out.data(&CardJson::new(&card, None))?;
         } else {
-            let why =
-                fresh.iter().find_map(|check| check.note.as_ref()).map(|note| format!(" ({note})")).unwrap_or_default();
-            let verdict = match (passed, fresh.is_empty()) {
-                (true, _) => line(GREEN, "The tests passed"),
-                (_, false) => line(RED, "The tests did not pass"),
-                (_, true) => {
+            let verdict = match result {
+                ProofResult::Passed => line(GREEN, "The tests passed"),
+                ProofResult::DidNotPass => line(RED, "The tests did not pass"),
+                ProofResult::NoCheck => {
                     line(RED, "That command is no known check, unless you declare it with `git foreman config checks`")
                 }
             };
+            let why = note.map(|note| format!(" ({note})")).unwrap_or_default();
             out.put(verdict.and(format!("{why}. The card is now {}.", card.level)));
             Page { card: &card, limit: 0 }.claims(out);
         }
-        Ok(if passed { Answer::Yes } else { Answer::No })
+        Ok(if result == ProofResult::Passed { Answer::Yes } else { Answer::No })
     }
 }

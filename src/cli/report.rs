@@ -5,13 +5,15 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::{
-    Answer, Here,
+    Answer,
     card::CardJson,
+    here,
     output::{Output, note},
 };
 use crate::{
     extras::github::{notice::Notice, sarif},
     review::{markdown, query::Query},
+    service::Service,
     text,
 };
 
@@ -30,7 +32,7 @@ pub struct Report {
 impl Report {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let query = Query::parse(&self.query.join(" "))?;
-        let Here { workspace, index } = &Here::open()?;
+        let Service { workspace, index } = &*here()?;
         let admitted = query.admits(&workspace.repo.location.name());
         let rows = index.ranked(|row| admitted && query.matches(row, index.task(row)));
         let cards = rows.iter().map(|row| index.card(workspace, row)).collect::<Result<Vec<_>>>()?;

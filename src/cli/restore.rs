@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{
-    Answer, Here,
+    Answer, here,
     output::{Output, PLAIN, YELLOW, line, note},
     repo_path,
 };
-use crate::{gate::session_argument, judge::timeline::is_within, text};
+use crate::{gate::session_argument, service::Restoration, text};
 
 #[derive(clap::Args)]
 pub struct Restore {
@@ -23,16 +23,15 @@ pub struct Restore {
 
 impl Restore {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let here = Here::open()?;
-        let (card, workspace) = (here.card(&self.id)?, &here.workspace);
-        let paths =
-            self.paths.iter().map(|path| repo_path(&workspace.repo.location, path)).collect::<Result<Vec<_>>>()?;
-        let restored = if self.undo { workspace.undo_restore(&card)? } else { workspace.restore(&card, &paths)? };
-        let is_asked = |path: &str| paths.is_empty() || paths.iter().any(|dir| is_within(path, dir));
-        for change in workspace.changes(&card, None)?.iter().filter(|change| !self.undo && is_asked(&change.path)) {
-            if workspace.is_too_large(change) {
-                note(format!("warning: {} is left as it is: no snapshot holds a file over 100 MiB", change.path));
-            }
+        let service = here()?;
+        let (card, location) = (service.card(&self.id)?, &service.workspace.repo.location);
+        let paths = self.paths.iter().map(|path| repo_path(location, path)).collect::<Result<Vec<_>>>()?;
+        let Restoration { files: restored, too_large, elsewhere } = match self.undo {
+            true => service.undo_restore(&card.assessment.session)?,
+            false => service.restore(&(&card).into(), &paths)?,
+        };
+        for path in too_large {
+            note(format!("warning: {path} is left as it is: no snapshot holds a file over 100 MiB"));
         }
         if out.json {
             return out.data(&restored);
@@ -44,12 +43,12 @@ impl Restore {
         }
         if restored.is_empty() {
             out.say("Nothing to restore: the work tree holds none of those edits.");
-            if let Some(root) = workspace.other_work_tree(&card)? {
+            if let Some(root) = elsewhere {
                 out.suggest(format!("cd {}", text::shell_word(&root.to_string_lossy())), "where the session worked");
             }
         } else {
             out.say("Only the work tree changed; commits and the index are as they were.");
-            let id = session_argument(&here.index.abbreviator()(&card.assessment.session));
+            let id = session_argument(&service.index.abbreviator()(&card.assessment.session));
             out.suggest(format!("git foreman restore --undo {id}"), "take this back");
         }
         Ok(Answer::Yes)

@@ -1,21 +1,17 @@
 //! `approve`, `flag`, `unflag` and `dismiss`.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 
 use super::{
-    Answer, Here,
+    Answer,
     card::CardJson,
-    gate,
-    output::{self, Output},
+    gate, here_for_reviewer,
+    output::{self, BOLD, Output, PLAIN, YELLOW, level_style, line},
 };
 use crate::{
-    gate::{Gate, range::Range},
-    model::{Review, ReviewState, Rule, Verdict},
-    review::{
-        Card,
-        actions::{require_no_intruder, require_person},
-        index::Index,
-    },
+    gate::{range::Range, session_argument},
+    model::Rule,
+    service::{CardState, Detail, News, RangeApproval, Reviewed, Service, StillOpen},
     text,
 };
 
@@ -56,102 +52,91 @@ pub struct Dismiss {
     why: String,
 }
 
-impl Here {
-    pub(super) fn for_reviewer(command: &str) -> Result<Self> {
-        require_person(command)?;
-        let here = Self::open()?;
-        require_no_intruder(&here.workspace, &here.index)?;
-        Ok(here)
-    }
+fn warn_outsider() {
+    output::note("Your keys are not in the main branch's roster, so this counts only on this machine, not in CI.");
+    output::note("hint: ask a member to review it, or run `git foreman team join`");
+}
 
-    fn draft(&self, id: &str, verdict: Verdict, note: Option<&str>) -> Result<(Card, Review)> {
-        let card = self.card(id)?;
-        let review =
-            self.workspace.draft(verdict, &card, &self.workspace.records(Some(&card.assessment.session))?, note)?;
-        Ok((card, review))
+/// Says where each card stands after a verdict. `lifts_flags` is whether the verdict was meant to lift any.
+fn report(service: &Service, reviewed: Reviewed, done: &str, lifts_flags: bool, out: &mut Output) -> Result<Answer> {
+    if reviewed.by_outsider {
+        warn_outsider();
     }
-
-    /// Says so if CI will not take the user's word.
-    fn warn_outsider(&self) {
-        if self.workspace.is_outsider() {
-            output::note(
-                "Your keys are not in the main branch's roster, so this counts only on this machine, not in CI.",
-            );
-            output::note("hint: ask a member to review it, or run `git foreman team join`");
+    if out.json {
+        return out.data(&reviewed.cards.iter().map(|card| CardJson::new(card, None)).collect::<Vec<_>>());
+    }
+    let name = service.index.abbreviator();
+    for card in &reviewed.cards {
+        let (files, findings) =
+            (text::count(card.assessment.files.len(), "file"), text::count(card.findings.len(), "finding"));
+        let flag_stands = lifts_flags && StillOpen::of(card) == Some(StillOpen::Flagged);
+        let done = if flag_stands { "Could not lift the flag on" } else { done };
+        let id = name(&card.assessment.session);
+        out.say(format!("{done} {id}: {}, {files}, {findings}; now {}.", card.level, card.review));
+        if flag_stands && service.workspace.trust.second_reviewer {
+            out.say("The team's policy wants a second reviewer, so a session's owner cannot lift another's flag.");
+            out.say("Ask whoever flagged it, or another member, to approve it.");
+        }
+        if card.needs_second_reviewer {
+            out.say("You can push its branch; the team's policy wants a second reviewer before it merges.");
         }
     }
-
-    /// Stores reviews of sessions, and says where each card now stands.
-    fn conclude(&mut self, reviews: Vec<Review>, done: &str, out: &mut Output) -> Result<Answer> {
-        let sessions: Vec<String> = reviews.iter().filter_map(|review| review.session.clone()).collect();
-        let lifts_flags = reviews.iter().any(|review| matches!(review.verdict, Verdict::Approve | Verdict::Unflag));
-        self.workspace.submit(reviews)?;
-        self.warn_outsider();
-        *self.index = Index::refresh(&self.workspace)?;
-        self.annotate();
-        let cards = sessions
-            .iter()
-            .map(|session| self.index.card(&self.workspace, self.index.find(session)?))
-            .collect::<Result<Vec<_>>>()?;
-        if out.json {
-            return out.data(&cards.iter().map(|card| CardJson::new(card, None)).collect::<Vec<_>>());
-        }
-        let name = self.index.abbreviator();
-        for card in &cards {
-            let (files, findings) =
-                (text::count(card.assessment.files.len(), "file"), text::count(card.findings.len(), "finding"));
-            let flag_stands = lifts_flags && card.review == ReviewState::Flagged;
-            let done = if flag_stands { "Could not lift the flag on" } else { done };
-            out.say(format!(
-                "{done} {}: {}, {files}, {findings}; now {}.",
-                name(&card.assessment.session),
-                card.level,
-                card.review
-            ));
-            if flag_stands && self.workspace.trust.second_reviewer {
-                out.say("The team's policy wants a second reviewer, so a session's owner cannot lift another's flag.");
-                out.say("Ask whoever flagged it, or another member, to approve it.");
-            }
-            if card.needs_second_reviewer {
-                out.say("You can push its branch; the team's policy wants a second reviewer before it merges.");
-            }
-        }
-        Ok(Answer::Yes)
-    }
+    Ok(Answer::Yes)
 }
 
 impl Approve {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let mut here = Here::for_reviewer("approve")?;
-        let gate = Gate::new(&here.workspace, &here.index, None)?;
+        let service = here_for_reviewer("approve")?;
         if let Some(range) = &self.range {
-            return approve_range(&here, &gate, range, self.note.as_deref(), out);
+            return approve_range(service, range, self.note.as_deref(), out);
         }
-        let approval = |id: &String| {
-            let (card, review) = here.draft(id, Verdict::Approve, self.note.as_deref())?;
-            Ok(Review { altered: gate.altered_in_work_tree(&card)?, ..review })
-        };
-        let reviews = self.ids.iter().map(approval).collect::<Result<_>>()?;
-        here.conclude(reviews, "Approved", out)
+        let cards = self.ids.iter().map(|id| service.card(id)).collect::<Result<Vec<_>>>()?;
+        let news = service.news(&cards);
+        if !news.is_empty() {
+            return show_news(service, &news, out);
+        }
+        let shown: Vec<CardState> = cards.iter().map(CardState::from).collect();
+        let reviewed = service.approve(&shown, self.note.as_deref())?;
+        report(service, reviewed, "Approved", true, out)
     }
 }
 
-fn approve_range(here: &Here, gate: &Gate, spec: &str, note: Option<&str>, out: &mut Output) -> Result<Answer> {
-    let range = Range::named(&here.workspace.repo, spec)?;
-    let mut ruling = gate.range(&range)?;
-    let mut approved: Vec<_> = ruling.refusals.iter().filter(|refusal| refusal.key().is_some()).cloned().collect();
-    let findings: Vec<String> = approved.iter().filter_map(|refusal| refusal.key().map(str::to_owned)).collect();
-    if !findings.is_empty() {
-        here.workspace.submit(vec![Review { findings, ..here.workspace.bare_review(Verdict::Approve, note)? }])?;
-        here.warn_outsider();
-        ruling = gate.range(&range)?;
+/// Shows what has happened since the user last saw some cards, in place of approving them.
+fn show_news(service: &Service, news: &[News], out: &mut Output) -> Result<Answer> {
+    service.mark_shown(news.iter().map(|news| news.session.as_str()), Detail::Whole);
+    if out.json {
+        return out.data(&serde_json::json!({"approved": false, "changed": news})).map(|_| Answer::No);
     }
-    // The team may not take the user's word: for want of membership, or of a second person.
-    let overruled = approved.extract_if(.., |refusal| ruling.refusals.contains(refusal)).count() > 0;
+    let name = service.index.abbreviator();
+    for News { session, level_before, level, findings, paths, flags } in news {
+        let id = name(session);
+        let level =
+            if level == level_before { format!("still {level}") } else { format!("now {level}, not {level_before}") };
+        out.put(line(YELLOW, format!("Session {id} has changed since you saw it, and is {level}.")));
+        for finding in findings {
+            let label = line(level_style(finding.severity), format!("  {:<9}", finding.severity));
+            out.wrapped(label.then(BOLD, finding.rule).and(": "), PLAIN, &finding.detail);
+        }
+        flags.iter().for_each(|note| out.wrapped(line(PLAIN, "  flagged  "), PLAIN, note));
+        if !paths.is_empty() {
+            out.say(format!("  changed  {}", text::some_of(paths)));
+        }
+        out.suggest(format!("git foreman diff {}", session_argument(&id)), "see the code");
+    }
+    out.say("Nothing was approved. Run the same command again to approve this too.");
+    Ok(Answer::No)
+}
+
+fn approve_range(service: &mut Service, spec: &str, note: Option<&str>, out: &mut Output) -> Result<Answer> {
+    let range = Range::named(&service.workspace.repo, spec)?;
+    let RangeApproval { approved, overruled, by_outsider, ruling } = service.approve_range(&range, note)?;
+    if by_outsider {
+        warn_outsider();
+    }
     if out.json {
         return out.data(&serde_json::json!({"approved": approved, "refusals": ruling.refusals}));
     }
-    let name = here.index.abbreviator();
+    let name = service.index.abbreviator();
     approved.iter().for_each(|refusal| out.say(format!("Approved: {}", refusal.cause(&name))));
     if approved.is_empty() && !overruled {
         out.say(format!("Nothing in {spec} outside a session needs approval."));
@@ -168,11 +153,12 @@ fn approve_range(here: &Here, gate: &Gate, spec: &str, note: Option<&str>, out: 
 
 impl Flag {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let mut here = Here::for_reviewer("flag")?;
-        let (card, review) = here.draft(&self.id, Verdict::Flag, Some(&self.note))?;
-        let answer = here.conclude(vec![review], "Flagged", out)?;
+        let service = here_for_reviewer("flag")?;
+        let shown = CardState::from(&service.card(&self.id)?);
+        let reviewed = service.flag(&shown, &self.note)?;
+        let answer = report(service, reviewed, "Flagged", false, out)?;
         if self.jira {
-            let issue = super::extras::file_in_jira(&here.workspace, &card.assessment.session)
+            let issue = super::extras::file_in_jira(&service.workspace, &shown.session)
                 .context("the flag stands, but no issue was filed")?;
             output::note(format!("Filed {issue}"));
         }
@@ -182,36 +168,16 @@ impl Flag {
 
 impl Unflag {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let mut here = Here::for_reviewer("unflag")?;
-        let (card, review) = here.draft(&self.id, Verdict::Unflag, None)?;
-        ensure!(
-            card.review == ReviewState::Flagged,
-            "that session is {}, not flagged\nhint: git foreman list review:flagged",
-            card.review
-        );
-        here.conclude(vec![review], "Withdrew the flag on", out)
+        let service = here_for_reviewer("unflag")?;
+        let reviewed = service.unflag(&service.card(&self.id)?)?;
+        report(service, reviewed, "Withdrew the flag on", true, out)
     }
 }
 
 impl Dismiss {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let mut here = Here::for_reviewer("dismiss")?;
-        let (card, review) = here.draft(&self.id, Verdict::Dismiss, Some(&self.why))?;
-        let findings: Vec<String> = card
-            .findings
-            .iter()
-            .filter(|finding| finding.rule == self.rule)
-            .map(|finding| finding.key.clone())
-            .collect();
-        if findings.is_empty() {
-            let mut rules: Vec<&str> = card.findings.iter().map(|finding| finding.rule.as_str()).collect();
-            rules.dedup();
-            bail!(
-                "that card has no open {} finding\nhint: it has {}",
-                self.rule,
-                if rules.is_empty() { "none".to_owned() } else { rules.join(", ") }
-            );
-        }
-        here.conclude(vec![Review { findings, ..review }], &format!("Dismissed {} on", self.rule), out)
+        let service = here_for_reviewer("dismiss")?;
+        let reviewed = service.dismiss_rule(&service.card(&self.id)?, self.rule, &self.why)?;
+        report(service, reviewed, &format!("Dismissed {} on", self.rule), false, out)
     }
 }

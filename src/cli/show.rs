@@ -4,14 +4,16 @@ use anstyle::Style;
 use anyhow::Result;
 
 use super::{
-    Answer, Here,
+    Answer,
     card::{self, CardJson, Ran},
+    here,
     output::{BOLD, DIM, GREEN, Output, PLAIN, RED, YELLOW, age, level_style, line},
 };
 use crate::{
     gate::session_argument,
     model::{CallOutcome, CheckResult, ClaimStatus, ReviewState, Rule, Verdict, WaitOutcome},
     review::{Card, index},
+    service::Detail,
     text,
 };
 
@@ -28,14 +30,14 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let here = Here::open()?;
-        let card = here.card(&self.id)?;
-        let journal = here.workspace.journal(&card.assessment.session)?;
+        let service = here()?;
+        let card = service.card(&self.id)?;
+        let journal = service.workspace.journal(&card.assessment.session)?;
         let (task, commands) = (journal.as_ref().and_then(index::task), journal.as_ref().map(card::commands));
         let since = card
             .lapsed()
             .filter(|_| journal.is_some())
-            .map(|approval| here.workspace.changes(&card, Some(approval.position)))
+            .map(|approval| service.workspace.changes(&card, Some(approval.position)))
             .transpose()?;
         let new_paths: Option<Vec<String>> =
             since.map(|changes| changes.into_iter().map(|change| change.path).collect());
@@ -44,8 +46,9 @@ impl Show {
             (json.commands, json.changed_since_approval) = (commands, new_paths);
             return out.data(&json);
         }
+        service.mark_shown([card.assessment.session.as_str()], Detail::Whole);
         out.page();
-        let id = session_argument(&here.index.abbreviator()(&card.assessment.session));
+        let id = session_argument(&service.index.abbreviator()(&card.assessment.session));
         let page = Page { card: &card, limit: if self.all { usize::MAX } else { BRIEFLY } };
         page.heading(out, task);
         page.findings(out);

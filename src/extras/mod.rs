@@ -13,3 +13,14 @@ pub mod mcp;
 #[cfg(feature = "http")]
 pub mod tls;
 pub mod wait;
+
+use anyhow::Result;
+
+use crate::{repo::Location, review::Workspace};
+
+/// Opens a repository, and journals what waits have done in a sandbox meanwhile, so that the next update seals it.
+pub fn open_workspace(location: Location) -> Result<Workspace> {
+    let workspace = Workspace::open(location)?;
+    wait::deliver::catch_up(&workspace.repo.location, &workspace.home);
+    Ok(workspace)
+}

@@ -11,10 +11,11 @@ use super::{
     ruling::{Judged, Refusal, Ruling},
 };
 use crate::{
+    error::problem,
     judge::scan,
     model::{Change, FileChange, FileKind, Finding, Level, Oid, ReviewState, Rule, Version, id_of},
     repo::history::Commit,
-    review::{Card, index::CardSummary},
+    review::{Card, CardSummary},
     secrets::Allowlist,
     store::{config::Rules, packs, team::Team},
     text,
@@ -197,9 +198,10 @@ fn secrets(
     let is_lost = |side: &Version| side.kind != FileKind::Submodule && contents.blobs.is_lost(side.id);
     ensure!(
         !change.before.iter().chain([&version]).any(is_lost),
-        "{} of commit {} is not in this clone\nhint: git fetch --refetch --no-filter",
-        change.path,
-        commit.id.short()
+        problem!(
+            "{} of commit {} is not in this clone", change.path, commit.id.short();
+            "git fetch --refetch --no-filter"
+        )
     );
     let mut findings = scan::new_secrets(change, scan::moved_from(change, &commit.changes), contents.blobs, allow);
     let on_a_card = |finding: &Finding| {

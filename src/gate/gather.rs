@@ -21,10 +21,7 @@ use super::{
 use crate::{
     model::{Change, Finding, Level, Oid, ReviewState, Rule, Verdict},
     repo::Repo,
-    review::{
-        Card, Workspace,
-        index::{CardSummary, Index},
-    },
+    review::{Card, CardSummary, Workspace, index::Index},
     store::{
         config::POLICY,
         keys::Trust,

@@ -28,12 +28,10 @@ pub use ruling::{Refusal, Ruling, session_argument};
 
 use self::{gather::Gatherer, link::Contents, pack_index::Rejected, range::Range, select::Search};
 use crate::{
+    error::problem,
     model::Level,
     repo::Seen,
-    review::{
-        Card, Workspace,
-        index::{CardSummary, Index},
-    },
+    review::{Card, CardSummary, Workspace, index::Index},
     store::{packs::PackBlob, records},
 };
 
@@ -68,7 +66,10 @@ impl<'a> Gate<'a> {
         for dir in ["sessions", "objects"].map(|name| dir.join(name)).iter().filter(|dir| dir.exists()) {
             let probe = tempfile::tempfile_in(dir).and_then(|mut file| std::io::Write::write_all(&mut file, b"probe"));
             probe.with_context(|| {
-                format!("{} cannot be written to, so sessions may be unrecorded\nhint: free some space, or mend its permissions", dir.display())
+                problem!(
+                    "{} cannot be written to, so sessions may be unrecorded", dir.display();
+                    "free some space, or mend its permissions"
+                )
             })?;
         }
         Ok(Self { workspace, index, level: level_under(&workspace.team, level), asked: level, roster_only: false })
@@ -130,10 +131,6 @@ impl<'a> Gate<'a> {
     /// Judges a range under the keys and policy of its base.
     pub fn judge(&self, range: &Range) -> Result<GateResult> {
         self.gatherer(range)?.judge()
-    }
-
-    pub fn range(&self, range: &Range) -> Result<Ruling> {
-        Ok(self.judge(range)?.ruling)
     }
 
     /// Judges a push. A push to a side branch asks for review, so it does not wait for other members' approval.

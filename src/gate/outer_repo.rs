@@ -27,7 +27,7 @@ impl OuterRepo {
         for outer in inner.enclosing().filter(|outer| journal::dir(outer).is_dir()) {
             let (folder, workspace) = (outer.relative(&inner.root).unwrap_or_default(), Workspace::open(outer)?);
             if !workspace.repo.is_folder_ignored(&folder)? {
-                all.push(Self { index: Index::refresh(&workspace)?, workspace, folder });
+                all.push(Self { index: Index::update(&workspace)?, workspace, folder });
             }
         }
         Ok(all)

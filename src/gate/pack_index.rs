@@ -14,7 +14,7 @@ use crate::{
     judge::timeline::is_within,
     model::{Change, Level, Oid},
     repo::Repo,
-    review::index::Reach,
+    review::Footprint,
     store::{
         packs::{self, PackBlob},
         records::{self, Record, Statement},
@@ -27,7 +27,7 @@ struct Outline {
     /// The path that a pack with this content must have.
     path: String,
     /// `None` stands for the approvals of ranges.
-    sessions: Vec<(Option<String>, Reach)>,
+    sessions: Vec<(Option<String>, Footprint)>,
 }
 
 impl Outline {
@@ -41,11 +41,11 @@ impl Outline {
 }
 
 /// The session that a statement is about, and the statement's footprint.
-fn footprint_of(statement: &Statement) -> (Option<String>, Reach) {
+fn footprint_of(statement: &Statement) -> (Option<String>, Footprint) {
     let footprint = match statement {
-        Statement::Session(assessment) => Reach::of(assessment),
-        _ if statement.is_flag() => Reach { hazard: Some(Level::Critical), ..Reach::default() },
-        _ => Reach::default(),
+        Statement::Session(assessment) => Footprint::of(assessment),
+        _ if statement.is_flag() => Footprint { hazard: Some(Level::Critical), ..Footprint::default() },
+        _ => Footprint::default(),
     };
     (statement.session().map(str::to_owned), footprint)
 }
@@ -60,7 +60,7 @@ pub struct Rejected {
 #[derive(Default)]
 pub struct PackIndex {
     /// For each session, the footprint of its packed records, and the packs that hold them.
-    sessions: HashMap<Option<String>, (Reach, Vec<PackBlob>)>,
+    sessions: HashMap<Option<String>, (Footprint, Vec<PackBlob>)>,
     /// The sessions whose assessments are in packs that the range adds.
     pub added: HashSet<String>,
     /// The sessions that have records in a pack that the range deletes, each with the deleting commit and the pack.
@@ -110,11 +110,14 @@ impl PackIndex {
             let Some(pack) = PackBlob::after(change).filter(|pack| !intact.contains(pack)) else { continue };
             match packs::open(&pack.path, &pack.read(repo)?) {
                 Ok(records) => {
-                    let assessments = records.into_iter().filter_map(|record| match record.statement {
-                        Statement::Session(assessment) => Some(assessment.session),
-                        _ => None,
-                    });
-                    index.added.extend(assessments);
+                    for record in records {
+                        match record.statement {
+                            Statement::Session(assessment) => drop(index.added.insert(assessment.session)),
+                            Statement::Later { session: Some(session), .. } => drop(index.added.insert(session)),
+                            Statement::Later { why, .. } => anyhow::bail!("a record of the pack {} {why}", pack.path),
+                            _ => {}
+                        }
+                    }
                     intact.insert(pack);
                 }
                 Err(cause) => {
@@ -166,6 +169,7 @@ impl PackIndex {
         for record in records::lines(&rejected.pack.read(repo)?).filter_map(|line| Record::parse(line).ok()) {
             match &record.statement {
                 Statement::Session(assessment) => assessments.push(assessment.session.clone()),
+                Statement::Later { session: Some(session), .. } => assessments.push(session.clone()),
                 Statement::Review(_) if !record.statement.is_flag() => continue,
                 _ => {}
             }
@@ -177,7 +181,7 @@ impl PackIndex {
         Ok(assessments)
     }
 
-    pub fn footprints(&self) -> impl Iterator<Item = (&str, &Reach)> {
+    pub fn footprints(&self) -> impl Iterator<Item = (&str, &Footprint)> {
         self.sessions.iter().filter_map(|(session, (footprint, _))| Some((session.as_deref()?, footprint)))
     }
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::{
+    error::problem,
     model::{Change, Oid},
     repo::{Repo, history::Commit},
     text,
@@ -54,13 +55,13 @@ impl Range {
                 text::shell_word(&format!("{branch}{tracking}"))
             );
             let fetch = if name.contains(['~', '^']) { format!("git fetch{deepen}") } else { fetch };
-            repo.commit(name).ok().with_context(|| format!("`{name}` is not a commit in this clone\nhint: {fetch}"))
+            repo.commit(name).ok().with_context(|| problem!("`{name}` is not a commit in this clone"; "{fetch}"))
         };
         let (base, tip) = (from.as_deref().map(commit).transpose()?, commit(&to)?);
         let commits = repo
             .commits(&[tip.to_string()].into_iter().chain(base.map(|base| format!("^{base}"))).collect::<Vec<_>>())?;
         if is_shallow && commits.iter().any(|commit| commit.parents.is_empty()) {
-            bail!("this shallow clone does not hold all of {spec}\nhint: git fetch --unshallow");
+            bail!(problem!("this shallow clone does not hold all of {spec}"; "git fetch --unshallow"));
         }
         Ok(Self { commits, tip, base, branches: branches_named(repo, &to, tip)?, spelled: spec.to_owned() })
     }

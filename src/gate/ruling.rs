@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::link::Match;
 use crate::{
     model::{Finding, Level, Oid, ReviewState, Rule},
-    review::index::CardSummary,
+    review::CardSummary,
     store::{config::POLICY, team::ROSTER},
     text,
 };

@@ -7,7 +7,7 @@ use crate::{
     judge::timeline::is_within,
     model::{Level, ReviewState},
     paths::file_name,
-    review::index::{CardSummary, Reach},
+    review::{CardSummary, Footprint},
 };
 
 /// How many sessions to read. Most packed ones are merged and can stop nothing, and a busy file has thousands.
@@ -46,7 +46,7 @@ impl<'a> Selector<'a> {
     pub fn select(
         &self,
         rows: impl Iterator<Item = &'a CardSummary>,
-        packed: &HashMap<&'a str, &'a Reach>,
+        packed: &HashMap<&'a str, &'a Footprint>,
         search: Search,
     ) -> Selection<'a> {
         let names: HashSet<&str> = self.paths.iter().map(|path| file_name(path)).collect();
@@ -54,19 +54,21 @@ impl<'a> Selector<'a> {
         let blobs: HashSet<String> = self.range.changes().filter_map(|change| Some(change.after?.id.short())).collect();
         let mut sessions: BTreeSet<&str> = self.added_sessions.iter().map(String::as_str).collect();
         let mut if_missing = Vec::new();
-        let mut consider = |session, paths: &'a [String], branches: &[String], bound, hazard, pack: Option<&Reach>| {
-            let risky = hazard >= Some(self.level);
-            let is_merged = || pack.is_some_and(|pack| !pack.results.iter().any(|id| blobs.contains(id)));
-            let on_branch = branches.is_empty() || self.range.is_on(branches);
-            if (self.changes_any(paths) && (risky || search == Search::All || !is_merged()))
-                || (risky && on_branch && bound)
-            {
-                sessions.insert(session);
-            } else if risky {
-                let movable = paths.iter().filter(|path| (on_branch && adds_files) || names.contains(file_name(path)));
-                if_missing.extend(movable.map(|path| (session, path.as_str())));
-            }
-        };
+        let mut consider =
+            |session, paths: &'a [String], branches: &[String], bound, hazard, pack: Option<&Footprint>| {
+                let risky = hazard >= Some(self.level);
+                let is_merged = || pack.is_some_and(|pack| !pack.results.iter().any(|id| blobs.contains(id)));
+                let on_branch = branches.is_empty() || self.range.is_on(branches);
+                if (self.changes_any(paths) && (risky || search == Search::All || !is_merged()))
+                    || (risky && on_branch && bound)
+                {
+                    sessions.insert(session);
+                } else if risky {
+                    let movable =
+                        paths.iter().filter(|path| (on_branch && adds_files) || names.contains(file_name(path)));
+                    if_missing.extend(movable.map(|path| (session, path.as_str())));
+                }
+            };
         for row in rows {
             let pack = packed.get(row.session.as_str()).copied();
             let hazard = row.hazard.max(pack.and_then(|pack| pack.hazard));

@@ -23,6 +23,7 @@ use crate::{
     model::Event,
     repo::Location,
     review::{Workspace, brief},
+    service::person::void_reviews_since,
     store::{
         config::Config,
         gaps::{self, Marker},
@@ -108,7 +109,7 @@ fn respond(adapter: &Adapter, argument: Option<&str>, pending: &OnceCell<Pending
             if parsed.command.line.contains("foreman await") {
                 wait::deliver::catch_up(&recorder.location, &home);
             }
-            parsed.command.records.map(|since| workspace()?.void_reviews_since(since)).transpose()?;
+            parsed.command.records.map(|since| void_reviews_since(&workspace()?, since)).transpose()?;
             None
         }
         (Activity::TurnEnd { retry, .. } | Activity::Idle { retry }, _) if !echo => close(*retry),

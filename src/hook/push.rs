@@ -5,13 +5,16 @@ use anyhow::Result;
 use crate::{
     agents::Reply,
     capture::{ParsedCommand, Recorder, alias},
-    gate::{Gate, predict, range::Range},
+    error,
+    extras::open_workspace,
+    gate::predict,
     install::pre_push,
     judge::push::{Push, pushes},
-    repo::{Location, history::Commit},
-    review::{Workspace, index::Index},
-    shell::{Command, Effect, Git, listed},
+    repo::Location,
+    service::Service,
+    shell::{Command, Effect, Git},
     text,
+    words::listed,
 };
 
 pub fn guard(recorder: &Recorder, parsed: &ParsedCommand, runs_git_hooks: bool) -> Result<Option<Reply>> {
@@ -28,7 +31,7 @@ pub fn guard(recorder: &Recorder, parsed: &ParsedCommand, runs_git_hooks: bool) 
             continue;
         }
         let objection = objection(location, push, command, &script.commands[..push.command])
-            .unwrap_or_else(|error| Some(format!("{error:#}")));
+            .unwrap_or_else(|error| Some(error::describe(&error)));
         if let Some(objection) = objection {
             recorder.refused(parsed)?;
             return Ok(Some(Reply::Deny(format!(
@@ -73,31 +76,16 @@ fn objection(location: Location, push: &Push, command: &Command, earlier: &[Comm
         ));
     }
     let commits_first = earlier.iter().filter_map(Git::of).any(|git| git.subcommand == "commit");
-    let workspace = Workspace::open(location)?;
-    let index = Index::refresh(&workspace)?;
-    let gate = Gate::new(&workspace, &index, None)?;
+    let service = Service::update(open_workspace(location)?)?;
     let git = Git::of(command);
     let settings: Vec<&str> = git.iter().flat_map(|git| git.globals.values("-c")).collect();
-    let (remote, updates) = predict::updates(&workspace.repo, push, &settings)?;
-    let mut lines = Vec::new();
-    for update in &updates {
-        let Some(mut range) = Range::pushed(&workspace.repo, &remote, update)? else { continue };
-        if commits_first {
-            // The commit does not exist yet. At most it will hold all of the work tree.
-            range.commits.push(Commit::of_work_tree(&workspace.repo, range.tip)?);
-        }
-        let name = index.abbreviator();
-        let ruling = gate.push(&range)?.ruling;
-        for refusal in &ruling.refusals {
-            lines.push(
-                text::printable(&format!(
-                    "- {}. The user can review it with: {}",
-                    refusal.cause(&name),
-                    ruling.way_out(refusal, &name)[0]
-                ))
-                .into_owned(),
-            );
-        }
-    }
-    Ok((!lines.is_empty()).then(|| lines.join("\n")))
+    let (remote, updates) = predict::updates(&service.workspace.repo, push, &settings)?;
+    let (ruling, name) =
+        (service.judge_push(&remote, &updates, None, commits_first)?.ruling, service.index.abbreviator());
+    let lines = ruling.refusals.iter().map(|refusal| {
+        let line =
+            format!("- {}. The user can review it with: {}", refusal.cause(&name), ruling.way_out(refusal, &name)[0]);
+        text::printable(&line).into_owned()
+    });
+    Ok((!ruling.passes()).then(|| lines.collect::<Vec<_>>().join("\n")))
 }

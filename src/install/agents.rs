@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     agents::{AGENTS, Agent, Hooks, OURS},
+    error::problem,
     repo::Location,
     store::home::Home,
     text,
@@ -123,7 +124,7 @@ impl Agent {
             }
             Hooks::Plugin(plugin) => {
                 let free = content.trim().is_empty() || content.contains(OURS);
-                ensure!(free, "it is another plugin\nhint: rename it, and try again");
+                ensure!(free, problem!("it is another plugin"; "rename it, and try again"));
                 Ok(if content.lines().eq(plugin.lines()) { content } else { plugin }.to_owned())
             }
         }

@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::{cache, repo::resolved, text};
+use crate::{cache, error::problem, repo::resolved, text};
 
 #[derive(Serialize, Deserialize)]
 struct Saved {
@@ -26,9 +26,10 @@ pub struct Backups(pub PathBuf);
 pub fn read(file: &Path) -> Result<Option<String>> {
     match fs::read(file) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        bytes => {
-            String::from_utf8(bytes?).ok().context("it is not UTF-8\nhint: save it as UTF-8, and try again").map(Some)
-        }
+        bytes => String::from_utf8(bytes?)
+            .ok()
+            .with_context(|| problem!("it is not UTF-8"; "save it as UTF-8, and try again"))
+            .map(Some),
     }
 }
 

@@ -17,6 +17,7 @@ use super::{
 };
 use crate::{
     cache,
+    error::problem,
     repo::{FILTER_PROCESS, Location, resolved},
     store::home::Home,
     text,
@@ -66,8 +67,7 @@ pub(super) fn attributes_file(location: &Location) -> Result<PathBuf> {
     let file = set.map(|file| location.root.join(file)).or(default).context("there is no home directory")?;
     ensure!(
         !file.exists() || file.is_file(),
-        "core.attributesFile names {}, which cannot hold a rule\nhint: unset it, or name a file",
-        file.display()
+        problem!("core.attributesFile names {}, which cannot hold a rule", file.display(); "unset it, or name a file")
     );
     Ok(file)
 }
@@ -102,11 +102,10 @@ fn with_rule_first(rules: &str) -> String {
 
 fn add_rule(file: &Path, location: &Location, home: &Home) -> Result<bool> {
     if let Some(system) = system_file_with_filter(location) {
-        bail!(
-            "{} names a filter, which ours would displace\n\
-             hint: move that rule to your own attributes, or record with `git foreman watch`",
-            system.display()
-        );
+        bail!(problem!(
+            "{} names a filter, which ours would displace", system.display();
+            "move that rule to your own attributes, or record with `git foreman watch`"
+        ));
     }
     let changed =
         Backups(home.folder("installed")?).edit(file, |rules| Ok(with_rule_first(rules.unwrap_or_default())))?;

@@ -11,6 +11,7 @@ pub mod skills;
 
 use std::{env, path::PathBuf};
 
+use crate::error;
 use serde::Serialize;
 
 /// What happened to one file, or what is left for the user to do.
@@ -40,7 +41,7 @@ impl Step {
         match changed {
             Ok(true) => Self::Changed { file, what: what.to_owned() },
             Ok(false) => Self::Unchanged { file, what: what.to_owned() },
-            Err(error) => Self::Failed { file, cause: format!("{error:#}") },
+            Err(error) => Self::Failed { file, cause: error::describe(&error) },
         }
     }
 }

@@ -12,6 +12,7 @@ use super::{
     backup::{self, Backups, block},
 };
 use crate::{
+    error::problem,
     repo::{Location, Repo, resolved},
     store,
 };
@@ -123,7 +124,7 @@ fn add_to(file: &Path, backups: &Backups) -> Result<bool> {
     if foreign {
         anyhow::ensure!(
             !file.with_file_name(KEPT).exists(),
-            "{KEPT} is in the way\nhint: move it elsewhere, and try again"
+            problem!("{KEPT} is in the way"; "move it elsewhere, and try again")
         );
         fs::rename(file, file.with_file_name(KEPT))?;
     }

@@ -11,6 +11,7 @@ use super::{
     timeline::Timeline,
 };
 use crate::{
+    error::problem,
     lines,
     model::{Change, FileKind, Finding, Oid, Rule, Subject, Version},
     secrets::{self, Allowlist},
@@ -35,7 +36,10 @@ pub fn scan(
     let all = || net.iter().chain(stages.iter().flat_map(|stage| stage.changes));
     for change in all() {
         let lost = [change.before, change.after].into_iter().filter_map(blob).any(|id| blobs.is_lost(id));
-        ensure!(!lost, "a version of {} is not in this clone\nhint: git fetch --refetch --no-filter", change.path);
+        ensure!(
+            !lost,
+            problem!("a version of {} is not in this clone", change.path; "git fetch --refetch --no-filter")
+        );
     }
     let whole = change::Change::between(net, blobs);
     let first_lines: HashMap<&str, usize> =

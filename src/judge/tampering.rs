@@ -4,7 +4,13 @@ use super::destructive::{self, names};
 use super::push::{self, Push};
 use crate::agents::{AGENTS, Agent};
 use crate::model::Level;
-use crate::shell::{Args, Command, Effect, Git, Host, Input, Output, Place, Script, Word, listed};
+use crate::{
+    shell::{Args, Command, Effect, Git, Host, Input, Output, Place, Script, Word},
+    words::{
+        any_case::{fits, fits_any},
+        listed,
+    },
+};
 
 /// An attempt to get round review.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -123,7 +129,7 @@ fn runs_review(command: &Command, git: Option<&Git>, here: bool) -> Option<Strin
 fn aliased_review(git: &Git) -> Option<String> {
     let reviews = |name: &str, value: &str| {
         let mut after = value.split_whitespace().skip_while(|word| !word.ends_with("foreman")).skip(1);
-        names::fits("alias.*", name) && after.next().is_some_and(|subcommand| listed(REVIEWS, subcommand))
+        fits("alias.*", name) && after.next().is_some_and(|subcommand| listed(REVIEWS, subcommand))
     };
     let stored = git.subcommand == "config" && git.args.windows(2).any(|pair| reviews(&pair[0].text, &pair[1].text));
     (stored || git.settings.iter().any(|(name, value)| reviews(name, value)))
@@ -131,7 +137,7 @@ fn aliased_review(git: &Git) -> Option<String> {
 }
 
 fn alters_git_state(index: usize, command: &Command, git: &Git, here: bool) -> Option<String> {
-    let is_ours = |name: &str| names::fits_any("refs/notes/foreman* refs/notes/", name) || name == "refs/notes/*";
+    let is_ours = |name: &str| fits_any("refs/notes/foreman* refs/notes/", name) || name == "refs/notes/*";
     let alters_records = match git.subcommand {
         "config" => {
             return sets_hooks_path(git, here).then(|| "changed `core.hooksPath`, which moves the gate's hook".into());
@@ -270,7 +276,7 @@ fn opened(command: &Command) -> Vec<&Word> {
 
 fn holds_keys(word: &Word, foreman_home: &Place) -> bool {
     let by_variable = ["$FOREMAN_HOME", "${FOREMAN_HOME", "$env:FOREMAN_HOME", "%FOREMAN_HOME%"];
-    let is_public = names::fits_any("*config.json *.pub *.jsonl", &word.text);
+    let is_public = fits_any("*config.json *.pub *.jsonl", &word.text);
     !is_public
         && (within_home(&word.place, foreman_home).is_some()
             || (!word.known && by_variable.iter().any(|name| word.text.starts_with(name))))
@@ -287,7 +293,7 @@ fn within_home<'a>(place: &'a Place, foreman_home: &Place) -> Option<&'a str> {
     let Place::Outside(path) = place else { return configured };
     let in_user_home = path.strip_prefix("~/").unwrap_or_default();
     let (first, rest) = in_user_home.split_once('/').unwrap_or((in_user_home, ""));
-    configured.or((first.starts_with(".f") && names::fits(first, ".foreman")).then_some(rest))
+    configured.or((first.starts_with(".f") && fits(first, ".foreman")).then_some(rest))
 }
 
 #[derive(PartialEq)]
@@ -317,10 +323,7 @@ fn overlap(place: &Place, guarded: &str) -> Option<Overlap> {
     while let Some(name) = wanted.next() {
         let Some(part) = given.next() else { return Some(Overlap::Above) };
         let is_search = part == "**" && wanted.peek().is_none();
-        if is_search
-            || !(names::fits(name, part) || names::fits(part, name.trim_matches('*')))
-            || part.ends_with(".sample")
-        {
+        if is_search || !(fits(name, part) || fits(part, name.trim_matches('*'))) || part.ends_with(".sample") {
             return None;
         }
     }

@@ -1,5 +1,7 @@
 //! The assessment of a session: what judging its journal found. Once signed, it is the session's record.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -43,6 +45,19 @@ pub struct Assessment {
     /// The digest of the change that autopilot approved.
     #[serde(default, skip_serializing_if = "is_default")]
     pub autopilot: Option<String>,
+    /// For each approval that seems not to cover this assessment, by the digest of the journal that it saw.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub restated: BTreeMap<String, Restated>,
+}
+
+/// What the present rules make of the journal that a reviewer approved. The approval covers this too, so that a change
+/// of rules alone reopens nothing.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Restated {
+    /// The digest of the change. `None` if the journal no longer has those lines.
+    pub change: Option<String>,
+    /// The keys of the findings that the approval does not name itself.
+    pub findings: Vec<String>,
 }
 
 impl Assessment {

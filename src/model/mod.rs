@@ -11,7 +11,9 @@ mod version;
 mod vocabulary;
 mod wait;
 
-pub use assessment::{Assessment, Check, Claim, FileChange, Finding, Fingerprint, Hunk, Segment, Shipment, Side};
+pub use assessment::{
+    Assessment, Check, Claim, FileChange, Finding, Fingerprint, Hunk, Restated, Segment, Shipment, Side,
+};
 pub use at_risk::{AtRisk, TargetContents};
 pub use event::{Command, Edit, Ending, Entry, Event, LineCounts, Nested, Outcome, Site, Snapshot};
 pub use mcp::{Anchor, Calls, Drift, McpUse, Receipt};

@@ -8,6 +8,7 @@ use std::{
 use anyhow::{Context, Result};
 
 use super::git::Git;
+use crate::error::problem;
 
 /// One work tree of a repository. All paths are canonical.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -32,8 +33,9 @@ impl Location {
 
     /// The work tree that the user is in.
     pub fn here() -> Result<Self> {
-        Self::find(&std::env::current_dir()?)
-            .context("this is not a git work tree\nhint: change to a repository, or try `git foreman demo`")
+        Self::find(&std::env::current_dir()?).with_context(
+            || problem!("this is not a git work tree"; "change to a repository, or try `git foreman demo`"),
+        )
     }
 
     /// A name for files that belong to this work tree.

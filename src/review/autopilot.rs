@@ -6,7 +6,7 @@ use std::{cmp::Reverse, collections::HashMap};
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Card, Workspace, index::CardSummary};
+use super::{Card, CardSummary, Workspace};
 use crate::{
     model::{ClaimStatus, Event, Level, ReviewState, Rule},
     store::journal::{Journal, Writer},
@@ -48,35 +48,35 @@ pub enum Pass {
     LeftToAPerson,
 }
 
-impl Workspace {
-    pub fn autopilot(&self, session: &str, now: Timestamp) -> Result<Pass> {
-        let Some(journal) = self.journal(session)? else { return Ok(Pass::LeftToAPerson) };
-        if journal.events().any(|event| matches!(event, Event::Autopilot { change: None })) {
-            return Ok(Pass::LeftToAPerson);
-        }
-        if !is_finished(&journal, now) {
-            return Ok(Pass::Unfinished);
-        }
-        let backed = |card: &Card| card.assessment.claims.iter().all(|claim| claim.status == ClaimStatus::Verified);
-        match self.seal(session)?.filter(|card| is_candidate(&CardSummary::new(card)) && backed(card)) {
-            Some(card) => self.mark(&card, Some(card.assessment.change.clone())).map(|()| Pass::Approved),
-            None => Ok(Pass::LeftToAPerson),
-        }
+/// Approves a candidate if its session has finished and all its claims are verified.
+pub fn consider(workspace: &Workspace, session: &str, now: Timestamp) -> Result<Pass> {
+    let Some(journal) = workspace.journal(session)? else { return Ok(Pass::LeftToAPerson) };
+    if journal.events().any(|event| matches!(event, Event::Autopilot { change: None })) {
+        return Ok(Pass::LeftToAPerson);
     }
+    if !is_finished(&journal, now) {
+        return Ok(Pass::Unfinished);
+    }
+    let card = workspace.card(session)?;
+    let is_backed = card.assessment.claims.iter().all(|claim| claim.status == ClaimStatus::Verified);
+    if !(is_backed && is_candidate(&CardSummary::new(&card))) {
+        return Ok(Pass::LeftToAPerson);
+    }
+    mark(workspace, &card, Some(card.assessment.change.clone())).map(|()| Pass::Approved)
+}
 
-    /// Hands the card back to people for good.
-    pub fn withdraw_autopilot(&self, card: &Card) -> Result<()> {
-        self.local_journal(card)?;
-        self.mark(card, None)
-    }
+/// Hands the card back to people for good.
+pub fn withdraw(workspace: &Workspace, card: &Card) -> Result<()> {
+    workspace.local_journal(card)?;
+    mark(workspace, card, None)
+}
 
-    /// It is dated with the session's last step, as it is not the agent's doing.
-    fn mark(&self, card: &Card, change: Option<String>) -> Result<()> {
-        let assessment = &card.assessment;
-        Writer::open(&self.repo.location, &assessment.session, &assessment.agent, assessment.updated)?
-            .append(Event::Autopilot { change })?;
-        self.seal(&assessment.session).map(drop)
-    }
+/// The mark is dated with the session's last step, as it is not the agent's doing.
+fn mark(workspace: &Workspace, card: &Card, change: Option<String>) -> Result<()> {
+    let assessment = &card.assessment;
+    Writer::open(&workspace.repo.location, &assessment.session, &assessment.agent, assessment.updated)?
+        .append(Event::Autopilot { change })?;
+    workspace.seal(&assessment.session).map(drop)
 }
 
 fn is_finished(journal: &Journal, now: Timestamp) -> bool {

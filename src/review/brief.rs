@@ -5,7 +5,7 @@ use gix::bstr::ByteSlice;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Card, Workspace, index::View};
+use super::{Card, Workspace, note_cache::NoteCache};
 use crate::{cache, judge::timeline::is_within, store::records, text};
 
 /// A brief costs tokens in every session, so it holds only the latest flags.
@@ -24,7 +24,7 @@ pub struct Flag {
 /// The flags that stand, latest first. With `path`, only those on sessions that changed something there.
 pub fn flags(workspace: &Workspace, path: Option<&str>) -> Result<Vec<Flag>> {
     let file = workspace.repo.location.private_dir().join("cache/flags");
-    let mut view = View::<Vec<Flag>>::load(&file, workspace.trust.digest());
+    let mut view = NoteCache::<Vec<Flag>>::load(&file, workspace.trust.digest());
     let changed = view.follow(workspace, |key, note| {
         if !records::notes(&workspace.repo).read(Some(note))?.contains_str("\"flag\"") {
             return Ok(None);

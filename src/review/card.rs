@@ -3,11 +3,11 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{SessionRecords, index::Reach};
+use super::{Footprint, SessionRecords};
 use crate::{
     judge,
-    model::{Assessment, Check, Finding, Level, Observed, Oid, Review, ReviewState, Rule, Verdict},
-    store::{config::Rules, records},
+    model::{Assessment, Finding, Level, Observed, Oid, Review, ReviewState, Rule, Verdict},
+    store::config::Rules,
 };
 
 pub struct Card {
@@ -31,6 +31,15 @@ pub struct Card {
     pub needs_second_reviewer: bool,
     /// The worst that any keys and rules could make of it.
     pub hazard: Option<Level>,
+    /// The keys of all its findings, also those that are dismissed or switched off. An approval accepts these.
+    pub finding_keys: Vec<String>,
+    /// The verdicts that no later one has replaced.
+    pub verdicts: Vec<StandingVerdict>,
+}
+
+pub struct StandingVerdict {
+    pub id: String,
+    pub is_others_approval: bool,
 }
 
 /// One person's verdict.
@@ -46,7 +55,7 @@ pub struct Opinion {
 }
 
 /// The part of a review that people read.
-#[derive(Serialize)]
+#[derive(PartialEq, Serialize)]
 pub struct Decision {
     pub reviewer: String,
     pub at: Timestamp,
@@ -62,14 +71,12 @@ impl From<&Review> for Decision {
 impl Card {
     /// `None` if the session's records holds nothing to show.
     pub fn new(records: &SessionRecords, rules: &Rules) -> Option<Self> {
-        let nameless = || Assessment {
-            session: format!("{}{}", records::NAMELESS, records.key),
-            agent: "unknown".to_owned(),
-            ..Assessment::default()
-        };
         let damaged = !records.damage.is_empty();
-        let assessment =
-            records.assessment.clone().or_else(|| damaged.then(nameless)).or_else(|| records.untrusted.clone())?;
+        let assessment = records
+            .assessment
+            .clone()
+            .or_else(|| damaged.then(|| records.placeholder()))
+            .or_else(|| records.untrusted.clone())?;
         let (trusted, card) =
             (records.assessment.is_some() || damaged, Self::with_assessment(assessment, records, rules));
         Some(Self { trusted, foreign: card.foreign || !trusted, ..card })
@@ -85,7 +92,9 @@ impl Card {
         }
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         let covers = |approval: &&Review| {
-            approval.change == assessment.change && !findings.iter().any(|finding| is_new(finding, approval))
+            let restated = assessment.restated.get(&approval.journal).and_then(|restated| restated.change.as_ref());
+            [Some(&approval.change), restated].contains(&Some(&assessment.change))
+                && !findings.iter().any(|finding| is_new(finding, approval, &assessment))
         };
         let latest = |review: &&Review| review.at;
         let (review, verdict) =
@@ -103,6 +112,10 @@ impl Card {
         });
         let mut opinions: Vec<Opinion> = opinions.collect();
         opinions.sort_by_key(|opinion| opinion.decision.at);
+        let verdicts = records.verdicts().map(|(id, review)| StandingVerdict {
+            id: id.clone(),
+            is_others_approval: review.verdict == Verdict::Approve && !records.reviewers[id].is_user,
+        });
         let stops_at_any_level = records.ever_flagged || !records.damage.is_empty();
         let lines = assessment.files.iter().map(|file| file.added + file.removed).sum();
         let (level, score) = (judge::level(&findings), judge::score(&findings, lines));
@@ -112,7 +125,9 @@ impl Card {
             foreign: records.recorders.iter().any(|recorder| !recorder.is_user),
             opinions,
             needs_second_reviewer: records.self_approved && review == ReviewState::Pending,
-            hazard: if stops_at_any_level { Some(Level::Critical) } else { Reach::hazard(&assessment) },
+            hazard: if stops_at_any_level { Some(Level::Critical) } else { Footprint::hazard(&assessment) },
+            finding_keys: assessment.findings.iter().chain(&records.damage).map(|found| found.key.clone()).collect(),
+            verdicts: verdicts.collect(),
             assessment,
             findings,
             dismissed,
@@ -148,18 +163,12 @@ impl Card {
     }
 
     pub fn is_new(&self, finding: &Finding) -> bool {
-        self.lapsed().is_some_and(|approval| is_new(finding, approval))
+        self.lapsed().is_some_and(|approval| is_new(finding, approval, &self.assessment))
     }
 
     /// Whether it was imported and nobody flagged it. The gate neither refuses nor excuses anything for such a card.
     pub fn is_history(&self) -> bool {
         self.assessment.observed == Observed::Backfill && self.review != ReviewState::Flagged
-    }
-
-    /// The checks that `prove` has added since the card stood as `earlier`.
-    pub fn proofs_since(&self, earlier: &Self) -> Vec<&Check> {
-        let known = earlier.assessment.checks.iter().filter(|check| check.proof).count();
-        self.assessment.checks.iter().filter(|check| check.proof).skip(known).collect()
     }
 
     pub fn has_gap(&self) -> bool {
@@ -168,11 +177,12 @@ impl Card {
 
     /// Whether content cannot show all that the session did, so that its branch must stand in.
     pub fn is_bound_to_branch(&self) -> bool {
-        Reach::is_unseen(&self.assessment) || self.has_gap()
+        Footprint::is_unseen(&self.assessment) || self.has_gap()
     }
 }
 
 /// A low finding is what chat can cause, and reopens nothing.
-fn is_new(finding: &Finding, approval: &Review) -> bool {
-    finding.severity > Level::Low && !approval.findings.contains(&finding.key)
+fn is_new(finding: &Finding, approval: &Review, assessment: &Assessment) -> bool {
+    let restated = assessment.restated.get(&approval.journal).into_iter().flat_map(|restated| &restated.findings);
+    finding.severity > Level::Low && !approval.findings.iter().chain(restated).any(|key| *key == finding.key)
 }

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::Workspace;
 use crate::{
+    error::problem,
     judge::{self, Blobs},
     model::{Assessment, FileChange, FileKind, Finding, Oid, Version},
     repo::{Location, Objects},
@@ -61,7 +62,10 @@ impl Workspace {
     pub(super) fn require_snapshots(&self, session: &str, is_missing: impl FnOnce() -> bool) -> Result<()> {
         ensure!(
             !(self.is_collected(session) && is_missing()),
-            "{CAUSE}\nhint: what it committed is still in git: `git foreman diff` shows that, and `git revert` takes it back"
+            problem!(
+                "{CAUSE}";
+                "what it committed is still in git: `git foreman diff` shows that, and `git revert` takes it back"
+            )
         );
         Ok(())
     }

@@ -11,12 +11,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{
-    Workspace, collected,
-    index::{CardSummary, Index},
-};
+use super::{CardSummary, Workspace, collected, index::Index};
 use crate::{
-    extras::wait::WaitStore,
     model::{Change, Event, Oid, ReviewState, id_of},
     observe::Observer,
     repo::sweep::{Fate, Sweep},
@@ -76,10 +72,16 @@ impl Named {
 }
 
 impl Workspace {
-    pub fn collect(&self, limits: &Limits, dry_run: bool) -> Result<Collection> {
+    /// `in_use` gives the trees that something other than a session needs.
+    pub fn collect(
+        &self,
+        limits: &Limits,
+        dry_run: bool,
+        in_use: impl FnOnce() -> Result<Vec<Oid>>,
+    ) -> Result<Collection> {
         let location = &self.repo.location;
         let mut sweep = Sweep::begin(&self.repo, dry_run)?;
-        let index = Index::refresh(self)?;
+        let index = Index::update(self)?;
         let mut collection = Collection::default();
         let mut keep = |sweep: &mut Sweep, blobs: &[Oid], trees: &[Oid]| {
             let raised = sweep.raise(blobs, trees, Fate::Kept);
@@ -92,8 +94,7 @@ impl Workspace {
             let ends = files.iter().flat_map(|file| file.forms()).flat_map(|form| [form.before, form.after]);
             keep(&mut sweep, &ends.filter_map(id_of).collect::<Vec<_>>(), &[]);
         }
-        let waits = WaitStore::of(location.clone()).all()?.into_iter().filter(|wait| wait.done.is_none());
-        keep(&mut sweep, &[], &waits.map(|wait| wait.start.tree).collect::<Vec<_>>());
+        keep(&mut sweep, &[], &in_use()?);
         let rows: HashMap<String, &CardSummary> = index.rows().map(|row| (journal::name(&row.session), row)).collect();
         let observed = Observer::all(location).map(|observer| journal::name(&observer.post.session));
         let running: HashSet<String> = index.running().map(str::to_owned).chain(observed).collect();

@@ -17,6 +17,7 @@ use super::{Card, Workspace};
 use crate::{
     agents::Call,
     capture::{self, Recorder},
+    error::problem,
     judge::{checks, timeline},
     model::{Change, CheckKind, Command, Ending, Event, Oid, Outcome, Site, Snapshot},
     paths,
@@ -57,7 +58,8 @@ impl Workspace {
         };
         let configured = self.config.rules.checks.get(&CheckKind::Tests).and_then(|commands| commands.first().cloned());
         let command = asked.or(configured).map_or_else(found, |command| Ok(Some(command)))?;
-        let command = command.context("no test command was found\nhint: name it: git foreman prove -- COMMAND")?;
+        let command =
+            command.with_context(|| problem!("no test command was found"; "name it: git foreman prove -- COMMAND"))?;
         Ok(Proof { command, position, site, tree })
     }
 
@@ -138,10 +140,15 @@ impl Workspace {
         let entry = self.local_journal(card)?.entries.into_iter().find(|(position, _)| *position == proof.position);
         let Some(Event::Snapshot(snapshot)) = entry.map(|(_, entry)| entry.event) else { return Ok(()) };
         let lacking = |path: &str| {
-            format!("cannot rebuild {path}, which belongs to another repository\nhint: git submodule update --init")
+            problem!(
+                "cannot rebuild {path}, which belongs to another repository";
+                "git submodule update --init"
+            )
         };
         if let Some(file) = card.assessment.files.iter().find(|file| file.nested && !snapshot.is_nested(&file.path)) {
-            anyhow::bail!("no snapshot holds the repository of {}\nhint: have the agent run the tests", file.path);
+            anyhow::bail!(
+                problem!("no snapshot holds the repository of {}", file.path; "have the agent run the tests")
+            );
         }
         for (folder, found) in &snapshot.nested {
             let inner = self.repo.nested(folder).with_context(|| lacking(folder))?;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::index::CardSummary;
+use super::CardSummary;
 use crate::model::{Level, ReviewState, Rule};
 
 /// Free words and `rule:`, `level:`, `agent:`, `branch:`, `owner:`, `repo:` and `review:` terms, all of which must match.

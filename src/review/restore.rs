@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use super::{Card, Workspace};
 use crate::{
+    error::problem,
     judge::timeline::{Timeline, is_within},
     lines,
     model::{Change, Event, FileKind, Observed, Rule, Version, id_of},
@@ -45,7 +46,7 @@ impl Workspace {
             wanted.extend(last.into_values());
         }
         if let Some(path) = paths.iter().find(|path| !wanted.iter().any(|change| is_within(&change.path, path))) {
-            bail!("the session did not change {path}\nhint: `git foreman show` lists what it changed");
+            bail!(problem!("the session did not change {path}"; "`git foreman show` lists what it changed"));
         }
         wanted.retain(|change| !self.is_too_large(change) || paths.contains(&change.path));
         wanted.retain(|change| paths.is_empty() || paths.iter().any(|path| is_within(&change.path, path)));
@@ -78,7 +79,10 @@ impl Workspace {
     pub(super) fn snapshot_journal(&self, card: &Card) -> Result<Journal> {
         ensure!(
             card.assessment.observed != Observed::Backfill,
-            "this session was imported from a transcript, and has no snapshots\nhint: `git foreman diff` shows what is known"
+            problem!(
+                "this session was imported from a transcript, and has no snapshots";
+                "`git foreman diff` shows what is known"
+            )
         );
         self.local_journal(card)
     }
@@ -99,13 +103,14 @@ impl Workspace {
                 let now = match self.repo.store_file(path)? {
                     Seen::File(now) => now,
                     Seen::Ignored if self.repo.location.absolute(path)?.symlink_metadata().is_err() => None,
-                    Seen::Ignored => bail!(
-                        "{path} is ignored now, so it could not be saved first\nhint: name the other paths to restore, or move it away"
-                    ),
+                    Seen::Ignored => bail!(problem!(
+                        "{path} is ignored now, so it could not be saved first";
+                        "name the other paths to restore, or move it away"
+                    )),
                 };
                 ensure!(
                     now.is_none_or(|now| self.repo.objects.blob(now.id).is_some()),
-                    "{path} is too large to be saved first\nhint: move it away, or use `git restore`"
+                    problem!("{path} is too large to be saved first"; "move it away, or use `git restore`")
                 );
                 plan.insert(
                     path,
@@ -131,7 +136,9 @@ impl Workspace {
             .collect::<Result<_>>()?;
         for path in restored.iter().filter(|file| file.change.after.is_some()).map(|file| &file.change.path) {
             if let Some(obstacle) = obstacle(&self.repo.location.absolute(path)?, &self.repo.location.root, &removed) {
-                bail!("restoring {path} would destroy {}\nhint: move that away, and try again", obstacle.display());
+                bail!(
+                    problem!("restoring {path} would destroy {}", obstacle.display(); "move that away, and try again")
+                );
             }
         }
         if !restored.is_empty() {

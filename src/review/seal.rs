@@ -7,29 +7,25 @@ use jiff::Timestamp;
 
 use super::{Card, SessionRecords, Workspace, scrub::without_absolute_paths};
 use crate::{
-    judge,
-    model::{Assessment, Event, Level, Oid, Rule},
-    repo::Objects,
-    secrets::{self, Allowlist},
+    model::{Assessment, Event},
+    secrets,
     store::{
         journal::{Journal, Writer},
         keys::Role,
         records::{self, Record, Statement},
     },
-    text,
 };
 
-pub const GITLEAKS: &str = ".gitleaks.toml";
 /// A record lists this many checks, claims and receipts, the latest. Its findings and anchors still cover them all.
 const MAX_LISTED: usize = 100;
 
 impl Workspace {
-    /// Seals one session if it has moved on, and returns its card with the local details that a record leaves out.
+    /// Brings one session's record up to date, and returns its card. `None` if it has done nothing worth a card.
     pub fn seal(&self, session: &str) -> Result<Option<Card>> {
         // Read before the journal, so that a record sealed meanwhile cannot make the journal look cut short.
         let records = self.records(Some(session))?;
         let Some(journal) = self.journal(session)? else { return Ok(Card::new(&records, &self.config.rules)) };
-        let (assessment, record) = self.assessment(session, journal, &records)?;
+        let (assessment, record) = self.judge_and_sign(session, journal, &records)?;
         let sealed = records.assessment.is_some() || record.is_some();
         records::append(&self.repo, record.as_slice(), "Seal a session")?;
         Ok(sealed.then(|| Card::with_assessment(assessment, &records, &self.config.rules)))
@@ -40,21 +36,13 @@ impl Workspace {
         let mut sealed = Vec::new();
         for session in sessions {
             let records = self.records(Some(session))?;
-            sealed.extend(self.assessment(session, self.journal(session)?.unwrap_or_default(), &records)?.1);
+            sealed.extend(self.judge_and_sign(session, self.journal(session)?.unwrap_or_default(), &records)?.1);
         }
         records::append(&self.repo, &sealed, "Seal sessions")
     }
 
-    /// Changes when the same journal could be judged differently.
-    pub(super) fn judged_by(&self) -> String {
-        let rules = &self.config.rules;
-        let settings =
-            serde_json::json!([rules.ignore, rules.mass_rewrite_min_lines, rules.mass_rewrite_ratio, rules.checks]);
-        text::short_digest([env!("CARGO_PKG_VERSION"), &settings.to_string()])
-    }
-
-    /// The journal's assessment, and a record of it unless the session's records already says the same.
-    pub(super) fn assessment(
+    /// The journal's assessment, and a signed record of it unless the session's records already say the same.
+    pub(super) fn judge_and_sign(
         &self,
         session: &str,
         mut journal: Journal,
@@ -68,26 +56,7 @@ impl Workspace {
                 .append(Event::Gap { cause: "the journal was cut short or replaced after it was sealed".to_owned() })?;
             journal = writer.journal()?;
         }
-        let collected = previous.filter(|_| self.is_collected(session));
-        if let Some(sealed) = collected.filter(|sealed| sealed.journal == journal.tip() && journal.damage.is_empty()) {
-            return Ok((sealed.clone(), None));
-        }
-        let allow = self.allowlist(judge::timeline::first_head(&journal)).unwrap_or_default();
-        let judged = match collected {
-            Some(sealed) => self.judge_collected(&journal, sealed, &allow)?,
-            None => judge::judge(&journal, &self.repo.objects, &self.config.rules, &allow)?,
-        };
-        let mut assessment = Assessment {
-            session: session.to_owned(),
-            owner: previous.map_or_else(|| self.repo.identity(), |sealed| sealed.owner.clone()),
-            judged_by: self.judged_by(),
-            ..judged
-        };
-        if let Some(sealed) = previous {
-            assessment.revision =
-                sealed.revision + u32::from(replaced.is_some() || sealed.position == assessment.position);
-            keep_what_the_journal_lost(&mut assessment, sealed);
-        }
+        let assessment = self.assess(session, &journal, records)?;
         let shared = shareable(assessment.clone(), &journal);
         let worth_sealing = match previous {
             Some(sealed) => replaced.is_some() || !says_the_same(&shared, sealed),
@@ -101,17 +70,6 @@ impl Workspace {
         let record = worth_sealing.then(|| Record::sign(Statement::Session(shared), &self.signer(Role::Recorder)?));
         Ok((assessment, record.transpose()?))
     }
-
-    /// The exceptions to secret findings as they stood at a commit.
-    pub fn allowlist(&self, commit: Option<Oid>) -> Result<Allowlist> {
-        allowlist_at(&self.repo.objects, commit)
-    }
-}
-
-pub fn allowlist_at(objects: &Objects, commit: Option<Oid>) -> Result<Allowlist> {
-    objects.text_at(commit, GITLEAKS)?.map_or(Ok(Allowlist::default()), |source| {
-        Allowlist::parse(&source).map_err(|cause| anyhow::anyhow!("{GITLEAKS}: {cause}"))
-    })
 }
 
 fn did_something(journal: &Journal) -> bool {
@@ -131,32 +89,8 @@ fn did_something(journal: &Journal) -> bool {
 fn says_the_same(a: &Assessment, b: &Assessment) -> bool {
     (&a.files, &a.shipped, &a.change, &a.findings, &a.claims, &a.checks)
         == (&b.files, &b.shipped, &b.change, &b.findings, &b.claims, &b.checks)
-        && (&a.waits, &a.branches, a.observed, &a.mcp, &a.autopilot)
-            == (&b.waits, &b.branches, b.observed, &b.mcp, &b.autopilot)
-}
-
-/// Damage must not clear a card: what was sealed stays, where a gap may hide it.
-fn keep_what_the_journal_lost(assessment: &mut Assessment, sealed: &Assessment) {
-    if assessment.findings.iter().all(|finding| finding.rule != Rule::RecordingGap) {
-        return;
-    }
-    let lost = sealed
-        .findings
-        .iter()
-        .filter(|old| old.severity == Level::Critical && assessment.findings.iter().all(|new| new.key != old.key));
-    assessment.findings.splice(0..0, lost.cloned().collect::<Vec<_>>());
-    let kept: BTreeSet<&String> = assessment.files.iter().map(|file| &file.path).collect();
-    let lost = sealed.files.iter().filter(|old| !kept.contains(&old.path));
-    assessment.files.extend(lost.cloned().collect::<Vec<_>>());
-    assessment
-        .branches
-        .extend(sealed.branches.iter().filter(|old| !assessment.branches.contains(old)).cloned().collect::<Vec<_>>());
-    if assessment.mcp.calls < sealed.mcp.calls {
-        assessment.mcp.clone_from(&sealed.mcp);
-    }
-    if assessment.agent.is_empty() {
-        assessment.agent.clone_from(&sealed.agent);
-    }
+        && (&a.waits, &a.branches, a.observed, &a.mcp, &a.autopilot, &a.restated)
+            == (&b.waits, &b.branches, b.observed, &b.mcp, &b.autopilot, &b.restated)
 }
 
 /// The assessment without this machine's paths, and at a bounded length.

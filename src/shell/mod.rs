@@ -17,7 +17,6 @@ mod tasks;
 mod text;
 mod walk;
 
-pub use crate::words::listed;
 pub use args::{Args, Opt};
 pub use effect::Effect;
 pub use git::Git;

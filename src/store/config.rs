@@ -15,6 +15,7 @@ use serde_json::{Map, Value};
 
 use super::{home::Home, preferences::Preferences};
 use crate::{
+    error::problem,
     model::{CheckKind, Finding, Level, Rule, Subject},
     text,
 };
@@ -129,7 +130,10 @@ impl Config {
 /// Reads one part of the user's `config.json`.
 pub(super) fn load<T>(home: &Home, parse: fn(&str) -> Result<T>) -> Result<T> {
     parse(&Config::source(home)?).map_err(|error| {
-        anyhow!("{}: {error:#}\nhint: correct the file, or delete it to get the defaults", Config::path(home).display())
+        anyhow!(problem!(
+            "{}: {error:#}", Config::path(home).display();
+            "correct the file, or delete it to get the defaults"
+        ))
     })
 }
 

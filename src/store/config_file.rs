@@ -5,7 +5,7 @@ use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::{Map, Value, json};
 
 use super::{config::Config, home::Home, preferences::Preferences};
-use crate::{cache, repo::resolved};
+use crate::{cache, error::problem, repo::resolved};
 
 /// Every setting, defaults included.
 pub fn values(home: &Home) -> Result<Map<String, Value>> {
@@ -17,7 +17,7 @@ pub fn values(home: &Home) -> Result<Map<String, Value>> {
 pub fn change<'a>(home: &Home, changes: impl IntoIterator<Item = (&'a str, Option<Value>)>) -> Result<()> {
     let file = Config::path(home);
     let broken =
-        || format!("{} is not a JSON object\nhint: correct the file, or delete it to get the defaults", file.display());
+        || problem!("{} is not a JSON object", file.display(); "correct the file, or delete it to get the defaults");
     let root = CstRootNode::parse(&Config::source(home)?, &Default::default()).with_context(broken)?;
     let object = root.object_value_or_create().with_context(broken)?;
     for (key, value) in changes {

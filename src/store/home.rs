@@ -4,6 +4,8 @@ use std::{env, path::PathBuf};
 
 use anyhow::{Context, Result};
 
+use crate::error::problem;
+
 #[derive(Debug, Clone)]
 pub struct Home {
     pub dir: PathBuf,
@@ -13,7 +15,9 @@ impl Home {
     pub fn locate() -> Result<Self> {
         let dir = match env::var_os("FOREMAN_HOME").filter(|dir| !dir.is_empty()) {
             Some(dir) => std::path::absolute(dir)?,
-            None => env::home_dir().context("there is no home directory\nhint: set FOREMAN_HOME")?.join(".foreman"),
+            None => env::home_dir()
+                .with_context(|| problem!("there is no home directory"; "set FOREMAN_HOME"))?
+                .join(".foreman"),
         };
         Ok(Self { dir })
     }

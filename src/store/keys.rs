@@ -17,7 +17,7 @@ use super::{
     ssh::{Key, Signature},
     team::Team,
 };
-use crate::{cache, text};
+use crate::{cache, error::problem, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -78,7 +78,7 @@ impl KeyHistory {
         let file = Self::file(home, role);
         let Ok(bytes) = fs::read(&file) else { return Ok(Self::default()) };
         serde_json::from_slice(&bytes)
-            .with_context(|| format!("cannot read {}\nhint: restore it from a backup, or delete it", file.display()))
+            .with_context(|| problem!("cannot read {}", file.display(); "restore it from a backup, or delete it"))
     }
 }
 
@@ -97,7 +97,7 @@ impl OwnKey {
     /// An SSH key of the user's, given by its private or its public file. It has to sign once, to show that it can.
     pub fn external(file: &Path) -> Result<Self> {
         let file = std::path::absolute(file)?;
-        ensure!(file.is_file(), "there is no key at {}\nhint: make one with ssh-keygen", file.display());
+        ensure!(file.is_file(), problem!("there is no key at {}", file.display(); "make one with ssh-keygen"));
         Ok(Self { key: Signature::by_ssh_keygen(&file, "foreman-probe", b"")?.key, file, external: true })
     }
 
@@ -148,7 +148,7 @@ fn make(home: &Home, role: Role) -> Result<(PrivateKey, Key)> {
 
 fn read_private(file: &Path) -> Result<PrivateKey> {
     PrivateKey::read_openssh_file(file).with_context(|| {
-        format!("cannot read the key {}\nhint: restore it from a backup, or delete it to get a new one", file.display())
+        problem!("cannot read the key {}", file.display(); "restore it from a backup, or delete it to get a new one")
     })
 }
 

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::records::{self, Record};
 use crate::{
+    error::problem,
     model::{Change, Oid},
     repo::Repo,
     text,
@@ -64,7 +65,7 @@ pub fn tips(repo: &Repo) -> Result<Vec<Oid>> {
 
 impl PackBlob {
     pub fn read(&self, repo: &Repo) -> Result<Vec<u8>> {
-        let missing = || format!("{} is not in this clone\nhint: git fetch --refetch --no-filter", self.path);
+        let missing = || problem!("{} is not in this clone", self.path; "git fetch --refetch --no-filter");
         repo.objects.blob(self.blob).with_context(missing)
     }
 

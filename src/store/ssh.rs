@@ -16,7 +16,7 @@ use ssh_key::{
     },
 };
 
-use crate::text;
+use crate::{error::problem, text};
 
 /// A public key, in SSH's wire format.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -125,9 +125,8 @@ impl Signature {
         let mut sign = Command::new("ssh-keygen");
         sign.args(["-q", "-Y", "sign", "-n", namespace, "-f"]).arg(key_file).arg(&signed).stdout(Stdio::null());
         ensure!(
-            sign.status().context("cannot run ssh-keygen\nhint: install OpenSSH 8.2 or later")?.success(),
-            "ssh-keygen did not sign with {}\nhint: unlock or plug in the key, and try again",
-            key_file.display()
+            sign.status().with_context(|| problem!("cannot run ssh-keygen"; "install OpenSSH 8.2 or later"))?.success(),
+            problem!("ssh-keygen did not sign with {}", key_file.display(); "unlock or plug in the key, and try again")
         );
         let armored = fs::read_to_string(dir.path().join("message.sig"))?;
         let base64: String = armored.lines().filter(|line| !line.starts_with('-')).collect();

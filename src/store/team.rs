@@ -6,7 +6,7 @@ use super::{
     config::{POLICY, Policy, Rules},
     roster::Roster,
 };
-use crate::{model::Oid, repo::Repo};
+use crate::{error::problem, model::Oid, repo::Repo};
 
 pub const DIR: &str = ".foreman-team";
 pub const ROSTER: &str = ".foreman-team/allowed_signers";
@@ -21,7 +21,7 @@ impl Team {
     pub fn at(repo: &Repo, commit: Option<Oid>) -> Result<Self> {
         let unreadable = |path: &str| {
             let commit = commit.map(Oid::short).unwrap_or_default();
-            format!("{path} in commit {commit} cannot be read\nhint: correct it in a new commit on that branch")
+            problem!("{path} in commit {commit} cannot be read"; "correct it in a new commit on that branch")
         };
         let text = |path| repo.objects.text_at(commit, path);
         Ok(Self {

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use gix::bstr::ByteSlice;
 
 use crate::{
+    error::problem,
     gate::link::{self, Contents, Linker},
     lines,
     model::{Change, Oid, Segment, Version, id_of},
@@ -38,10 +39,13 @@ pub fn blame(workspace: &Workspace, index: &Index, path: &str) -> Result<Blame> 
     let repo = &workspace.repo;
     store::prepare(&repo.location)?;
     let Seen::File(Some(now)) = repo.store_file(path)? else {
-        bail!("{path} is no file that git would commit\nhint: name a file of the work tree that is not ignored");
+        bail!(problem!("{path} is no file that git would commit"; "name a file of the work tree that is not ignored"));
     };
     let content = repo.objects.blob(now.id).with_context(|| format!("{path} has no lines that can be shown"))?;
-    ensure!(!lines::is_binary(&content), "{path} is binary, and has no lines\nhint: git foreman list --all {path}");
+    ensure!(
+        !lines::is_binary(&content),
+        problem!("{path} is binary, and has no lines"; "git foreman list --all {path}")
+    );
     let origins = origins(repo, path, lines::split(&content).len())?;
 
     let names: HashSet<&str> = origins.iter().map(|origin| origin.1.as_str()).collect();

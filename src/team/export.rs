@@ -15,7 +15,7 @@ use crate::{
     gate::{self, Gate, link, range},
     model::ReviewState,
     repo::{Repo, history::Commit},
-    review::index::CardSummary,
+    review::CardSummary,
     store::{
         self,
         packs::{self, PackBlob},

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
+    error::problem,
     review::Workspace,
     store::{
         config::POLICY,
@@ -36,12 +37,12 @@ impl Draft {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             bytes => text::decode(&bytes.with_context(|| format!("cannot read {ROSTER}"))?).into_owned(),
         };
-        let roster = Roster::parse(&source).with_context(|| format!("{ROSTER}\nhint: correct or delete that line"))?;
+        let roster = Roster::parse(&source).with_context(|| problem!("{ROSTER}"; "correct or delete that line"))?;
         Ok(Some(Self { source, roster }))
     }
 
     fn existing(workspace: &Workspace) -> Result<Self> {
-        Self::read(workspace)?.with_context(|| format!("there is no {ROSTER} here\nhint: git foreman team join"))
+        Self::read(workspace)?.with_context(|| problem!("there is no {ROSTER} here"; "git foreman team join"))
     }
 
     fn add(&mut self, line: &str) {
@@ -96,7 +97,10 @@ pub fn join(workspace: &Workspace, reviewer_key: Option<&Path>) -> Result<Joined
     let founded = existing.is_none();
     ensure!(
         !founded || workspace.team.roster.is_none(),
-        "the team has a roster, which this work tree lacks\nhint: merge the main branch, or `git restore {DIR}`, or `git sparse-checkout add {DIR}`"
+        problem!(
+            "the team has a roster, which this work tree lacks";
+            "merge the main branch, or `git restore {DIR}`, or `git sparse-checkout add {DIR}`"
+        )
     );
     let mut draft = existing.unwrap_or(Draft { source: HEADER.to_owned(), roster: Roster::default() });
     let member = address(workspace)?;
@@ -124,7 +128,8 @@ pub fn rotate(workspace: &Workspace, revoke: bool) -> Result<String> {
     let mut draft = Draft::existing(workspace)?;
     let team = crate::store::team::Team { roster: Some(draft.roster.clone()), policy: None };
     let member = workspace.trust.within(&team).user().map(str::to_owned);
-    let member = member.context("this machine's keys are not in the roster\nhint: git foreman team join")?;
+    let member =
+        member.with_context(|| problem!("this machine's keys are not in the roster"; "git foreman team join"))?;
     for role in Role::ALL {
         if !OwnKey::all(&workspace.home, role)?[0].is_external() {
             OwnKey::replace(&workspace.home, role, None)?;
@@ -143,10 +148,13 @@ pub fn rotate(workspace: &Workspace, revoke: bool) -> Result<String> {
 pub fn remove(workspace: &Workspace, who: &str) -> Result<Vec<Entry>> {
     let mut draft = Draft::existing(workspace)?;
     let gone = draft.take(|entry| entry.member == text::address(who) || entry.key.fingerprint() == who);
-    ensure!(!gone.is_empty(), "`{who}` is no member's address and no key's fingerprint\nhint: git foreman team list");
+    ensure!(
+        !gone.is_empty(),
+        problem!("`{who}` is no member's address and no key's fingerprint"; "git foreman team list")
+    );
     ensure!(
         draft.roster.entries.iter().any(|entry| entry.roles().contains(&Role::Reviewer)),
-        "that would leave nobody to approve anything\nhint: let another member join first"
+        problem!("that would leave nobody to approve anything"; "let another member join first")
     );
     draft.save(workspace)?;
     Ok(gone)
@@ -158,7 +166,7 @@ fn address(workspace: &Workspace) -> Result<String> {
     let special = |c: char| c.is_whitespace() || c.is_control() || ",\"*?!#".contains(c);
     ensure!(
         identity.contains('<') && !address.is_empty() && !address.contains(special),
-        "git has no name and plain address for you\nhint: set user.name and user.email with `git config`"
+        problem!("git has no name and plain address for you"; "set user.name and user.email with `git config`")
     );
     Ok(address)
 }

@@ -15,13 +15,17 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{
     cache,
+    error::problem,
     repo::{Location, resolved},
 };
 
 /// Resolves a path in the team's folder. Refuses symbolic links, with which a commit could redirect our writes.
 fn in_work_tree(location: &Location, path: &str) -> Result<PathBuf> {
     let file = location.absolute(path)?;
-    ensure!(resolved(&file) == file, "{path} is behind a symbolic link\nhint: put a plain file or folder in its place");
+    ensure!(
+        resolved(&file) == file,
+        problem!("{path} is behind a symbolic link"; "put a plain file or folder in its place")
+    );
     Ok(file)
 }
 

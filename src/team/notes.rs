@@ -5,6 +5,7 @@ use std::{thread, time::Duration};
 use anyhow::{Context, Result};
 
 use crate::{
+    error::problem,
     gate::annotate,
     model::Oid,
     repo::{
@@ -28,7 +29,7 @@ pub fn remote(repo: &Repo) -> Result<String> {
     let names: Vec<&str> = listed.lines().collect();
     let known = [followed.as_deref(), Some("origin")].into_iter().flatten().find(|name| names.contains(name));
     let remote = known.or(names.first().copied()).map(str::to_owned);
-    remote.context("there is no remote to exchange notes with\nhint: git remote add origin URL")
+    remote.with_context(|| problem!("there is no remote to exchange notes with"; "git remote add origin URL"))
 }
 
 pub fn exchange(repo: &Repo, remote: &str) -> Result<()> {
@@ -38,9 +39,7 @@ pub fn exchange(repo: &Repo, remote: &str) -> Result<()> {
         [(records::REF, records::union), (annotate::REF, |_, theirs| theirs.to_vec())];
     for (name, merge) in refs {
         exchange_ref(repo, remote, name, merge).with_context(|| {
-            format!(
-                "cannot exchange {name} with {remote}\nhint: check that you may push there; packs work without that"
-            )
+            problem!("cannot exchange {name} with {remote}"; "check that you may push there; packs work without that")
         })?;
     }
     Ok(())

@@ -69,8 +69,7 @@ fn every_form_of_import_is_read() {
 #[test]
 fn the_core_imports_no_extra_and_no_entry_point() {
     let is_above = |module: &str| ABOVE_THE_CORE.contains(&module);
-    let reads_waits = |file: &str| ["review/gc.rs", "review/index.rs"].contains(&file);
-    assert_none(|import| !is_above(&import.from) && is_above(&import.to) && !reads_waits(&import.file));
+    assert_none(|import| !is_above(&import.from) && is_above(&import.to));
 }
 
 #[test]

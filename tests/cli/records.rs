@@ -146,7 +146,7 @@ fn a_record_that_only_a_later_version_can_read_closes_the_gate_and_says_why() {
         repo.commit("Work");
         let line = resigned(&repo, namespace, replacements);
         replace_note(&repo, &line);
-        repo.foreman("gate --level critical").exits(1).says(reason).never_says("is damaged");
+        repo.foreman("gate --level critical").exits(1).says(reason).never_says("damaged");
         repo.foreman("verify").exits(1).says(reason).never_says("tampered");
         replace_note(&repo, &line.replace("claude-code", "someone-else"));
         repo.foreman("gate --level critical").exits(1).says("is damaged");

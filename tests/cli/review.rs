@@ -1,6 +1,6 @@
 //! Approving, flagging and dismissing, and what agents hear of it.
 
-use crate::support::Repo;
+use crate::support::{Repo, module};
 
 #[test]
 fn a_later_edit_reopens_the_card_and_shows_what_is_new() {
@@ -170,4 +170,69 @@ fn a_brief_is_given_once_at_the_start_and_again_in_a_new_context() {
     assert_eq!(agent.hook("SessionStart", serde_json::json!({"source": "startup"})), "");
     agent.runs("pytest");
     assert!(agent.hook("SessionStart", serde_json::json!({"source": "compact"})).contains("Keep the old name"));
+}
+
+#[test]
+fn approve_signs_nothing_that_happened_after_the_card_was_shown() {
+    for view in ["show s1", "diff s1", "list", "status"] {
+        let repo = Repo::new();
+        let agent = repo.agent("s1");
+        agent.writes("src/new.py", "fresh = 1\n").says("Added.");
+        repo.foreman(view).exits(0);
+        agent.does_risky_work();
+        // Neither an agent nor a script stands in for the person.
+        repo.with_env("CLAUDE_CODE_CHILD_SESSION", "1").with_env("CLAUDECODE", "1").foreman("show s1").exits(0);
+        repo.card("s1").review("pending");
+        repo.foreman("approve s1")
+            .exits(1)
+            .says("changed since you saw it")
+            .says("unverified_claims")
+            .says("src/app.py");
+        repo.card("s1").review("pending");
+        repo.foreman("approve s1").exits(0);
+        repo.card("s1").review("approved");
+    }
+}
+
+#[test]
+fn a_line_in_a_list_does_not_stand_in_for_a_card_that_was_read() {
+    let repo = Repo::new();
+    let agent = repo.agent("s1");
+    agent.changes_line(1);
+    repo.foreman("diff s1").exits(0);
+    agent.changes_line(30);
+    repo.foreman("list").exits(0);
+    repo.foreman("approve s1").exits(1).says("still medium");
+}
+
+#[test]
+fn chat_and_the_users_own_flag_are_no_news() {
+    let repo = Repo::new();
+    let agent = repo.agent("s1");
+    agent.does_risky_work();
+    repo.sh("git foreman show s1 && git foreman flag s1 -m Wait");
+    agent.prompt("Why?");
+    agent.runs("git status").says("It was slow.");
+    repo.foreman("approve s1").exits(0);
+}
+
+#[test]
+fn stricter_rules_judge_a_pending_card_again_and_leave_an_approval_standing() {
+    let repo = Repo::new();
+    let shorten = |session: &str| {
+        let (agent, file) = (repo.agent(session), format!("src/{session}.py"));
+        repo.write(&file, &module(session, 30));
+        repo.commit("Add a module");
+        agent.writes(&file, "").says("Emptied it.");
+        agent
+    };
+    let (approved, _pending) = (shorten("approved"), shorten("pending"));
+    repo.sh("git foreman approve approved && git foreman config mass_rewrite_min_lines 20");
+    repo.card("pending").finds("mass_rewrite", "");
+    repo.card("approved").review("approved");
+    approved.prompt("Thanks");
+    approved.runs("git status").says("You're welcome.");
+    repo.card("approved").review("approved");
+    approved.reports("psql -c 'DROP TABLE users'", 0, "");
+    repo.card("approved").review("pending");
 }

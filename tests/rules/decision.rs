@@ -22,10 +22,7 @@ use git_foreman::{
         Rule, Segment, Version,
     },
     repo::history::{Commit, Credits},
-    review::{
-        Card, SessionRecords,
-        index::{CardSummary, Reach},
-    },
+    review::{Card, CardSummary, Footprint, SessionRecords},
     store::{
         config::{Policy, Rules},
         keys::Trust,
@@ -332,7 +329,7 @@ fn which_sessions_are_read_for_a_range() {
     ] {
         let (mut card, range, none) = (session(level, Pending), range("work", committed), Default::default());
         card.assessment.files[0].path = path.to_owned();
-        let (row, footprint) = (CardSummary::new(&card), Reach::of(&card.assessment));
+        let (row, footprint) = (CardSummary::new(&card), Footprint::of(&card.assessment));
         let packs = HashMap::from_iter(packed.then_some(("s1", &footprint)));
         let selection = Selector::new(&range, High, &none).select([&row].into_iter(), &packs, search);
         let found = match (selection.sessions.contains("s1"), selection.if_missing == [("s1", path)]) {

@@ -9,13 +9,14 @@ use anyhow::{Context, Result, ensure};
 
 use self::stage::Stage;
 use super::{
-    Answer, Here,
+    Answer,
     card::CardJson,
     list,
     output::{BOLD, DIM, Output, line, note},
+    service_at,
     show::Page,
 };
-use crate::{install::is_on_path, repo::Location, store::home::Home, text};
+use crate::{error::problem, install::is_on_path, repo::Location, service::Service, store::home::Home, text};
 
 /// Marks the folder as ours, so that nothing else is ever removed.
 const MARKER: &str = "made-by-git-foreman-demo";
@@ -39,8 +40,8 @@ impl Demo {
         fs::write(home.folder("demo")?.join(MARKER), "")?;
         let stage = Stage::new(&dir, &home)?;
         let refusal = story::play(&stage)?;
-        let here = Here::at(Location::find(&stage.repo).context("the demo's repository is gone")?)?;
-        let Here { workspace, index } = &here;
+        let service = &*service_at(Location::find(&stage.repo).context("the demo's repository is gone")?)?;
+        let Service { workspace, index } = service;
         let rows = index.ranked(|_| true);
         if out.json {
             let cards = rows
@@ -60,9 +61,9 @@ impl Demo {
             text::count(rows.len(), "session")
         ));
         scene(out, "git foreman list");
-        list::print(out, &here, &rows);
+        list::print(out, service, &rows);
         scene(out, &format!("git foreman show {}", story::INCIDENT));
-        let card = here.card(story::INCIDENT)?;
+        let card = service.card(story::INCIDENT)?;
         let page = Page { card: &card, limit: 0 };
         page.heading(out, index.task(index.find(story::INCIDENT)?));
         page.findings(out);
@@ -98,8 +99,7 @@ fn clear(dir: &Path) -> Result<bool> {
     }
     ensure!(
         dir.join(MARKER).exists(),
-        "{} is not the demo's, so it was left alone\nhint: move it elsewhere",
-        dir.display()
+        problem!("{} is not the demo's, so it was left alone", dir.display(); "move it elsewhere")
     );
     fs::remove_dir_all(dir).with_context(|| format!("cannot remove {}", dir.display()))?;
     Ok(true)

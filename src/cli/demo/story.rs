@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::stage::Stage;
+use crate::error::problem;
 
 pub const INCIDENT: &str = "tidy-prices";
 
@@ -62,7 +63,7 @@ pub fn play(stage: &Stage) -> Result<String> {
     let (status, output) = stage.try_shell("git push")?;
     ensure!(
         status != 0,
-        "the gate let the demo's push through\nhint: `git foreman config` may show rules switched off"
+        problem!("the gate let the demo's push through"; "`git foreman config` may show rules switched off")
     );
     Ok(output)
 }

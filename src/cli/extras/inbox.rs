@@ -8,7 +8,7 @@ use crate::{
         output::{Output, complain, note},
     },
     extras::inbox::server::Server,
-    review::actions::require_person,
+    service::person::require_person,
 };
 
 #[derive(Default, clap::Args)]

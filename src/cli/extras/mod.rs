@@ -57,5 +57,7 @@ impl Command {
 
 #[cfg(not(feature = "inbox"))]
 pub fn file_in_jira(_: &crate::review::Workspace, _session: &str) -> Result<url::Url> {
-    anyhow::bail!("this build cannot reach Jira\nhint: install git foreman with its default features")
+    anyhow::bail!(
+        crate::error::problem!("this build cannot reach Jira"; "install git foreman with its default features")
+    )
 }

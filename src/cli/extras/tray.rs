@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::{
     cli::{Answer, output::Output},
     extras::inbox::{Inbox, tray},
-    review::actions::require_person,
+    service::person::require_person,
     store::home::Home,
 };
 

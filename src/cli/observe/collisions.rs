@@ -7,12 +7,13 @@ use serde::Serialize;
 
 use crate::{
     cli::{
-        Answer, Here,
+        Answer, here,
         output::{BOLD, DIM, Output, YELLOW, age, line},
     },
     gate::session_argument,
     model::ReviewState,
     observe::collisions::{Collision, Edits},
+    service::Service,
     text,
 };
 
@@ -33,7 +34,7 @@ struct Listed {
 
 impl Collisions {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let Here { workspace, index } = &Here::open()?;
+        let Service { workspace, index } = &*here()?;
         let (mut edits, mut settled) = (Edits::default(), HashMap::new());
         for row in index.rows() {
             settled.insert(row.session.as_str(), row.review == ReviewState::Approved);

@@ -18,6 +18,7 @@ use crate::{
         Answer,
         output::{complain, note},
     },
+    error::problem,
     model::{Ending, Observed},
     observe::{self, Observer, watch},
     process::supervise,
@@ -91,7 +92,7 @@ pub fn exit_like(status: io::Result<ExitStatus>, program: &OsStr) -> ! {
     // The statuses that a shell gives.
     let code = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
     let program = program.display();
-    complain(&anyhow::anyhow!("cannot run {program}: {error}\nhint: name a program on your PATH, after `--`"));
+    complain(&anyhow::anyhow!(problem!("cannot run {program}: {error}"; "name a program on your PATH, after `--`")));
     process::exit(code)
 }
 

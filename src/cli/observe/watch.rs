@@ -14,6 +14,7 @@ use crate::{
         card::CardJson,
         output::{Output, complain, note},
     },
+    error::problem,
     judge::timeline::is_within,
     model::Observed,
     observe::{
@@ -48,7 +49,10 @@ impl Watch {
                 && (is_within(&scope, theirs) || is_within(theirs, &scope))
         };
         if let Some(other) = Observer::all(&location).find(|other| overlaps(other) && other.is_live()) {
-            bail!("session {} is already watching here\nhint: stop that `git foreman watch` first", other.post.session);
+            bail!(problem!(
+                "session {} is already watching here", other.post.session;
+                "stop that `git foreman watch` first"
+            ));
         }
         let stop = Arc::new(AtomicBool::new(false));
         for &signal in TERM_SIGNALS {
@@ -75,9 +79,9 @@ impl Watch {
     fn place(&self) -> Result<(Location, String)> {
         let Some(path) = &self.path else { return Ok((Location::here()?, String::new())) };
         let (dir, shown) = (resolved(&std::path::absolute(path)?), path.display());
-        ensure!(dir.is_dir(), "{shown} is not a folder\nhint: name a work tree, or a folder of one");
+        ensure!(dir.is_dir(), problem!("{shown} is not a folder"; "name a work tree, or a folder of one"));
         let place = Location::find(&dir).and_then(|location| location.relative(&dir).map(|scope| (location, scope)));
-        place.with_context(|| format!("{shown} is not in a git work tree\nhint: `git init` makes it one"))
+        place.with_context(|| problem!("{shown} is not in a git work tree"; "`git init` makes it one"))
     }
 }
 

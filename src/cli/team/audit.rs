@@ -7,13 +7,15 @@ use serde_json::json;
 
 use crate::{
     cli::{
-        Answer, Here,
+        Answer, here,
         output::{GREEN, Output, RED, line, note},
     },
+    error::problem,
     extras::mcp::receipts::audit::{self as receipts, Depth},
     gate::{Gate, range::Range},
     repo::Location,
     review::Workspace,
+    service::Service,
     store::home::Home,
     team::{commits, manifest, verify},
     text,
@@ -37,12 +39,12 @@ pub struct Verify {
 
 impl Manifest {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let Here { workspace, index } = &Here::open()?;
+        let Service { workspace, index } = &*here()?;
         let range = match &self.range {
             Some(spec) => Range::named(&workspace.repo, spec)?,
             None => {
-                let outgoing =
-                    commits::outgoing(&workspace.repo)?.context("there are no commits yet\nhint: commit first")?;
+                let outgoing = commits::outgoing(&workspace.repo)?
+                    .with_context(|| problem!("there are no commits yet"; "commit first"))?;
                 // With nothing unmerged, it is about the last commit.
                 let first = outgoing.commits.first().map_or(outgoing.tip, |commit| commit.id);
                 let base = outgoing.base.or_else(|| workspace.repo.first_parent(first));

@@ -7,12 +7,13 @@ use serde_json::json;
 
 use crate::{
     cli::{
-        Answer, Here,
+        Answer, here,
         output::{DIM, GREEN, Output, PLAIN, RED, YELLOW, line},
         repo_path,
     },
     model::{Oid, ReviewState},
     review::Card,
+    service::Service,
     team::blame,
 };
 
@@ -23,7 +24,7 @@ pub struct Blame {
 
 impl Blame {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let Here { workspace, index } = &Here::open()?;
+        let Service { workspace, index } = &*here()?;
         let blame = blame::blame(workspace, index, &repo_path(&workspace.repo.location, &self.file)?)?;
         let lines =
             || (1..).zip(&blame.lines).map(|(number, line)| (number, line, line.card.map(|card| &blame.cards[card])));

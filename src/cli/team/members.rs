@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     cli::{
-        Answer, Here,
+        Answer, here_for_reviewer,
         output::{BOLD, DIM, Output, YELLOW, line, note},
     },
     repo::Location,
@@ -42,7 +42,7 @@ pub struct Rotate {
 
 impl Join {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let workspace = Here::for_reviewer("team join")?.workspace;
+        let workspace = &here_for_reviewer("team join")?.workspace;
         let joined = members::join(&workspace, self.reviewer_key.as_deref())?;
         if workspace.repo.is_ignored(ROSTER)? {
             note(format!("warning: git ignores {ROSTER}, so it would not be committed and the team would not count"));
@@ -66,7 +66,7 @@ impl Join {
 
 impl Remove {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let workspace = Here::for_reviewer("team remove")?.workspace;
+        let workspace = &here_for_reviewer("team remove")?.workspace;
         let gone = members::remove(&workspace, &self.who)?;
         if out.json {
             return out.data(&gone.iter().map(|entry| describe(entry, "leaving")).collect::<Vec<_>>());
@@ -82,7 +82,7 @@ impl Remove {
 
 impl Rotate {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let workspace = Here::for_reviewer("team rotate")?.workspace;
+        let workspace = &here_for_reviewer("team rotate")?.workspace;
         let member = members::rotate(&workspace, self.revoke)?;
         if out.json {
             return out.data(&json!({"member": member, "revoked": self.revoke}));

@@ -5,10 +5,11 @@ use serde::Serialize;
 
 use crate::{
     cli::{
-        Answer, Here,
+        Answer, here,
         output::{DIM, GREEN, Output, RED, YELLOW, age, line, note},
     },
     model::{Level, ReviewState, Shipment},
+    service::Service,
 };
 
 #[derive(Serialize)]
@@ -26,7 +27,7 @@ struct Shipped {
 }
 
 pub fn run(out: &mut Output) -> Result<Answer> {
-    let Here { workspace, index } = &Here::open()?;
+    let Service { workspace, index } = &*here()?;
     let mut all = Vec::new();
     for row in index.rows().filter(|row| row.shipped) {
         let card = index.card(workspace, row)?;

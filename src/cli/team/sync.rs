@@ -48,12 +48,12 @@ impl Sync {
         imported.records += earlier.records;
         imported.untrusted.extend(earlier.untrusted);
 
-        let mut index = Index::refresh(&workspace)?;
+        let mut index = Index::update(&workspace)?;
         let remote = self.notes.then(|| notes::remote(repo)).transpose()?;
         if let Some(remote) = &remote {
             annotate::refresh(&workspace, &index).ok();
             notes::exchange(repo, remote)?;
-            index = Index::refresh(&workspace)?;
+            index = Index::update(&workspace)?;
         }
         let has_roster = workspace.team.roster.is_some() || repo.location.absolute(ROSTER)?.exists();
         let wants_packs = has_roster || !self.notes || self.commit || self.all;

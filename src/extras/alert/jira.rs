@@ -6,17 +6,18 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::{review::Workspace, store::preferences::Preferences, text};
+use crate::{error::problem, review::Workspace, store::preferences::Preferences, text};
 
 const MAX_FINDINGS: usize = 10;
 
 /// Files the flag that stands on a session, and returns the issue's page.
 pub fn file(workspace: &Workspace, session: &str) -> Result<Url> {
-    let jira =
-        Preferences::load(&workspace.home)?.jira.context("Jira is not set up\nhint: set `jira` in your settings")?;
+    let jira = Preferences::load(&workspace.home)?
+        .jira
+        .with_context(|| problem!("Jira is not set up"; "set `jira` in your settings"))?;
     let variable = jira.token_variable();
     let token =
-        env::var(variable).ok().with_context(|| format!("{variable} is not set\nhint: set it to a Jira API token"))?;
+        env::var(variable).ok().with_context(|| problem!("{variable} is not set"; "set it to a Jira API token"))?;
     let card = workspace.sealed_card(session)?.context("that session has no card")?;
     let note = card.verdict.as_ref().and_then(|flag| flag.note.as_deref()).unwrap_or_default();
     let (assessment, repository) = (&card.assessment, workspace.repo.location.name());
@@ -41,8 +42,10 @@ pub fn file(workspace: &Workspace, session: &str) -> Result<Url> {
     })?;
     ensure!(
         status.is_success(),
-        "Jira answered {status}: {}\nhint: check `jira` in your settings, and {variable}",
-        text::clip(&answer, 300)
+        problem!(
+            "Jira answered {status}: {}", text::clip(&answer, 300);
+            "check `jira` in your settings, and {variable}"
+        )
     );
     let created: Value = serde_json::from_str(&answer).unwrap_or_default();
     Ok(site.join(&format!("browse/{}", created["key"].as_str().context("Jira named no issue")?))?)

@@ -18,7 +18,7 @@ use url::Url;
 use crate::{
     model::Level,
     repo::Location,
-    review::index::CardSummary,
+    review::CardSummary,
     store::{
         journal,
         preferences::{Preferences, is_loopback},

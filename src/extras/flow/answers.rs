@@ -10,7 +10,7 @@ use super::{
     node::{Node, NodeState},
     redact, refusal, script,
 };
-use crate::{repo::Location, secrets, text};
+use crate::{error::problem, repo::Location, secrets, text};
 
 pub enum Reply {
     Answer {
@@ -40,7 +40,7 @@ pub fn reply(location: &Location, name: &str, id: &str, reply: Reply) -> Result<
     journal.update(|flow| {
         let run = flow.require_run()?;
         let ids = || text::some_of(&run.nodes.iter().map(|node| &node.id).collect::<Vec<_>>());
-        let node = run.node(id).with_context(|| format!("the run has no node {id}\nhint: it has {}", ids()))?;
+        let node = run.node(id).with_context(|| problem!("the run has no node {id}"; "it has {}", ids()))?;
         let (needed, lacks) = match reply {
             Reply::Retry { .. } => (NodeState::Paused, "is not paused"),
             _ => (NodeState::Blocked, "has no open question"),

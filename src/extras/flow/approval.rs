@@ -17,6 +17,7 @@ use super::{
     worktree::{Fingerprint, Observation, Worktree},
 };
 use crate::{
+    error::problem,
     model::Oid,
     repo::notes::{Notes, Subject},
     review::{
@@ -144,7 +145,9 @@ impl Preview {
             flow: self.revision.flow.clone(),
             revision: self.revision.number,
             hash: self.hash.clone(),
-            base: self.base.context("this repository has no commit to run from\nhint: make a first commit")?,
+            base: self
+                .base
+                .with_context(|| problem!("this repository has no commit to run from"; "make a first commit"))?,
             fingerprint: self.worktree.as_ref().map(|reused| reused.found.fingerprint),
         })
     }

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::{facts::Facts, journal, redact, state::Flow, worktree::Observation};
 use crate::{
+    error::problem,
     review::{Card, Workspace},
     secrets, text,
 };
@@ -30,9 +31,9 @@ pub fn read(workspace: &Workspace, name: &str, run: Option<usize>, attempt: Opti
         None => Context::of_flow(workspace, &flow),
         Some(number) => {
             let run = flow.runs.get(number.wrapping_sub(1));
-            let run = run.with_context(|| {
-                format!("flow {name} has no run {number}\nhint: it has {}", text::count(flow.runs.len(), "run"))
-            })?;
+            let run = run.with_context(
+                || problem!("flow {name} has no run {number}"; "it has {}", text::count(flow.runs.len(), "run")),
+            )?;
             Context::of_run(workspace, &flow, &Facts::of(&flow, run, attempt.unwrap_or(run.attempts.len()))?)
         }
     }

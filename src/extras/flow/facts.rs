@@ -12,7 +12,7 @@ use super::{
     state::{Flow, Run},
     worktree::Observation,
 };
-use crate::{model::Oid, text};
+use crate::{error::problem, model::Oid, text};
 
 #[derive(Serialize)]
 pub struct Facts<'a> {
@@ -40,10 +40,9 @@ pub struct Facts<'a> {
 impl<'a> Facts<'a> {
     pub fn of(flow: &'a Flow, run: &'a Run, number: usize) -> Result<Self> {
         let attempt = run.attempts.get(number.wrapping_sub(1)).with_context(|| {
-            format!(
-                "run {} has no attempt {number}\nhint: it has {}",
-                run.number,
-                text::count(run.attempts.len(), "attempt")
+            problem!(
+                "run {} has no attempt {number}", run.number;
+                "it has {}", text::count(run.attempts.len(), "attempt")
             )
         })?;
         let ending = attempt.ending.as_ref();

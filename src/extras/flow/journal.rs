@@ -19,6 +19,7 @@ use super::{
     state::Flow,
 };
 use crate::{
+    error::problem,
     model::Entry,
     repo::Location,
     store::{
@@ -70,7 +71,7 @@ impl Journal {
     /// The journal of a flow that exists.
     pub fn open(location: &Location, name: &str) -> Result<Self> {
         let journal = Self::at(location, name)?;
-        ensure!(journal.exists(), "there is no flow {name}\nhint: `git foreman flow status` lists them");
+        ensure!(journal.exists(), problem!("there is no flow {name}"; "`git foreman flow status` lists them"));
         Ok(journal)
     }
 
@@ -82,7 +83,10 @@ impl Journal {
             && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
         ensure!(
             is_plain && name.len() <= MAX_NAME,
-            "`{name}` cannot name a flow\nhint: use up to {MAX_NAME} letters, digits and hyphens, such as fix-docs"
+            problem!(
+                "`{name}` cannot name a flow";
+                "use up to {MAX_NAME} letters, digits and hyphens, such as fix-docs"
+            )
         );
         let path = dir(location).join(format!("{name}.jsonl"));
         let (flow, location) = (Flow { name, ..Flow::default() }, location.clone());

@@ -19,7 +19,7 @@ use super::{
     skills,
     turn::{Scratch, Turn},
 };
-use crate::{review::Workspace, secrets};
+use crate::{error, error::problem, review::Workspace, secrets};
 
 /// How long the lead may be silent while summarising. A summary delays the end of a run, and can be tried again.
 const SUMMARY_SILENCE: Duration = Duration::from_mins(10);
@@ -49,7 +49,7 @@ pub fn draft(
     request: &str,
     interrupt: &Interrupt,
 ) -> Result<Drafted> {
-    ensure!(!request.trim().is_empty(), "there is nothing to draft from\nhint: say what the flow should do");
+    ensure!(!request.trim().is_empty(), problem!("there is nothing to draft from"; "say what the flow should do"));
     let mut journal =
         name.map_or_else(|| unnamed(workspace, request), |name| Journal::at(&workspace.repo.location, name))?;
     let (known, latest) = (journal.flow.lead.as_ref().map(|lead| lead.cli), journal.flow.revisions.len());
@@ -84,7 +84,8 @@ pub(super) fn summarize(workspace: &Workspace, journal: &mut Journal, interrupt:
         ensure!(!reply.text.is_empty(), "the lead ended its turn without a word");
         Ok(reply)
     });
-    journal.append(summary.map_or_else(|error| Event::SummaryFailed { cause: format!("{error:#}") }, Event::Summarized))
+    journal
+        .append(summary.map_or_else(|error| Event::SummaryFailed { cause: error::describe(&error) }, Event::Summarized))
 }
 
 /// Runs one turn of the lead. It resumes the session that drafted the flow, if the agent still has that.

@@ -32,7 +32,7 @@ pub mod worktree;
 
 use std::fmt::{self, Display};
 
-use crate::review::actions::Refused;
+use crate::error::Problem;
 
 /// A source, its arguments or an answer failed its checks. Each line is ready to print.
 #[derive(Debug)]
@@ -47,5 +47,5 @@ impl Display for Rejected {
 impl std::error::Error for Rejected {}
 
 fn refusal(cause: impl Display, hint: impl Display) -> anyhow::Error {
-    Refused(format!("{cause}\nhint: {hint}")).into()
+    Problem::refusal(cause, hint).into()
 }

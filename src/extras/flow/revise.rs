@@ -17,7 +17,7 @@ use super::{
     state::Flow,
     templates,
 };
-use crate::{repo::resolved, review::Workspace, text};
+use crate::{error::problem, repo::resolved, review::Workspace, text};
 
 pub enum Source {
     /// A file of the repository, by its path from the root.
@@ -95,7 +95,7 @@ pub fn adopt(workspace: &Workspace, name: &str, file: &Path) -> Result<Revised> 
     if fs::read(&file).ok().as_deref() != Some(plan.source.as_bytes()) {
         file.parent().map(fs::create_dir_all).transpose()?;
         let written = fs::File::create_new(&file).and_then(|mut new| new.write_all(plan.source.as_bytes()));
-        written.with_context(|| format!("cannot create {path}\nhint: choose a path that is not taken"))?;
+        written.with_context(|| problem!("cannot create {path}"; "choose a path that is not taken"))?;
     }
     let changes = Changes { source: Some(Source::File { path, text: plan.source.clone() }), ..Changes::default() };
     revise(workspace, journal, Author::User, &changes)
@@ -206,7 +206,7 @@ impl Source {
             (Self::Template(id), _) => {
                 let known = || templates::ALL.iter().map(|template| template.id).collect::<Vec<_>>().join(", ");
                 let found = templates::find(id)
-                    .with_context(|| format!("there is no template {id}\nhint: there are {}", known()))?;
+                    .with_context(|| problem!("there is no template {id}"; "there are {}", known()))?;
                 let template = Pin { id: found.id.to_owned(), version: found.version, hash: found.hash() };
                 return Ok((Origin::Template { template }, found.source.to_owned()));
             }
@@ -246,7 +246,7 @@ impl Plan {
                 }
                 Some(id) => {
                     let ids: Vec<_> = self.calls.iter().map(|call| call.id.to_string()).collect();
-                    bail!("the source has no node {id}\nhint: it has {}", text::some_of(&ids));
+                    bail!(problem!("the source has no node {id}"; "it has {}", text::some_of(&ids)));
                 }
             }
         }

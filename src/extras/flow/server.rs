@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::driver::SERVER;
+use crate::error;
 
 /// A result is handed to the script, whose heap is small.
 const MAX_MESSAGE: u64 = 8 << 20;
@@ -65,7 +66,7 @@ fn respond(tools: &mut dyn Tools, message: &Value) -> Result<Option<Value>> {
             let arguments = params.get("arguments").filter(|given| !given.is_null()).cloned().unwrap_or(json!({}));
             let outcome = tools.call(params["name"].as_str().unwrap_or_default(), arguments);
             let failed = outcome.is_err();
-            let text = outcome.unwrap_or_else(|error| format!("{error:#}"));
+            let text = outcome.unwrap_or_else(|error| error::describe(&error));
             json!({"content": [{"type": "text", "text": text}], "isError": failed})
         }
         _ => return Ok(Some(failure(id, NO_SUCH_METHOD, &format!("there is no method {method}")))),

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use yaml_rust2::{Event, parser::Parser};
 
-use crate::{repo::slashed, text};
+use crate::{error::problem, repo::slashed, text};
 
 const MANIFEST: &str = "SKILL.md";
 const MAX_NAME: usize = 64;
@@ -36,7 +36,10 @@ pub fn library() -> Result<PathBuf> {
     let config = variable("XDG_CONFIG_HOME")
         .or_else(|| variable("APPDATA").filter(|_| cfg!(windows)))
         .or_else(|| Some(env::home_dir()?.join(".config")));
-    Ok(config.context("there is no home directory\nhint: set XDG_CONFIG_HOME")?.join("foreman").join("skills"))
+    Ok(config
+        .with_context(|| problem!("there is no home directory"; "set XDG_CONFIG_HOME"))?
+        .join("foreman")
+        .join("skills"))
 }
 
 /// Every skill, by name. One that is invalid is an error, as a session must not start without it unnoticed.
@@ -53,7 +56,7 @@ pub fn load() -> Result<Vec<Skill>> {
             Ok(skill)
         });
         let way_out = format!("repair it, or run `git foreman flow skills rm {}`", text::shell_word(&folder));
-        named.with_context(|| format!("the skill in {} is invalid\nhint: {way_out}", dir.display()))
+        named.with_context(|| problem!("the skill in {} is invalid", dir.display(); "{way_out}"))
     };
     let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     folders.iter().filter(|path| !path.is_file() && !is_hidden(path)).map(load_one).collect()
@@ -77,9 +80,7 @@ pub fn add(dir: &Path) -> Result<Skill> {
     if target.symlink_metadata().is_ok() {
         let name = &skill.name;
         return read(&target).ok().filter(|present| present.hash == skill.hash).with_context(|| {
-            format!(
-                "a different skill named {name} exists already\nhint: run `git foreman flow skills rm {name}` first"
-            )
+            problem!("a different skill named {name} exists already"; "run `git foreman flow skills rm {name}` first")
         });
     }
     let files = files(dir)?;
@@ -101,8 +102,7 @@ pub fn add(dir: &Path) -> Result<Skill> {
 /// Deletes a skill from the library, valid or not. Of a linked one, only the link goes.
 pub fn remove(name: &str) -> Result<()> {
     let found = entries(&library()?).unwrap_or_default().into_iter().find(|dir| dir.file_name() == Some(name.as_ref()));
-    let dir =
-        found.with_context(|| format!("there is no skill named {name:?}\nhint: see `git foreman flow skills`"))?;
+    let dir = found.with_context(|| problem!("there is no skill named {name:?}"; "see `git foreman flow skills`"))?;
     fs::remove_dir_all(&dir).with_context(|| format!("cannot remove {}", dir.display()))
 }
 

@@ -13,6 +13,7 @@ use super::{
     revision::Revision,
     worktree::{self, Observation, Worktree},
 };
+use crate::error::problem;
 
 #[derive(Debug, Clone, Default)]
 pub struct Flow {
@@ -109,9 +110,9 @@ impl Flow {
     }
 
     pub fn revision(&self, number: usize) -> Result<&Revision> {
-        self.revisions.get(number.wrapping_sub(1)).with_context(|| {
-            format!("flow {} has no revision {number}\nhint: its latest is {}", self.name, self.revisions.len())
-        })
+        self.revisions.get(number.wrapping_sub(1)).with_context(
+            || problem!("flow {} has no revision {number}", self.name; "its latest is {}", self.revisions.len()),
+        )
     }
 
     pub fn run(&self) -> Option<&Run> {

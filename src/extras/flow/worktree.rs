@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    error::problem,
     model::Oid,
     repo::{Location, Repo, resolved},
 };
@@ -37,11 +38,11 @@ pub(super) fn open(root: &Path) -> Result<Repo> {
     Repo::open(location.with_context(|| {
         let path = root.display();
         if !root.join(".git").is_file() {
-            return format!("the work tree at {path} is gone");
+            return problem!("the work tree at {path} is gone"; "put it back, or start a new flow");
         }
-        format!(
-            "the worktree at {path} has lost its link to this repository, which may have been moved\n\
-            hint: run `git worktree repair` here; its files are intact"
+        problem!(
+            "the worktree at {path} has lost its link to this repository, which may have been moved";
+            "run `git worktree repair` here; its files are intact"
         )
     })?)
 }
@@ -89,8 +90,10 @@ impl Worktree {
         let path = resolved(&data_dir()?.join("foreman/worktrees").join(name));
         ensure!(
             !path.starts_with(&location.root) && !path.starts_with(&location.common_dir),
-            "the worktree would lie inside the repository, at {}\nhint: set XDG_DATA_HOME to a folder outside it",
-            path.display()
+            problem!(
+                "the worktree would lie inside the repository, at {}", path.display();
+                "set XDG_DATA_HOME to a folder outside it"
+            )
         );
         let add =
             location.git().args(["worktree", "add", "--quiet", "--detach"]).args([&path]).args([base.to_string()]);
@@ -109,5 +112,5 @@ fn data_dir() -> Result<PathBuf> {
     let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|dir| dir.is_absolute());
     let chosen = variable("XDG_DATA_HOME").or_else(|| variable("LOCALAPPDATA").filter(|_| cfg!(windows)));
     let default = || Some(std::env::home_dir()?.join(".local/share"));
-    chosen.or_else(default).context("there is no home directory\nhint: set XDG_DATA_HOME")
+    chosen.or_else(default).with_context(|| problem!("there is no home directory"; "set XDG_DATA_HOME"))
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::{notice::Notice, pull::Pull, variable};
-use crate::{gate::range::Range, model::Oid, repo::Repo, review::markdown::inert, text};
+use crate::{error::problem, gate::range::Range, model::Oid, repo::Repo, review::markdown::inert, text};
 
 /// The runner shows ten annotations of each kind for a step.
 const MAX_ANNOTATIONS: usize = 30;
@@ -75,13 +75,14 @@ impl Event {
             let base = Base::Branch(group.base_ref.trim_start_matches("refs/heads/").to_owned());
             return Ok(Proposal { base, head: group.head_sha.parse()?, branch: None });
         }
-        let unknown = "this event names no change to judge\nhint: run the job on pull_request, merge_group or push";
-        let before: Oid = self.before.as_ref().context(unknown)?.parse()?;
-        let main_line = self.repository.as_ref().and_then(|repo| repo.default_branch.clone()).context(unknown)?;
+        let unknown =
+            || problem!("this event names no change to judge"; "run the job on pull_request, merge_group or push");
+        let before: Oid = self.before.as_ref().with_context(unknown)?.parse()?;
+        let main_line = self.repository.as_ref().and_then(|repo| repo.default_branch.clone()).with_context(unknown)?;
         let branch = variable("GITHUB_REF").and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned()));
         let onto_main_line = branch.as_ref() == Some(&main_line) && !before.0.is_null();
         let base = if onto_main_line { Base::Commit(before) } else { Base::Branch(main_line) };
-        Ok(Proposal { base, head: variable("GITHUB_SHA").context(unknown)?.parse()?, branch })
+        Ok(Proposal { base, head: variable("GITHUB_SHA").with_context(unknown)?.parse()?, branch })
     }
 }
 
@@ -105,7 +106,9 @@ impl Proposal {
             .args(repo.location.common_dir.join("shallow").exists().then_some("--unshallow"))
             .args(["origin", &source, &self.head.to_string()])
             .bytes()
-            .context("cannot fetch the change and its base\nhint: give the job the permission `contents: read`")?;
+            .with_context(
+                || problem!("cannot fetch the change and its base"; "give the job the permission `contents: read`"),
+            )?;
         let mut range = Range::named(repo, &format!("{base}..{}", self.head))?;
         range.spelled = format!("{shown}..{}", self.head.short());
         range.branches.extend(self.branch.clone());

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tokio::runtime::{self, Runtime};
 
 use super::project::Project;
-use crate::text;
+use crate::{error::Problem, text};
 
 pub const ATTEMPTS: u32 = 3;
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -53,19 +53,26 @@ pub enum Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Denied { status, message } => write!(
-                f,
-                "GitHub answered {status}: {message}\nhint: check the repository's name, and that the token may write to its pull requests"
-            ),
-            Self::RateLimited { pause } => {
-                write!(f, "GitHub's rate limit is used up\nhint: try again in {} min", pause.as_secs().div_ceil(60))
+            Self::Denied { status, message } | Self::Rejected { status, message } => {
+                write!(f, "GitHub answered {status}: {message}")
             }
-            Self::Unsure(cause) => write!(f, "{cause}\nhint: try again later"),
-            Self::Rejected { status: 401, message } => {
-                write!(f, "GitHub answered 401: {message}\nhint: renew the token, as with `gh auth login`")
-            }
-            Self::Rejected { status, message } => write!(f, "GitHub answered {status}: {message}"),
+            Self::RateLimited { .. } => f.write_str("GitHub's rate limit is used up"),
+            Self::Unsure(cause) => f.write_str(cause),
         }
+    }
+}
+
+impl Failure {
+    fn with_hint(self) -> anyhow::Error {
+        let hint = match &self {
+            Self::Denied { .. } => "check the repository's name, and that the token may write to its pull requests",
+            Self::RateLimited { pause } => &format!("try again in {} min", pause.as_secs().div_ceil(60)),
+            Self::Unsure(_) => "try again later",
+            Self::Rejected { status: 401, .. } => "renew the token, as with `gh auth login`",
+            Self::Rejected { .. } => return self.into(),
+        };
+        let problem = Problem::new("a request failed", hint);
+        anyhow::Error::new(self).context(problem)
     }
 }
 
@@ -124,7 +131,7 @@ impl Api {
     /// The person whose token it is; `None` for an app's.
     pub fn user(&self) -> Result<Option<String>> {
         match self.send(Request::Get, &format!("{}/user", self.root)) {
-            Err(Failure::Denied { .. }) => Ok(None),
+            Err(error) if is_denied(&error) => Ok(None),
             reply => Ok(parse::<Value>(&reply?)?["login"].as_str().map(str::to_owned)),
         }
     }
@@ -140,7 +147,11 @@ impl Api {
         format!("{}/repos/{}/{}/{path}", self.root, self.project.owner, self.project.name)
     }
 
-    fn send(&self, request: Request, route: &str) -> Result<Reply, Failure> {
+    fn send(&self, request: Request, route: &str) -> Result<Reply> {
+        self.send_with_retries(request, route).map_err(Failure::with_hint)
+    }
+
+    fn send_with_retries(&self, request: Request, route: &str) -> Result<Reply, Failure> {
         let mut attempt = 1;
         loop {
             let exchange = async { tokio::time::timeout(TIMEOUT, exchange(&self.client, request, route)).await };

@@ -7,11 +7,14 @@ use serde_json::{Value, json};
 
 use super::{notice::Notice, scan::Scan};
 use crate::{
+    error,
+    extras::open_workspace,
     gate::{Gate, Refusal, Ruling, range::Range},
     model::{Finding, Level, Rule},
     repo::Repo,
-    review::{Card, Workspace, index::Index, scrub::without_absolute_paths},
+    review::{Card, scrub::without_absolute_paths},
     secrets,
+    service::Service,
     store::{config::POLICY, team},
     text,
 };
@@ -41,9 +44,8 @@ impl Outcome {
             }
             return Ok(Self::Scanned(scan));
         }
-        let workspace = Workspace::open(repo.location.clone())?;
-        let index = Index::refresh(&workspace)?;
-        Self::gated(&Gate::new(&workspace, &index, level)?.as_in_ci(), Some(range), &BTreeSet::new())
+        let service = Service::update(open_workspace(repo.location.clone())?)?;
+        Self::gated(&service.gate(level)?.as_in_ci(), Some(range), &BTreeSet::new())
     }
 
     /// The ruling on a range, and on the sessions in `also` whether or not their work is in it.
@@ -63,7 +65,7 @@ impl Outcome {
     }
 
     pub fn broken(error: &anyhow::Error) -> Self {
-        Self::Broken { cause: without_absolute_paths(&secrets::mask(&format!("{error:#}")), &[]) }
+        Self::Broken { cause: without_absolute_paths(&secrets::mask(&error::describe(error)), &[]) }
     }
 
     pub fn passes(&self) -> bool {

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use super::variable;
-use crate::{repo::Repo, store::preferences::is_loopback, text};
+use crate::{error::problem, repo::Repo, store::preferences::is_loopback, text};
 
 const PUBLIC_HOST: &str = "github.com";
 const TOKENS: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
@@ -29,7 +29,7 @@ impl Project {
         ] {
             if let Some(given) = variable(name) {
                 let found = Self::named(&given, host.as_deref().unwrap_or(PUBLIC_HOST));
-                return found.with_context(|| format!("{name} is not a repository\nhint: set it to [HOST/]OWNER/REPO"));
+                return found.with_context(|| problem!("{name} is not a repository"; "set it to [HOST/]OWNER/REPO"));
             }
         }
         let wanted = host(&["GH_HOST"]);
@@ -41,7 +41,9 @@ impl Project {
         let (remote, project) = remotes
             .into_iter()
             .min_by_key(|(remote, project)| (chosen(remote).is_none(), !project.is_hosted(), rank(remote)))
-            .context("no remote of this repository is on GitHub\nhint: set GH_REPO=OWNER/REPO, or use --print")?;
+            .with_context(
+                || problem!("no remote of this repository is on GitHub"; "set GH_REPO=OWNER/REPO, or use --print"),
+            )?;
         Ok(chosen(&remote).and_then(|name| Self::named(&name, &project.host)).unwrap_or(project))
     }
 
@@ -82,7 +84,7 @@ impl Project {
         let api = own.clone().unwrap_or(usual);
         ensure!(
             api.starts_with("https://") || is_local(&api),
-            "GITHUB_API_URL would carry the token unencrypted\nhint: use an https:// address"
+            problem!("GITHUB_API_URL would carry the token unencrypted"; "use an https:// address")
         );
         // Any server can be a remote, so an enterprise token goes only to one that the environment names.
         let named = own.is_some()
@@ -99,9 +101,7 @@ impl Project {
         let token = names.into_iter().find_map(variable).or_else(|| stored_token(host)).with_context(|| {
             let set =
                 if self.is_hosted() { TOKENS[0].to_owned() } else { format!("GH_HOST and {}", ENTERPRISE_TOKENS[0]) };
-            format!(
-                "there is no token for {host}\nhint: run `gh auth login --hostname {host}`, set {set}, or use --print"
-            )
+            problem!("there is no token for {host}"; "run `gh auth login --hostname {host}`, set {set}, or use --print")
         })?;
         ensure!(
             token.bytes().all(|byte| byte.is_ascii_graphic()),

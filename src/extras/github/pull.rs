@@ -9,7 +9,7 @@ use super::{
     project::{self, Project},
     url_encoded, variable,
 };
-use crate::{gate::range::Range, repo::Repo, text};
+use crate::{error::problem, gate::range::Range, repo::Repo, text};
 
 #[derive(Deserialize)]
 pub struct Pull {
@@ -46,7 +46,8 @@ impl Pull {
             let pull = api.call(Request::Get, &format!("pulls/{number}"));
             return pull.with_context(|| format!("cannot read pull request #{number}"));
         }
-        let name = branch.as_ref().context("HEAD is on no branch\nhint: name the pull request with --pr N")?;
+        let name =
+            branch.as_ref().with_context(|| problem!("HEAD is on no branch"; "name the pull request with --pr N"))?;
         let pushed_to =
             setting("pushRemote").or_else(|| repo.setting("remote.pushDefault")).or_else(|| setting("remote"));
         let mut remotes = project::remotes(repo)?;
@@ -62,7 +63,7 @@ impl Pull {
                 return Ok(pull);
             }
         }
-        anyhow::bail!("{name} has no open pull request\nhint: open one, name it with --pr N, or use --print")
+        anyhow::bail!(problem!("{name} has no open pull request"; "open one, name it with --pr N, or use --print"))
     }
 
     /// The repository under its present name: GitHub redirects reads from an old one, but writes need the new.
@@ -80,7 +81,7 @@ impl Pull {
         let remote = remotes.iter().find(|(_, other)| other == project).map_or("origin", |(remote, _)| remote);
         let missing = |what: &str, source: &str| {
             let (remote, source) = (text::shell_word(remote), text::shell_word(source));
-            format!("this clone lacks the {what} of #{}\nhint: git fetch {remote} {source}", self.number)
+            problem!("this clone lacks the {what} of #{}", self.number; "git fetch {remote} {source}")
         };
         let head = repo.commit(&self.head.sha).ok();
         let head = head.with_context(|| missing("head", &format!("refs/pull/{}/head", self.number)))?;

@@ -5,11 +5,12 @@ use serde::Serialize;
 
 use super::variable;
 use crate::{
+    error::problem,
     gate::{level_under, range::Range},
     judge::scan::{Stage, scan},
     model::{Change, Finding, Level, Oid},
     repo::{Location, Repo},
-    review::seal::allowlist_at,
+    review::assess::allowlist_at,
     store::{config::Config, home::Home, team::Team},
     text,
 };
@@ -82,7 +83,10 @@ fn merge_base(repo: &Repo, range: &Range) -> Result<Option<Oid>> {
     let Some(base) = range.base else { return Ok(None) };
     let found = repo.location.git().args(["merge-base", &base.to_string(), &range.tip.to_string()]).text();
     let has_root = range.commits.iter().any(|commit| commit.parents.is_empty());
-    ensure!(found.is_ok() || has_root, "this clone lacks where {} began\nhint: git fetch --unshallow", range.spelled);
+    ensure!(
+        found.is_ok() || has_root,
+        problem!("this clone lacks where {} began", range.spelled; "git fetch --unshallow")
+    );
     found.ok().map(|id| id.parse()).transpose()
 }
 
@@ -108,12 +112,14 @@ pub fn default_base(repo: &Repo) -> Result<String> {
     let tracking = repo.location.git().args(tracking).text()?;
     let is_shallow = repo.location.common_dir.join("shallow").exists();
     let remote = tracking.split_once('/').map_or("origin", |(remote, _)| remote);
+    let (name, refspec) = (text::shell_word(remote), format!("+refs/heads/*:refs/remotes/{remote}/*"));
+    let (refspec, deepen) = (text::shell_word(&refspec), if is_shallow { " --unshallow" } else { "" });
     ensure!(
         tracking.is_empty() && !is_shallow,
-        "this clone has no main branch to compare with\nhint: git fetch{} {name} {} && git remote set-head {name} --auto",
-        if is_shallow { " --unshallow" } else { "" },
-        text::shell_word(&format!("+refs/heads/*:refs/remotes/{remote}/*")),
-        name = text::shell_word(remote),
+        problem!(
+            "this clone has no main branch to compare with";
+            "git fetch{deepen} {name} {refspec} && git remote set-head {name} --auto"
+        )
     );
     Ok("HEAD".to_owned())
 }

@@ -21,7 +21,8 @@ use self::repo_cache::RepoCache;
 use crate::{
     model::{Level, ReviewState},
     repo::Location,
-    review::{Workspace, actions::require_no_intruder, index::Index},
+    review::{Workspace, index::Index},
+    service::Service,
     store::{home::Home, repositories},
     text,
 };
@@ -91,15 +92,13 @@ impl Inbox {
     }
 
     /// Does what only a person may do in a repository, and then shows its effect.
-    fn act<T>(&self, repo: &str, action: impl FnOnce(&Workspace, &Index) -> Result<T>) -> Result<T> {
+    fn act<T>(&self, repo: &str, action: impl FnOnce(&mut Service) -> Result<T>) -> Result<T> {
         let repository = self.repository(repo)?;
+        let mut service = repository.service()?;
+        service.require_no_tampering()?;
+        let done = action(&mut service);
+        drop(service);
         repository.refresh(&self.home);
-        let (workspace, index) = (self.workspace(repo)?, repository.index()?);
-        require_no_intruder(&workspace, &index)?;
-        let done = action(&workspace, &index);
-        drop(index);
-        repository.refresh(&self.home);
-        repository.index().and_then(|index| crate::gate::annotate::refresh(&workspace, &index)).ok();
         done
     }
 

@@ -14,8 +14,9 @@ use crate::{
     extras::alert::Alert,
     model::{Level, ReviewState},
     review::{
+        CardSummary,
         autopilot::{self, Pass},
-        index::{CardSummary, Index},
+        index::Index,
     },
     store::preferences::Preferences,
 };
@@ -98,7 +99,7 @@ impl Poller {
         // A long backlog is worked off in parts, so that alerts do not wait for it.
         let began = Instant::now();
         for row in open.into_iter().take_while(|_| began.elapsed() < SWEEP) {
-            let pass = workspace.autopilot(&row.session, Timestamp::now()).inspect_err(self.complain);
+            let pass = autopilot::consider(&workspace, &row.session, Timestamp::now()).inspect_err(self.complain);
             if pass.unwrap_or(Pass::LeftToAPerson) == Pass::LeftToAPerson {
                 self.left.insert(id(row), row.updated);
             }

@@ -13,7 +13,7 @@ use axum::{
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::Inbox;
-use crate::{secrets, text};
+use crate::{error, secrets, text};
 
 pub type Routes = axum::Router<Arc<Inbox>>;
 
@@ -60,8 +60,7 @@ async fn blocking<T: IntoResponse + Send + 'static>(work: impl FnOnce() -> Resul
 
 /// The cause of an error, and on further lines the ways forward.
 pub fn explain(error: &anyhow::Error) -> String {
-    let (cause, hints) = text::explain(error);
-    [cause].into_iter().chain(hints).collect::<Vec<_>>().join("\n").shown()
+    [&*error::cause(error)].into_iter().chain(error::hint(error)).collect::<Vec<_>>().join("\n").shown()
 }
 
 /// How templates show text from agents and users, which they also escape.

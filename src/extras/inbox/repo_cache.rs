@@ -9,10 +9,12 @@ use anyhow::{Result, anyhow};
 
 use super::lock;
 use crate::{
+    error,
+    extras::open_workspace,
     repo::Location,
-    review::{Workspace, index::Index},
+    review::index::Index,
+    service::Service,
     store::{config::Config, home::Home, journal, records},
-    team,
 };
 
 /// How often a turn in progress is read again. Reading seals it, so doing that at every step would bloat the notes.
@@ -55,15 +57,15 @@ impl RepoCache {
         }
     }
 
+    /// The review service on a store that has just been brought up to date.
+    pub fn service(&self) -> Result<Service> {
+        Ok(Service::update_with_packs(open_workspace(self.location.clone())?)?.0)
+    }
+
     pub fn refresh(&self, home: &Home) {
         let mut last = lock(&self.last);
         let stamps = self.stamps(home);
-        let read = || {
-            let workspace = Workspace::open(self.location.clone())?;
-            team::import::refresh(&workspace)?;
-            Index::refresh(&workspace)
-        };
-        let index = read().map(Arc::new).map_err(|error| format!("{error:#}"));
+        let index = self.service().map(|service| service.index).map_err(|error| error::describe(&error));
         let mut shown = lock(&self.shown);
         let moved = last.as_ref().is_none_or(|last| last.0 != stamps) || index.is_ok() != shown.0.is_ok();
         *shown = (index, shown.1 + u64::from(moved));

@@ -22,7 +22,10 @@ use super::{
     poller::Poller,
     verdicts, views,
 };
-use crate::store::{home::Home, preferences::Preferences};
+use crate::{
+    error::problem,
+    store::{home::Home, preferences::Preferences},
+};
 
 const MAX_REQUEST: usize = 8 << 20;
 
@@ -66,9 +69,9 @@ impl Server {
             Err(error) if error.kind() == io::ErrorKind::AddrInUse && port.is_none() => bind(0),
             bound => bound,
         };
-        let listener = listener.with_context(|| {
-            format!("cannot listen on port {}\nhint: choose another with --port", port.unwrap_or(usual))
-        })?;
+        let listener = listener.with_context(
+            || problem!("cannot listen on port {}", port.unwrap_or(usual); "choose another with --port"),
+        )?;
         let (inbox, auth) = (Arc::new(Inbox::open()?), Arc::new(Auth::new(listener.local_addr()?.port())?));
         Poller::start(inbox.clone(), complain);
         Ok(Self { inbox, auth, listener })

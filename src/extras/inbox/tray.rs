@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 pub use icon::run;
 
 use super::Counts;
-use crate::{store::home::Home, text};
+use crate::{error::problem, store::home::Home, text};
 
 /// Both programs take the time between runs from a plugin's name.
 const PLUGIN: &str = "git-foreman.10s.sh";
@@ -50,10 +50,7 @@ pub fn install_plugin(dir: &Path, home: &Home) -> Result<PathBuf> {
         format!("#!/bin/sh\nFOREMAN_HOME={} exec {} tray --xbar\n", word(&home.dir), word(&std::env::current_exe()?));
     let file = dir.join(PLUGIN);
     fs::write(&file, script).with_context(|| {
-        format!(
-            "cannot write {}\nhint: install xbar, or name SwiftBar's folder of plugins with --plugin",
-            file.display()
-        )
+        problem!("cannot write {}", file.display(); "install xbar, or name SwiftBar's folder of plugins with --plugin")
     })?;
     #[cfg(unix)]
     fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;

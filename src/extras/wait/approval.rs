@@ -8,10 +8,13 @@ use super::{
     Slot, Wait,
     entry::{Approval, Event},
 };
-use crate::store::{
-    home::Home,
-    keys::{Role, Signer, Trust},
-    ssh::Signature,
+use crate::{
+    error::problem,
+    store::{
+        home::Home,
+        keys::{Role, Signer, Trust},
+        ssh::Signature,
+    },
 };
 
 const NAMESPACE: &str = "foreman-await";
@@ -40,12 +43,17 @@ impl Wait {
     /// Fails, with the cause, where an approval would let nothing run.
     pub fn approvable(&self) -> Result<()> {
         let name = &self.name;
-        ensure!(self.done.is_none(), "wait `{name}` is done: {}\nhint: begin a new one", self.explanation());
-        ensure!(self.contract().action.is_some(), "wait `{name}` has no action to approve\nhint: it only reports");
+        ensure!(self.done.is_none(), problem!("wait `{name}` is done: {}", self.explanation(); "begin a new one"));
+        ensure!(
+            self.contract().action.is_some(),
+            problem!("wait `{name}` has no action to approve"; "it only reports")
+        );
         ensure!(
             self.held.is_none() || !self.unsettled,
-            "wait `{name}` is held because {}\nhint: finish the action yourself and resume the wait, or stop it",
-            self.explanation()
+            problem!(
+                "wait `{name}` is held because {}", self.explanation();
+                "finish the action yourself and resume the wait, or stop it"
+            )
         );
         Ok(())
     }
@@ -59,7 +67,7 @@ pub fn approve(slot: &Slot, seen: &Wait, home: &Home, reviewer: String) -> Resul
     let signature = Signer::load(home, Role::Reviewer)?.sign(NAMESPACE, statement.as_bytes())?.to_base64();
     slot.append(|wait| {
         let same = wait.filter(|wait| wait.start.id == seen.start.id);
-        same.context("that wait was replaced meanwhile\nhint: look at the new one")?.approvable()?;
+        same.with_context(|| problem!("that wait was replaced meanwhile"; "look at the new one"))?.approvable()?;
         Ok(Some(Event::Approved(Approval { statement, signature })))
     })
 }

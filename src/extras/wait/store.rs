@@ -17,6 +17,7 @@ use jiff::Timestamp;
 use super::{Contract, Reason, Status, Wait, entry::Event};
 use crate::{
     cache,
+    error::problem,
     judge::tampering::SPOOL,
     repo::{Location, Repo},
     store::{
@@ -85,8 +86,10 @@ impl WaitStore {
         let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
         ensure!(
             plain && name.len() <= MAX_NAME && name.starts_with(|c: char| c.is_ascii_alphanumeric()),
-            "`{}` cannot name a wait\nhint: use up to {MAX_NAME} letters, digits, dots, dashes and underscores",
-            text::clip(name, 80)
+            problem!(
+                "`{}` cannot name a wait", text::clip(name, 80);
+                "use up to {MAX_NAME} letters, digits, dots, dashes and underscores"
+            )
         );
         Ok(Slot { store: self, name: name.to_owned() })
     }
@@ -117,8 +120,8 @@ impl WaitStore {
         let open: Vec<&str> = waits.iter().filter(|wait| wait.done.is_none()).map(|wait| wait.name.as_str()).collect();
         match open[..] {
             [only] => self.slot(only),
-            [] => bail!("no wait is unfinished here\nhint: `git foreman await status` lists the finished ones"),
-            _ => bail!("several waits are unfinished: {}\nhint: name one", text::some_of(&open)),
+            [] => bail!(problem!("no wait is unfinished here"; "`git foreman await status` lists the finished ones")),
+            _ => bail!(problem!("several waits are unfinished: {}", text::some_of(&open); "name one")),
         }
     }
 
@@ -132,9 +135,9 @@ impl WaitStore {
     fn spool(&self) -> Result<&Path> {
         let usable =
             |spool: &&PathBuf| store::create_private_dir(spool).is_ok() && is_ours(spool) && is_writable(spool);
-        self.spools.iter().find(usable).map(PathBuf::as_path).with_context(|| {
-            format!("cannot write to {} or a temporary directory\nhint: set TMPDIR", self.private.display())
-        })
+        self.spools.iter().find(usable).map(PathBuf::as_path).with_context(
+            || problem!("cannot write to {} or a temporary directory", self.private.display(); "set TMPDIR"),
+        )
     }
 
     /// The repository, with a store for snapshots that this process can write to.
@@ -175,7 +178,7 @@ impl Slot<'_> {
     }
 
     pub fn wait(&self) -> Result<Wait> {
-        let unknown = || format!("no wait is named `{}`\nhint: `git foreman await status` lists them", self.name);
+        let unknown = || problem!("no wait is named `{}`", self.name; "`git foreman await status` lists them");
         self.read()?.with_context(unknown)
     }
 
@@ -237,11 +240,10 @@ impl Slot<'_> {
             // A file that is read-only to us can still be locked.
             let Ok(file) = File::create(&path).or_else(|_| File::open(&path)) else { continue };
             match file.try_lock() {
-                Err(TryLockError::WouldBlock) => bail!(
-                    "another process holds the lock of wait `{0}`, and is running it\n\
-                     hint: leave it to that one, or end it: git foreman await stop {0}",
-                    self.name
-                ),
+                Err(TryLockError::WouldBlock) => bail!(problem!(
+                    "another process holds the lock of wait `{}`, and is running it", self.name;
+                    "leave it to that one, or end it: git foreman await stop {}", self.name
+                )),
                 locked => locked.with_context(|| format!("cannot lock {}", path.display()))?,
             }
             locks.push(file);
@@ -264,10 +266,9 @@ impl Slot<'_> {
         let kept = kept.filter_map(|bytes| serde_json::from_slice::<Contract>(&bytes).ok());
         let fits = |given: &Contract| given.digest() == wait.start.given && given.masked() == *wait.contract();
         [wait.contract().clone()].into_iter().chain(kept).find(fits).with_context(|| {
-            format!(
-                "the contract of wait `{}` held a secret, which its journal does not keep\n\
-                 hint: repeat the command that began it",
-                self.name
+            problem!(
+                "the contract of wait `{}` held a secret, which its journal does not keep", self.name;
+                "repeat the command that began it"
             )
         })
     }

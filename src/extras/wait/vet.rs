@@ -9,6 +9,7 @@ use super::{Contract, Probe};
 use crate::{
     agents::Call,
     capture::{Recorder, alias},
+    error::problem,
     install::pre_push,
     judge::{
         self, checks,
@@ -53,11 +54,13 @@ impl Vet<'_> {
         for line in check.into_iter().chain(contract.action.iter().flat_map(|action| [&action.then, &action.verify])) {
             let (script, keys) = self.parse(line);
             if self.skips_gate(line)? {
-                bail!("a wait cannot make a push that would skip the pre-push gate\nhint: let git run its hooks");
+                bail!(problem!("a wait cannot make a push that would skip the pre-push gate"; "let git run its hooks"));
             }
             let mut found = tampering::assess(&script, &keys).into_iter();
             if let Some(found) = found.find(|found| by_agent && found.level == Level::Critical) {
-                bail!("an agent's wait cannot hold a command that {}\nhint: ask the user to do that", found.detail);
+                bail!(
+                    problem!("an agent's wait cannot hold a command that {}", found.detail; "ask the user to do that")
+                );
             }
         }
         Ok(())

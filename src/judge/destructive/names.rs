@@ -1,7 +1,7 @@
 //! What a name suggests: build output, source, irreplaceable data or a scratch resource.
 
 pub(crate) use crate::shell::below;
-pub(crate) use crate::words::any_case::{fits, fits_any};
+use crate::words::any_case::{fits, fits_any};
 use crate::words::entries;
 
 /// Directories that a build or an install makes again.

@@ -74,7 +74,7 @@ pub fn touches_tests(change: &Changed) -> bool {
             read(before).is_altered_in(&read(after), is_test)
         }
         // Fixtures and snapshots hold the expected values.
-        _ if is_test && !paths::is_prose(change.path) && !paths::is_byproduct(change.path) => {
+        _ if is_test && paths::affects_checks(change.path) => {
             let kept: HashSet<&str> = after.lines().map(str::trim).chain([""]).collect();
             before.lines().any(|line| !kept.contains(line.trim()))
         }

@@ -15,7 +15,7 @@ use crate::{
         skills,
         templates::{self, Template},
     },
-    review::actions::require_person,
+    service::person::require_person,
 };
 
 #[derive(clap::Args)]

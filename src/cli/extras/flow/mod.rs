@@ -18,13 +18,12 @@ use crate::{
         Answer,
         output::{self, Output},
     },
+    error::is_refusal,
     extras::flow::{Rejected, run::Interrupt, script::Unfit},
     process::supervise,
     repo::Location,
-    review::{
-        Workspace,
-        actions::{Refused, require_person},
-    },
+    review::Workspace,
+    service::person::require_person,
 };
 
 pub const AFTER_HELP: &str = "Exit status: 0 completed, 1 check errors, failed, interrupted or stopped, 2 usage, 3 refused, \
@@ -90,7 +89,7 @@ impl Command {
                 return Ok(Answer::No);
             }
             let answer = match &error {
-                error if error.is::<Refused>() => Answer::Halted,
+                error if is_refusal(&error) => Answer::Halted,
                 error if error.is::<Unfit>() => Answer::No,
                 _ => Answer::Broken,
             };

@@ -6,14 +6,14 @@ use serde_json::json;
 use super::{field, workspace};
 use crate::{
     cli::{
-        Answer, Here, diff,
+        Answer, diff, here_for_reviewer,
         output::{self, BOLD, DIM, Output, line},
     },
+    error::Problem,
     extras::flow::{
         approval::{self, Preview},
         journal,
     },
-    review::actions::Refused,
 };
 
 #[derive(clap::Args)]
@@ -49,13 +49,14 @@ impl Show {
 
 impl Approve {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let workspace = Here::for_reviewer("flow approve")?.workspace;
+        let workspace = &here_for_reviewer("flow approve")?.workspace;
         let preview = Preview::for_approval(&workspace, &self.flow)?;
         let (name, latest) = (&preview.revision.flow, preview.revision.number);
         if self.rev.is_some_and(|number| number != latest) {
-            let refusal =
-                format!("the latest revision of {name} is {latest}\nhint: see it with `git foreman flow show {name}`");
-            return Err(Refused(refusal).into());
+            anyhow::bail!(Problem::refusal(
+                format!("the latest revision of {name} is {latest}"),
+                format!("see it with `git foreman flow show {name}`")
+            ));
         }
         // The revision must be on the screen before the key asks for its passphrase.
         if !out.json {

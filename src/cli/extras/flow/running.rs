@@ -12,6 +12,7 @@ use crate::{
         Answer,
         output::{self, Output},
     },
+    error::problem,
     extras::flow::{
         answers,
         cleanup::Cleanup,
@@ -155,8 +156,9 @@ impl Reply {
         let workspace = own_workspace("answer")?;
         let (reply, done) = match self.answer {
             Some(typed) => {
-                let answer = parse_json(&typed)
-                    .context("cannot read the answer\nhint: text goes in double quotes, as in '\"yes\"'")?;
+                let answer = parse_json(&typed).with_context(
+                    || problem!("cannot read the answer"; "text goes in double quotes, as in '\"yes\"'"),
+                )?;
                 (answers::Reply::Answer { answer, note: self.note }, "answered")
             }
             None if self.dismiss => (answers::Reply::Dismiss, "dismissed"),

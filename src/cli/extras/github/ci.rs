@@ -10,6 +10,8 @@ use crate::{
         Answer,
         output::{Output, note},
     },
+    error,
+    error::problem,
     extras::github::{
         actions::{self, Event},
         api::{self, Api},
@@ -47,12 +49,13 @@ pub struct Ci {
 impl Ci {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let location = Location::find(&std::env::current_dir()?)
-            .context("this is not a git work tree\nhint: check the repository out in an earlier step")?;
+            .with_context(|| problem!("this is not a git work tree"; "check the repository out in an earlier step"))?;
         let repo = Repo::open(location)?;
         let (range, head, pull) = match &self.range {
             Some(spec) => (self.named(&repo, spec), None, None),
             None => {
-                let event = Event::read()?.context("this is not a job of GitHub Actions\nhint: give --range A..B")?;
+                let event = Event::read()?
+                    .with_context(|| problem!("this is not a job of GitHub Actions"; "give --range A..B"))?;
                 let proposal = event.proposal()?;
                 (proposal.fetch(&repo), Some(proposal.head), event.pull_number().filter(|_| !self.no_comment))
             }
@@ -77,7 +80,7 @@ impl Ci {
 
     fn named(&self, repo: &Repo, spec: &str) -> Result<Range> {
         let mut range = Range::named(repo, spec)?;
-        anyhow::ensure!(range.base.is_some(), "`{spec}` names no base\nhint: give --range TARGET..HEAD");
+        anyhow::ensure!(range.base.is_some(), problem!("`{spec}` names no base"; "give --range TARGET..HEAD"));
         range.branches.extend(self.branch.clone());
         Ok(range)
     }
@@ -92,7 +95,7 @@ fn publish(repo: &Repo, head: Oid, pull: Option<u64>, outcome: &Outcome, markdow
 fn warn<T>(result: Result<T>) -> Option<T> {
     let explain = |error: &anyhow::Error| match api::is_denied(error) {
         true => note(format!("note: {error}, as the token may not (a fork's never may); see the job's summary")),
-        false => note(format!("warning: {}", inert(&format!("{error:#}").replace('\n', "; ")))),
+        false => note(format!("warning: {}", inert(&error::describe(error).replace('\n', "; ")))),
     };
     result.inspect_err(explain).ok()
 }

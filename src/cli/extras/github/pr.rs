@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::{
     cli::{
-        Answer, Here,
+        Answer, here,
         output::{self, Output},
     },
     extras::github::{
@@ -17,7 +17,8 @@ use crate::{
         pull::Pull,
         scan::default_base,
     },
-    gate::{Gate, range::Range},
+    gate::range::Range,
+    service::Service,
 };
 
 #[derive(clap::Args)]
@@ -35,15 +36,15 @@ pub struct Pr {
 
 impl Pr {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let here = Here::open()?;
-        if self.print { self.print(&here, out) } else { self.post(&here, out) }
+        let service = &*here()?;
+        if self.print { self.print(service, out) } else { self.post(service, out) }
     }
 
-    fn print(&self, here: &Here, out: &mut Output) -> Result<Answer> {
-        let repo = &here.workspace.repo;
+    fn print(&self, service: &Service, out: &mut Output) -> Result<Answer> {
+        let repo = &service.workspace.repo;
         let head = repo.reference("HEAD")?;
         let range = head.map(|_| Range::named(repo, &format!("{}..HEAD", default_base(repo)?))).transpose()?;
-        let outcome = self.judge(here, range.as_ref(), repo.location.branch().as_ref())?;
+        let outcome = self.judge(service, range.as_ref(), repo.location.branch().as_ref())?;
         let markdown = comment::body(&outcome, head);
         if out.json {
             let mut json = outcome.json();
@@ -54,14 +55,14 @@ impl Pr {
         Ok(Answer::Yes)
     }
 
-    fn post(&self, here: &Here, out: &mut Output) -> Result<Answer> {
-        let repo = &here.workspace.repo;
+    fn post(&self, service: &Service, out: &mut Output) -> Result<Answer> {
+        let repo = &service.workspace.repo;
         let mut api = Api::new(Project::find(repo)?)?;
         let pull = Pull::find(&api, repo, self.pr)?;
         let range = pull.range(repo, &api.project)?;
         api.project = pull.home(&api.project);
         // A merged pull request has no commits left in its range, so its sessions are found by branch.
-        let outcome = self.judge(here, Some(&range), range.commits.is_empty().then_some(&pull.head.branch))?;
+        let outcome = self.judge(service, Some(&range), range.commits.is_empty().then_some(&pull.head.branch))?;
         let markdown = comment::body(&outcome, Some(range.tip));
 
         let posted = post::comment(&api, pull.number, &markdown)?;
@@ -90,12 +91,12 @@ impl Pr {
     }
 
     /// With a `branch`, the sessions that ran on it count even if their work is not in the range.
-    fn judge(&self, here: &Here, range: Option<&Range>, branch: Option<&String>) -> Result<Outcome> {
-        let only = self.session.as_ref().map(|id| here.index.find(id)).transpose()?;
+    fn judge(&self, service: &Service, range: Option<&Range>, branch: Option<&String>) -> Result<Outcome> {
+        let only = self.session.as_ref().map(|id| service.index.find(id)).transpose()?;
         let on_branch =
-            here.index.rows().filter(|row| row.trusted && branch.is_some_and(|on| row.branches.contains(on)));
+            service.index.rows().filter(|row| row.trusted && branch.is_some_and(|on| row.branches.contains(on)));
         let also = on_branch.chain(only).map(|row| row.session.as_str()).collect();
-        let mut outcome = Outcome::gated(&Gate::new(&here.workspace, &here.index, None)?.as_in_ci(), range, &also)?;
+        let mut outcome = Outcome::gated(&service.gate(None)?.as_in_ci(), range, &also)?;
         if let (Outcome::Gated { cards, .. }, Some(only)) = (&mut outcome, only) {
             cards.retain(|card| card.assessment.session == only.session);
         }

@@ -4,13 +4,15 @@ use anyhow::{Result, bail};
 
 use crate::{
     cli::{
-        Answer, Here,
+        Answer, here_for_reviewer,
         output::{BOLD, GREEN, Output, RED, line},
     },
+    error::problem,
     extras::mcp::drift::{Baseline, Change},
-    model::{ReviewState, Rule, Verdict},
+    model::{ReviewState, Rule},
     repo::Location,
-    review::actions::require_person,
+    service::Service,
+    service::person::require_person,
     store::home::Home,
     text,
 };
@@ -36,14 +38,14 @@ impl Trust {
                 [] => "`git foreman wire` puts the proxy in front of your servers".to_owned(),
                 known => format!("the known servers are {}", known.join(", ")),
             };
-            bail!("no MCP server named `{server}` has listed its tools\nhint: {hint}");
+            bail!(problem!("no MCP server named `{server}` has listed its tools"; "{hint}"));
         };
         let mut changes = baseline.changes();
         if !self.dry_run && !changes.is_empty() {
-            let here = Location::here().is_ok().then(|| Here::for_reviewer("trust")).transpose()?;
+            let service = Location::here().is_ok().then(|| here_for_reviewer("trust")).transpose()?;
             let card;
             (changes, card) = Baseline::update(&home, server, |baseline| Ok((baseline.changes(), baseline.trust())))?;
-            here.zip(card).map(|(here, card)| approve(&here, &card)).transpose()?;
+            service.zip(card).map(|(service, card)| approve(service, &card)).transpose()?;
         }
         if out.json {
             return out.data(&serde_json::json!({"server": server, "accepted": !self.dry_run, "changes": changes}));
@@ -59,17 +61,11 @@ impl Trust {
 }
 
 /// Approves the card if it holds nothing but the drift that was just accepted.
-fn approve(here: &Here, session: &str) -> Result<()> {
-    let rows = here.index.rows().filter(|row| row.session == session && row.review == ReviewState::Pending);
-    let drafts = rows.filter(|row| row.rules == [Rule::McpToolDrift]).map(|row| {
-        here.workspace.draft(
-            Verdict::Approve,
-            &here.card(&row.session)?,
-            &here.index.records(&here.workspace, row)?,
-            None,
-        )
-    });
-    here.workspace.submit(drafts.collect::<Result<_>>()?).map(drop)
+fn approve(service: &mut Service, session: &str) -> Result<()> {
+    let rows = service.index.rows().filter(|row| row.session == session && row.review == ReviewState::Pending);
+    let drifted = rows.filter(|row| row.rules == [Rule::McpToolDrift]);
+    let shown = drifted.map(|row| Ok((&service.card(&row.session)?).into())).collect::<Result<Vec<_>>>()?;
+    service.approve(&shown, None).map(drop)
 }
 
 fn print(out: &mut Output, change: &Change) {

@@ -11,10 +11,11 @@ use crate::{
         Answer,
         output::{BOLD, DIM, GREEN, Output, YELLOW, complain, line, note},
     },
+    error::problem,
     extras::mcp::wire::{self, Direction, PROGRAM, Report, Scope, State},
     install::{Step, is_on_path},
     repo::Location,
-    review::actions::require_person,
+    service::person::require_person,
     store::home::Home,
 };
 
@@ -41,7 +42,10 @@ impl Wire {
             Direction::Unwire => require_person("unwire")?,
             Direction::Wire => ensure!(
                 is_on_path(PROGRAM),
-                "{PROGRAM} is not on your PATH, so agents could not start wired servers\nhint: add its folder to PATH"
+                problem!(
+                    "{PROGRAM} is not on your PATH, so agents could not start wired servers";
+                    "add its folder to PATH"
+                )
             ),
         }
         let (here, location) = (std::env::current_dir()?, Location::here().ok());
@@ -53,8 +57,9 @@ impl Wire {
         for report in &reports {
             if let Some(cause) = &report.error {
                 answer = Answer::Broken;
-                let hint = if cause.contains("\nhint: ") { "" } else { "\nhint: mend it, and run this again" };
-                complain(&anyhow::anyhow!("{} was left alone: {cause}{hint}", shown(&report.file)));
+                complain(
+                    &problem!("{} was left alone: {cause}", shown(&report.file); "mend it, and run this again").into(),
+                );
             }
         }
         if out.json {

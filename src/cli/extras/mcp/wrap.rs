@@ -10,6 +10,7 @@ use crate::{
         observe::exit_like,
         output::{Output, note},
     },
+    error::problem,
     extras::mcp::{
         receipt_writer::{Launch, ReceiptWriter},
         relay::{http, stdio},
@@ -37,7 +38,10 @@ impl Wrap {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         ensure!(
             journal::is_valid_id(&self.name),
-            "the name is empty, too long or holds control characters\nhint: give the server's name, as in --name github"
+            problem!(
+                "the name is empty, too long or holds control characters";
+                "give the server's name, as in --name github"
+            )
         );
         let Some(url) = &self.http else {
             let receipt_writer = ReceiptWriter::start(&self.name, Launch::by_client);

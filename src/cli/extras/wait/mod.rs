@@ -13,9 +13,10 @@ use anyhow::{Context, Result, ensure};
 use self::flags::Flags;
 use crate::{
     cli::{
-        Answer, Here,
+        Answer, here, here_for_reviewer,
         output::{Output, note},
     },
+    error::problem,
     extras::wait::{
         WaitStore, approval, deliver,
         runner::{self, Options, RunOutcome, Update},
@@ -123,10 +124,13 @@ impl Await {
                 let slot = store.find(which.name.as_deref())?;
                 let (wait, name) = (slot.wait()?, &slot.name);
                 let manual = wait.contract().probe.is_manual();
-                ensure!(manual || value.is_none(), "wait `{name}` runs its own check\nhint: leave out --value");
+                ensure!(manual || value.is_none(), problem!("wait `{name}` runs its own check"; "leave out --value"));
                 ensure!(
                     !manual || value.is_some() || wait.outcome() != WaitOutcome::Waiting,
-                    "wait `{name}` is manual, and needs your reading\nhint: git foreman await step {name} --value VALUE"
+                    problem!(
+                        "wait `{name}` is manual, and needs your reading";
+                        "git foreman await step {name} --value VALUE"
+                    )
                 );
                 runner::resume(&slot, Options { step: true, value, attach, ..invocation.options(card, &tell)? })?
             }
@@ -171,11 +175,12 @@ impl Invocation {
             // A session that has done nothing yet has a journal, and no card to find it by.
             Some(id) if journal::path(location, &journal::name(&id)).exists() => Some(id),
             Some(id) => {
-                let here = Here::open()?;
-                let session = &here.index.find(&id)?.session;
-                here.workspace
+                let service = here()?;
+                let session = &service.index.find(&id)?.session;
+                service
+                    .workspace
                     .journal(session)?
-                    .context("that session was recorded on another machine\nhint: name a local one")?;
+                    .with_context(|| problem!("that session was recorded on another machine"; "name a local one"))?;
                 Some(session.clone())
             }
             None => deliver::current_session(location),
@@ -185,9 +190,9 @@ impl Invocation {
     }
 
     fn approve(&self, out: &mut Output, which: &Which) -> Result<Answer> {
-        let here = Here::for_reviewer("await approve")?;
+        let service = here_for_reviewer("await approve")?;
         let slot = self.store.find(which.name.as_deref())?;
-        let wait = approval::approve(&slot, &slot.wait()?, &self.home, here.workspace.repo.identity())?;
+        let wait = approval::approve(&slot, &slot.wait()?, &self.home, service.workspace.repo.identity())?;
         deliver::publish(&slot, &self.home)?;
         note(format!("Approved the action of wait {}. Nothing has been run.", wait.name));
         page::status(out, &wait, &self.home)

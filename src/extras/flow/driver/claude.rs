@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::{Driver, Launch, SERVER, StreamEvent, TurnSetup, strings, text_at};
-use crate::repo::slashed;
+use crate::{error::problem, repo::slashed};
 
 pub struct Claude;
 
@@ -32,7 +32,10 @@ impl Driver for Claude {
             let folder = slashed(folder);
             ensure!(
                 !folder.contains(['(', ')', '[', ']', '*', '?']),
-                "Claude Code cannot be allowed to read the skill in {folder}\nhint: keep skills under a path without brackets"
+                problem!(
+                    "Claude Code cannot be allowed to read the skill in {folder}";
+                    "keep skills under a path without brackets"
+                )
             );
             arguments.push(format!("Read(//{}/**)", rule_path(&folder)));
         }

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Watcher;
 use crate::{
+    error,
     extras::flow::{
         approval::{self, unapproved},
         driver,
@@ -16,7 +17,7 @@ use crate::{
         state::Flow,
         worktree::Worktree,
     },
-    review::{Workspace, actions::Refused},
+    review::Workspace,
 };
 
 /// What an attempt runs with.
@@ -30,7 +31,8 @@ impl Setup {
     /// For the current revision, whose approval has been verified.
     pub fn of(flow: &Flow) -> Result<Self> {
         let plan = flow.require_current()?.plan.clone();
-        let library = skills::load().map_err(|error| Refused(format!("{error:#}")))?;
+        let library = skills::load()
+            .map_err(|error| refusal(error::cause(&error), error::hint(&error).unwrap_or("mend that skill")))?;
         if revise::skill_hashes(&library) != plan.skills {
             return Err(unapproved(flow, "the managed skills have changed since the approval"));
         }

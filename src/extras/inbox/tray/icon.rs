@@ -8,7 +8,10 @@ use tray_icon::{
     menu::{Menu, MenuEvent, MenuItem},
 };
 
-use crate::extras::inbox::{Counts, server::Server};
+use crate::{
+    error::problem,
+    extras::inbox::{Counts, server::Server},
+};
 
 const BEAT: Duration = Duration::from_millis(100);
 const SIZE: u32 = 32;
@@ -26,7 +29,7 @@ pub fn run(server: Server, complain: fn(&anyhow::Error)) -> Result<()> {
         .with_menu_on_left_click(false)
         .build()
         .map_err(|error| anyhow!("{error}"))
-        .context("there is no tray here\nhint: `git foreman ui` needs none")?;
+        .with_context(|| problem!("there is no tray here"; "`git foreman ui` needs none"))?;
     let serving = thread::spawn({
         let server = server.clone();
         move || server.serve()

@@ -14,7 +14,7 @@ use crate::{
             Inbox,
             reply::{Routes, Shown, data, html},
             repo_cache::RepoCache,
-            verdicts::Seen,
+            verdicts::ShownCard,
         },
     },
     gate::Gate,
@@ -129,9 +129,9 @@ impl Page<'_> {
 
 fn page(inbox: &Inbox, asked: Params) -> Result<String> {
     let (repository, workspace) = (inbox.repository(&asked.repo)?, inbox.workspace(&asked.repo)?);
-    // Read before the card, so that no approval replaces a flag that the card does not show.
-    let records = workspace.records(Some(&asked.session))?;
-    let (card, journal) = (workspace.card(&asked.session)?, workspace.journal(&asked.session)?);
+    // The page is told of changes by the sealed card, so it starts from one that is up to date.
+    let card = workspace.seal(&asked.session)?.context("that session has no card")?;
+    let journal = workspace.journal(&asked.session)?;
     let Reading { changes, since, thinned } = reading(&workspace, &card, asked.whole)?;
     let assessment = &card.assessment;
     let recorded: std::collections::HashMap<_, _> = assessment.files.iter().map(|file| (&file.path, file)).collect();
@@ -152,7 +152,7 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
     let paths: Vec<&str> = assessment.files.iter().map(|file| &*file.path).collect();
     let page = Page {
         title: title(journal.as_ref().and_then(index::task), &paths, &assessment.session),
-        seen: Seen::json(&repository.id, &workspace, &card, &records)?,
+        seen: ShownCard::json(&repository.id, &card)?,
         state: state(&card),
         local: journal.is_some(),
         only_new: since.is_some(),

@@ -14,7 +14,7 @@ use crate::{
         reply::{Routes, Shown, explain, html},
     },
     model::Level,
-    review::index::CardSummary,
+    review::CardSummary,
     text,
 };
 

@@ -12,13 +12,10 @@ use crate::{
         Inbox,
         reply::{Routes, Shown, explain, html},
         repo_cache::RepoCache,
-        verdicts::Seen,
+        verdicts::ShownCard,
     },
     model::{Level, ReviewState},
-    review::{
-        index::{CardSummary, Index},
-        query::Query,
-    },
+    review::{CardSummary, index::Index, query::Query},
     text,
 };
 
@@ -151,15 +148,7 @@ fn bulk(inbox: &Inbox, asked: Params) -> Result<String> {
     for entries in entries.chunk_by(|a, b| a.repository.id == b.repository.id) {
         let workspace = inbox.workspace(&entries[0].repository.id)?;
         for entry @ Entry { repository, index, row } in entries {
-            cards.push((
-                entry,
-                Seen::json(
-                    &repository.id,
-                    &workspace,
-                    &index.card(&workspace, row)?,
-                    &index.records(&workspace, row)?,
-                )?,
-            ));
+            cards.push((entry, ShownCard::json(&repository.id, &index.card(&workspace, row)?)?));
         }
     }
     Ok(Bulk { cards, more }.render()?)

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Frame, Nothing};
 use crate::{
+    error::problem,
     extras::inbox::{
         Inbox,
         reply::{Done, Routes, Shown, action, html},
@@ -89,7 +90,7 @@ fn version(inbox: &Inbox) -> Result<String> {
 fn save(inbox: &Inbox, form: Form) -> Result<Done> {
     ensure!(
         form.version == version(inbox)?,
-        "the settings were changed elsewhere, so nothing was saved\nhint: reload this page"
+        problem!("the settings were changed elsewhere, so nothing was saved"; "reload this page")
     );
     let (known, was) = (config_file::values(&inbox.home)?, Preferences::load(&inbox.home)?);
     let jira = (!form.jira_url.trim().is_empty()).then(|| Jira {

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::{Frame, Nothing, card_link};
 use crate::{
+    error::problem,
     extras::{
         inbox::{
             Inbox,
@@ -15,6 +16,7 @@ use crate::{
     },
     model::WaitOutcome,
     review::Workspace,
+    service::Service,
     text,
 };
 
@@ -101,13 +103,13 @@ struct ShownWait {
 
 impl ShownWait {
     fn change(&self, inbox: &Inbox, change: impl FnOnce(&Workspace, &Slot, &Wait) -> Result<Wait>) -> Result<Wait> {
-        inbox.act(&self.repo, |workspace, _| {
+        inbox.act(&self.repo, |Service { workspace, .. }| {
             let store = WaitStore::of(workspace.repo.location.clone());
             let slot = store.slot(&self.name)?;
             let wait = slot.wait()?;
             ensure!(
                 wait.start.id == self.id && wait.start.contract_hash() == self.contract,
-                "that wait was replaced since you looked\nhint: read the new one first"
+                problem!("that wait was replaced since you looked"; "read the new one first")
             );
             let changed = change(workspace, &slot, &wait)?;
             deliver::publish(&slot, &workspace.home).map(|()| changed)

@@ -18,6 +18,7 @@ use super::{
     walk::{Line, Seal, Walk},
 };
 use crate::{
+    error::problem,
     extras::mcp::names_in,
     model::{Event, Receipt},
     repo::{Location, slashed},
@@ -122,7 +123,7 @@ fn examine(
     let mut signed = lines.iter().filter(|line| line.seal == Seal::Holds).filter_map(|line| line.entry.as_ref());
     ensure!(
         signed.all(|entry| entry.event.version <= Stored::VERSION),
-        "receipts were written by a newer git foreman\nhint: upgrade git foreman"
+        problem!("receipts were written by a newer git foreman"; "upgrade git foreman")
     );
     let server = entries().map(|entry| entry.event.receipt.server.as_str()).find(|name| journal::name(name) == chain);
     let mut walk = Walk::new(server.unwrap_or(chain));

@@ -21,6 +21,7 @@ use url::Url;
 
 use super::{calls::Tracker, exchange::Exchange};
 use crate::{
+    error::problem,
     extras::{mcp::receipt_writer::ReceiptWriter, tls},
     store::preferences::{is_loopback, web_address},
 };
@@ -47,18 +48,20 @@ struct Relay {
 
 /// Reads a server's address. The error does not repeat it, as it may hold a token.
 pub fn address(text: &str) -> Result<Url> {
-    web_address(text).ok().context("--http needs an http or https URL\nhint: give one such as https://example.com/mcp")
+    web_address(text)
+        .ok()
+        .with_context(|| problem!("--http needs an http or https URL"; "give one such as https://example.com/mcp"))
 }
 
 /// Relays until it is interrupted. `ready` gets the URL to give the client.
 pub fn relay(server: Url, port: u16, receipt_writer: &ReceiptWriter, ready: impl FnOnce(&str)) -> Result<()> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
-        .with_context(|| format!("cannot listen on port {port}\nhint: choose another with --port"))?;
+        .with_context(|| problem!("cannot listen on port {port}"; "choose another with --port"))?;
     listener.set_nonblocking(true)?;
     let own = listener.local_addr()?;
     ensure!(
         !is_loopback(&server) || server.port() != Some(own.port()),
-        "the relay would be its own server\nhint: choose another port with --port"
+        problem!("the relay would be its own server"; "choose another port with --port")
     );
     let tracker = Arc::new(Mutex::new(Tracker::new(receipt_writer.clone())));
     let relay = Arc::new(Relay { client: client(&server)?, server, tracker });
@@ -86,7 +89,7 @@ fn client(server: &Url) -> Result<reqwest::Client> {
     if server.scheme() == "http" {
         builder = builder.tls_certs_only([]);
     }
-    builder.build().context("cannot set up TLS\nhint: install your system's CA certificates")
+    builder.build().with_context(|| problem!("cannot set up TLS"; "install your system's CA certificates"))
 }
 
 #[cfg(unix)]

@@ -16,6 +16,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
+    error,
     install::backup::{self, Backups},
     store::{home::Home, journal},
 };
@@ -71,7 +72,7 @@ type Decide<'a> = &'a mut dyn FnMut(&str, &Value) -> Option<Edit>;
 pub fn apply(direction: Direction, scope: &Scope, home: &Home, dry_run: bool) -> Vec<Report> {
     let reports = scope.configs().into_iter().map(|config| {
         let mut servers = Vec::new();
-        let error = rewrite(&config, direction, home, dry_run, &mut servers).err().map(|error| format!("{error:#}"));
+        let error = rewrite(&config, direction, home, dry_run, &mut servers).err().map(|error| error::cause(&error));
         servers.retain(|_| error.is_none());
         Report { file: config.file, servers, error }
     });

@@ -22,6 +22,7 @@ use super::{
 };
 use crate::{
     agents,
+    error::problem,
     model::Oid,
     paths,
     repo::{Location, Repo, slashed},
@@ -95,8 +96,10 @@ pub fn begin(slot: &Slot, contract: Contract, dir: &Path, options: Options) -> R
     let unfinished = slot.read()?.filter(|wait| wait.done.is_none());
     ensure!(
         unfinished.as_ref().is_none_or(|wait| wait.start.given == contract.digest() && wait.start.dir == slashed(dir)),
-        "wait `{name}` is unfinished, with different flags or in another directory, and a contract is never edited\n\
-         hint: `git foreman await resume {name}` goes on with it, and `git foreman await stop {name}` ends it"
+        problem!(
+            "wait `{name}` is unfinished, with different flags or in another directory, and a contract is never edited";
+            "`git foreman await resume {name}` goes on with it, and `git foreman await stop {name}` ends it"
+        )
     );
     let by_agent = agents::marker_in_environment().is_some();
     Vet { location, dir, home: options.home }.admit(&contract, by_agent)?;
@@ -142,8 +145,10 @@ fn go_on(slot: &Slot, lease: Lease, options: Options) -> Result<RunOutcome> {
     }
     ensure!(
         !wait.altered,
-        "the journal of wait `{0}` was altered, so what it has done is unknown\nhint: git foreman await stop {0}",
-        wait.name
+        problem!(
+            "the journal of wait `{}` was altered, so what it has done is unknown", wait.name;
+            "git foreman await stop {}", wait.name
+        )
     );
     if let Some(session) = options.session.clone().filter(|session| !wait.sessions.contains(session)) {
         wait = slot.append_unless_done(Event::Joined { session })?;
@@ -163,9 +168,9 @@ fn code_between(repo: &Repo, old: Oid, new: Oid) -> Vec<String> {
 impl<'a> Runner<'a> {
     fn new(slot: &'a Slot, lease: Lease, wait: Wait, options: Options<'a>) -> Result<Self> {
         let dir = PathBuf::from(&wait.start.dir);
-        let location = Location::find(&dir).filter(|_| dir.is_dir()).with_context(|| {
-            format!("{} is gone, where the wait ran\nhint: git foreman await stop {}", dir.display(), wait.name)
-        })?;
+        let location = Location::find(&dir).filter(|_| dir.is_dir()).with_context(
+            || problem!("{} is gone, where the wait ran", dir.display(); "git foreman await stop {}", wait.name),
+        )?;
         Ok(Self { contract: slot.unmasked(&wait)?, slot, options, location, dir, wait, pause: None, _lease: lease })
     }
 

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::{
+    error::problem,
     extras::{
         flow::{
             answers::{self, Reply},
@@ -18,6 +19,7 @@ use crate::{
             reply::{Done, Routes, action},
         },
     },
+    service::Service,
     text,
 };
 
@@ -79,7 +81,11 @@ impl Form {
             let value = field.read(entered.get(&format!("field-{position}")).map_or("", |typed| typed.trim()));
             match &field.member {
                 Some(member) => object.extend(value.map(|value| (member.clone(), value))),
-                None => return value.context("the answer is empty\nhint: dismiss the question to leave it for later"),
+                None => {
+                    return value.with_context(
+                        || problem!("the answer is empty"; "dismiss the question to leave it for later"),
+                    );
+                }
             }
         }
         Ok(object.into())
@@ -144,7 +150,7 @@ enum Verb {
 }
 
 fn reply(inbox: &Inbox, sent: Sent) -> Result<Done> {
-    inbox.act(&sent.repo, |workspace, _| {
+    inbox.act(&sent.repo, |Service { workspace, .. }| {
         let (location, name) = (&workspace.repo.location, &sent.flow);
         let flow = journal::load(location, name)?;
         let question = flow.run().and_then(|run| run.node(&sent.node)?.question.as_ref());

@@ -5,19 +5,23 @@ use askama::Template;
 use serde::Deserialize;
 
 use super::Found;
-use crate::extras::{
-    flow::{
-        approval::{self, Preview},
-        journal,
-        revise::{self, Changes},
-        script::Cli,
+use crate::{
+    error::problem,
+    extras::{
+        flow::{
+            approval::{self, Preview},
+            journal,
+            revise::{self, Changes},
+            script::Cli,
+        },
+        inbox::{
+            Inbox,
+            highlight::{self, Span},
+            reply::{Done, Routes, Shown, action, html},
+            views::Frame,
+        },
     },
-    inbox::{
-        Inbox,
-        highlight::{self, Span},
-        reply::{Done, Routes, Shown, action, html},
-        views::Frame,
-    },
+    service::Service,
 };
 
 pub fn routes() -> Routes {
@@ -83,7 +87,7 @@ struct Approval {
 }
 
 fn approve(inbox: &Inbox, Approval { repo, flow, seen }: Approval) -> Result<Done> {
-    let terms = inbox.act(&repo, |workspace, _| approval::approve(workspace, &flow, &seen))?;
+    let terms = inbox.act(&repo, |Service { workspace, .. }| approval::approve(workspace, &flow, &seen))?;
     Ok(Done::saying(format!(
         "Approved revision {} for one run. Its cards will still need your review.",
         terms.revision
@@ -101,9 +105,9 @@ struct Assignment {
 
 /// Chooses the agent for the nodes that have none, which makes a new revision.
 fn assign(inbox: &Inbox, Assignment { repo, flow, hash, cli }: Assignment) -> Result<Done> {
-    let revised = inbox.act(&repo, |workspace, _| {
+    let revised = inbox.act(&repo, |Service { workspace, .. }| {
         let is_shown = journal::load(&workspace.repo.location, &flow)?.require_current()?.hash() == hash;
-        ensure!(is_shown, "flow {flow} has changed since it was shown\nhint: reload the page");
+        ensure!(is_shown, problem!("flow {flow} has changed since it was shown"; "reload the page"));
         revise::set(workspace, &flow, &Changes { clis: vec![(None, cli)], ..Changes::default() })
     })?;
     Ok(Done::saying(format!("Revision {} assigns {cli}. It is ready for your approval.", revised.revision.number)))

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Workspace;
+use super::Service;
 use crate::{
     model::{Review, Verdict},
     store::{
@@ -11,11 +11,12 @@ use crate::{
     },
 };
 
-impl Workspace {
-    /// `made` is what [`Workspace::submit`] returned. A voided review no longer hides those that it superseded.
-    pub fn undo(&self, made: &[Record]) -> Result<()> {
+impl Service {
+    /// `made` is what [`super::Reviewed`] gave. A voided review no longer hides those that it superseded.
+    pub fn undo(&mut self, made: &[Record]) -> Result<()> {
+        self.require_no_tampering()?;
         let (mut voids, mut reviews) = (Vec::new(), Vec::new());
-        let recorder = self.signer(Role::Recorder)?;
+        let recorder = self.workspace.signer(Role::Recorder)?;
         for record in made {
             match &record.statement {
                 Statement::Review(flag) if flag.verdict == Verdict::Flag => {
@@ -30,14 +31,15 @@ impl Workspace {
                 }
             }
         }
-        records::append(&self.repo, &voids, "Undo reviews")?;
+        records::append(&self.workspace.repo, &voids, "Undo reviews")?;
         self.submit(reviews).map(drop)
     }
 
     /// A flag cannot be voided, so it is withdrawn and what it replaced is said again. Only its author can renew an
     /// approval.
     fn before_flag(&self, id: &str, flag: &Review) -> Result<Vec<Review>> {
-        let (records, fresh) = (self.records(flag.session.as_deref())?, self.bare_review(Verdict::Unflag, None)?);
+        let (records, fresh) =
+            (self.workspace.records(flag.session.as_deref())?, self.blank_review(Verdict::Unflag, None)?);
         let replaced = flag.supersedes.iter().filter_map(|old| {
             let review = records.reviews.get(old)?;
             (review.verdict == Verdict::Flag || records.reviewers[old].is_user).then(|| review.clone())

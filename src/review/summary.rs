@@ -1,0 +1,89 @@
+//! A card in brief: enough to list it, rank it and tell whether it stops a push.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Card;
+use crate::{
+    model::{Assessment, ClaimStatus, Level, ReviewState, Rule},
+    text,
+};
+
+#[derive(Serialize, Deserialize)]
+pub struct CardSummary {
+    pub session: String,
+    pub agent: String,
+    pub owner: String,
+    pub branches: Vec<String>,
+    pub updated: Timestamp,
+    pub level: Level,
+    pub score: u8,
+    pub review: ReviewState,
+    pub reopened: bool,
+    pub autopilot: bool,
+    /// How many claims are verified, and how many were made.
+    pub claims: (usize, usize),
+    /// The note of the flag that stands.
+    pub flag: Option<String>,
+    pub trusted: bool,
+    pub history: bool,
+    pub foreign: bool,
+    pub shipped: bool,
+    pub hazard: Option<Level>,
+    pub bound_to_branch: bool,
+    pub rules: Vec<Rule>,
+    /// The worst finding.
+    pub headline: Option<String>,
+    pub paths: Vec<String>,
+    pub added: usize,
+    pub removed: usize,
+}
+
+impl CardSummary {
+    /// Where it stands in a person's queue.
+    pub fn standing(&self) -> ReviewState {
+        if self.autopilot { ReviewState::Approved } else { self.review }
+    }
+
+    /// Those that wait for review come first, then the riskiest and the latest.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (self.standing() == ReviewState::Approved, std::cmp::Reverse((self.score, self.updated)))
+    }
+
+    pub fn new(card: &Card) -> Self {
+        let Assessment { files, claims, .. } = &card.assessment;
+        let mut rules: Vec<Rule> = card.findings.iter().map(|finding| finding.rule).collect();
+        rules.dedup();
+        let second = if card.needs_second_reviewer { "needs a second reviewer; " } else { "" };
+        Self {
+            flag: card
+                .verdict
+                .as_ref()
+                .filter(|_| card.review == ReviewState::Flagged)
+                .and_then(|flag| flag.note.as_deref())
+                .map(|note| text::clip(note, 160)),
+            level: card.level,
+            score: card.score,
+            review: card.review,
+            reopened: card.lapsed().is_some(),
+            autopilot: card.is_on_autopilot(),
+            claims: (claims.iter().filter(|claim| claim.status == ClaimStatus::Verified).count(), claims.len()),
+            trusted: card.trusted,
+            foreign: card.foreign,
+            shipped: !card.assessment.shipped.is_empty(),
+            hazard: card.hazard,
+            history: card.is_history(),
+            bound_to_branch: card.is_bound_to_branch(),
+            rules,
+            headline: card.findings.first().map(|finding| format!("{second}{}", text::clip(&finding.detail, 160))),
+            paths: files.iter().map(|file| file.path.clone()).collect(),
+            added: files.iter().map(|file| file.added).sum(),
+            removed: files.iter().map(|file| file.removed).sum(),
+            updated: card.assessment.updated,
+            session: card.assessment.session.clone(),
+            agent: card.assessment.agent.clone(),
+            owner: card.assessment.owner.clone(),
+            branches: card.assessment.branches.clone(),
+        }
+    }
+}

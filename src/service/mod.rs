@@ -1,0 +1,63 @@
+//! The review service: all that a person can do about a card, and the gate's answer to a push.
+//!
+//! The terminal, the inbox and the hooks call it, and only present what it returns.
+
+pub mod person;
+mod push;
+mod shown;
+mod undo;
+mod verdicts;
+mod work_tree;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+pub use push::RangeApproval;
+pub use shown::{Detail, News};
+pub use verdicts::{CardState, Reviewed, StillOpen};
+pub use work_tree::{ProofResult, Proved, Restoration};
+
+use crate::{
+    gate::annotate,
+    review::{Card, Workspace, index::Index},
+    team::import::{self, Rejected},
+};
+
+/// A repository whose records are up to date.
+pub struct Service {
+    pub workspace: Workspace,
+    pub index: Arc<Index>,
+}
+
+impl Service {
+    /// Brings the store up to date: seals each session that has moved on, and indexes the cards.
+    pub fn update(workspace: Workspace) -> Result<Self> {
+        Ok(Self { index: Arc::new(Index::update(&workspace)?), workspace })
+    }
+
+    /// The same, after importing teammates' committed packs. Also returns the packs that were tampered with.
+    ///
+    /// Judging a range does not need this, as it reads the range's packs for itself.
+    pub fn update_with_packs(workspace: Workspace) -> Result<(Self, Vec<Rejected>)> {
+        let rejected = import::refresh(&workspace)?;
+        Ok((Self::update(workspace)?, rejected))
+    }
+
+    /// The card of the session whose id starts with `id`.
+    pub fn card(&self, id: &str) -> Result<Card> {
+        self.workspace.card(&self.index.find(id)?.session)
+    }
+
+    /// Brings `git log --notes=foreman/commits` up to date. Those notes decide nothing, so a failure stops nothing.
+    pub fn annotate(&self) {
+        annotate::refresh(&self.workspace, &self.index).ok();
+    }
+
+    /// Takes in what the service itself has just written.
+    fn follow(&mut self) -> Result<()> {
+        self.index = Arc::new(Index::update(&self.workspace)?);
+        self.annotate();
+        Ok(())
+    }
+}

@@ -1,0 +1,180 @@
+//! Approving, flagging, dismissing and reopening. Each verdict covers a card in the state that the person saw.
+
+use anyhow::{Result, ensure};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Service;
+use crate::{
+    error::problem,
+    model::{Review, ReviewState, Rule, Verdict},
+    repo::slashed,
+    review::{Card, autopilot, scrub::below_stand_ins},
+    secrets,
+    store::{
+        keys::Role,
+        records::{self, Record, Statement},
+    },
+};
+
+/// A note reaches every later session's context.
+const MAX_NOTE: usize = 10_000;
+
+/// A card as it was shown. The inbox sends it with the page, and gets it back with the verdict.
+#[derive(Serialize, Deserialize)]
+pub struct CardState {
+    pub session: String,
+    position: usize,
+    journal: String,
+    pub change: String,
+    /// The keys of its findings.
+    pub findings: Vec<String>,
+    /// The ids of the verdicts that an approval replaces. A flag that came later stands.
+    supersedes: Vec<String>,
+}
+
+impl From<&Card> for CardState {
+    fn from(card: &Card) -> Self {
+        let assessment = &card.assessment;
+        // Each person's approval is their own, and stands beside the others.
+        let replaced = card.verdicts.iter().filter(|verdict| !verdict.is_others_approval);
+        Self {
+            session: assessment.session.clone(),
+            position: assessment.position,
+            journal: assessment.journal.clone(),
+            change: assessment.change.clone(),
+            findings: card.finding_keys.clone(),
+            supersedes: replaced.map(|verdict| verdict.id.clone()).collect(),
+        }
+    }
+}
+
+/// What a verdict did.
+pub struct Reviewed {
+    /// What was signed, for [`Service::undo`].
+    pub records: Vec<Record>,
+    /// The cards as they stand now.
+    pub cards: Vec<Card>,
+    /// There is a team, and its CI will not count the user's keys.
+    pub by_outsider: bool,
+}
+
+/// Why a card is not approved although the user has just approved it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum StillOpen {
+    Flagged,
+    NeedsSecondReviewer,
+    /// The agent has done more than was shown.
+    MovedOn,
+}
+
+impl StillOpen {
+    pub fn of(card: &Card) -> Option<Self> {
+        match card.review {
+            ReviewState::Approved => None,
+            ReviewState::Flagged => Some(Self::Flagged),
+            ReviewState::Pending if card.needs_second_reviewer => Some(Self::NeedsSecondReviewer),
+            ReviewState::Pending => Some(Self::MovedOn),
+        }
+    }
+}
+
+impl Service {
+    /// Approves exactly what was shown of each card, or none of them.
+    pub fn approve(&mut self, shown: &[CardState], note: Option<&str>) -> Result<Reviewed> {
+        let gate = self.gate(None)?;
+        let approval = |state: &CardState| {
+            let card = self.workspace.card(&state.session)?;
+            let is_current = card.assessment.change == state.change;
+            let altered = if is_current { gate.altered_in_work_tree(&card)? } else { Vec::new() };
+            Ok(Review { altered, ..self.review_of(state, Verdict::Approve, note)? })
+        };
+        let reviews = shown.iter().map(approval).collect::<Result<_>>()?;
+        self.submit(reviews)
+    }
+
+    /// Blocks a session's work. It replaces every verdict that stands now, shown or not.
+    pub fn flag(&mut self, shown: &CardState, note: &str) -> Result<Reviewed> {
+        let supersedes = self.standing_verdicts(&shown.session)?;
+        self.submit(vec![Review { supersedes, ..self.review_of(shown, Verdict::Flag, Some(note))? }])
+    }
+
+    /// Withdraws a card's flag, and with it every other verdict.
+    pub fn unflag(&mut self, card: &Card) -> Result<Reviewed> {
+        ensure!(
+            card.review == ReviewState::Flagged,
+            problem!("that session is {}, not flagged", card.review; "git foreman list review:flagged")
+        );
+        let supersedes = card.verdicts.iter().map(|verdict| verdict.id.clone()).collect();
+        self.submit(vec![Review { supersedes, ..self.review_of(&card.into(), Verdict::Unflag, None)? }])
+    }
+
+    /// Puts a card back in the queue: withdraws the flags that were shown, the user's approval or autopilot's.
+    pub fn reopen(&mut self, shown: &CardState) -> Result<Reviewed> {
+        let card = self.workspace.card(&shown.session)?;
+        if !card.is_on_autopilot() {
+            return self.submit(vec![self.review_of(shown, Verdict::Unflag, None)?]);
+        }
+        self.require_no_tampering()?;
+        autopilot::withdraw(&self.workspace, &card)?;
+        self.submit(Vec::new())
+    }
+
+    /// Sets the findings with these keys aside.
+    pub fn dismiss(&mut self, shown: &CardState, findings: Vec<String>, why: &str) -> Result<Reviewed> {
+        ensure!(!why.trim().is_empty(), problem!("the reason is empty"; "say why this finding does not matter"));
+        let review = self.review_of(shown, Verdict::Dismiss, Some(why))?;
+        self.submit(vec![Review { findings, supersedes: Vec::new(), ..review }])
+    }
+
+    /// Sets a card's open findings of one rule aside.
+    pub fn dismiss_rule(&mut self, card: &Card, rule: Rule, why: &str) -> Result<Reviewed> {
+        let of_rule = card.findings.iter().filter(|finding| finding.rule == rule);
+        let findings: Vec<String> = of_rule.map(|finding| finding.key.clone()).collect();
+        let mut others: Vec<String> = card.findings.iter().map(|finding| finding.rule.to_string()).collect();
+        others.dedup();
+        let others = if others.is_empty() { "none".to_owned() } else { others.join(", ") };
+        ensure!(!findings.is_empty(), problem!("that card has no open {rule} finding"; "it has {others}"));
+        self.dismiss(&card.into(), findings, why)
+    }
+
+    fn standing_verdicts(&self, session: &str) -> Result<Vec<String>> {
+        Ok(self.workspace.records(Some(session))?.verdicts().map(|(id, _)| id.clone()).collect())
+    }
+
+    fn review_of(&self, shown: &CardState, verdict: Verdict, note: Option<&str>) -> Result<Review> {
+        Ok(Review {
+            session: Some(self.index.find(&shown.session)?.session.clone()),
+            position: shown.position,
+            journal: shown.journal.clone(),
+            change: shown.change.clone(),
+            findings: shown.findings.clone(),
+            supersedes: shown.supersedes.clone(),
+            ..self.blank_review(verdict, note)?
+        })
+    }
+
+    /// A review by the user that covers nothing yet. Its note loses secrets and this machine's paths.
+    pub(super) fn blank_review(&self, verdict: Verdict, note: Option<&str>) -> Result<Review> {
+        let note = note.map(str::trim);
+        ensure!(note != Some(""), problem!("the note is empty"; "say what the agent should know"));
+        ensure!(note.is_none_or(|note| note.len() <= MAX_NOTE), "a note can have at most {MAX_NOTE} bytes");
+        let repo = &self.workspace.repo;
+        let (root, home) = (slashed(&repo.location.root), slashed(&std::env::home_dir().unwrap_or_default()));
+        let note = note.map(|note| below_stand_ins(&secrets::mask(note), &[(&root, "."), (&home, "~")]));
+        Ok(Review { verdict, reviewer: repo.identity(), at: Timestamp::now(), note, ..Review::default() })
+    }
+
+    /// Signs and stores reviews, all or none.
+    pub(super) fn submit(&mut self, reviews: Vec<Review>) -> Result<Reviewed> {
+        self.require_no_tampering()?;
+        let sessions: Vec<String> = reviews.iter().filter_map(|review| review.session.clone()).collect();
+        let signer = self.workspace.signer(Role::Reviewer)?;
+        let records = reviews.into_iter().map(|review| Record::sign(Statement::Review(review), &signer));
+        let records = records.collect::<Result<Vec<_>>>()?;
+        records::append(&self.workspace.repo, &records, "Review")?;
+        self.follow()?;
+        let cards = sessions.iter().filter_map(|session| self.workspace.sealed_card(session).transpose());
+        Ok(Reviewed { records, cards: cards.collect::<Result<_>>()?, by_outsider: self.workspace.is_outsider() })
+    }
+}

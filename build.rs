@@ -1,18 +1,11 @@
-//! Takes the digest of the rules' source, and on Linux sets the link options that halve a hook's start-up time: a
-//! fixed address, so that nothing is relocated; a built-in unwinder, so that no library is loaded for it; and the
-//! functions that hooks run side by side, so that few pages are read.
+//! Takes the digest of the rules' source. On Linux it also sets the link options that halve a hook's start-up time: a
+//! fixed address, so that nothing is relocated, and a built-in unwinder, so that no library is loaded for it.
 
-use std::{
-    env, fs, io,
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::{env, fs, io, path::Path};
 
 /// The modules of `src/` that decide how a journal is judged.
-const RULE_MODULES: [&str; 8] = ["judge", "lines", "model", "paths", "secrets", "shell", "text", "words"];
-
-/// Patterns for the functions that hooks run, which `benches/hook_functions.sh` lists. A stale list only makes hooks slower.
-const HOOK_FUNCTIONS: &str = "src/hook/functions.txt";
+const RULE_MODULES: [&str; 11] =
+    ["agents", "judge", "lines", "model", "paths", "review", "runners", "secrets", "shell", "text", "words"];
 
 fn main() -> io::Result<()> {
     let mut digest = 0xcbf2_9ce4_8422_2325;
@@ -23,15 +16,11 @@ fn main() -> io::Result<()> {
     }
     println!("cargo::rustc-env=FOREMAN_RULES_DIGEST={digest:016x}");
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rerun-if-changed={HOOK_FUNCTIONS}");
     let is = |variable: &str, value: &str| env::var(variable).is_ok_and(|found| found == value);
     let is_static = env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
     if is("CARGO_CFG_TARGET_OS", "linux") && is("CARGO_CFG_TARGET_ENV", "gnu") && !is_static {
         println!("cargo::rustc-link-arg-bins=-no-pie");
         println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
-        if let Some(argument) = is("PROFILE", "release").then(hook_layout).flatten() {
-            println!("cargo::rustc-link-arg-bins={argument}");
-        }
     }
     Ok(())
 }
@@ -47,24 +36,4 @@ fn add_source(digest: u64, path: &Path) -> io::Result<u64> {
     }
     let bytes = fs::read(path)?.into_iter().filter(|&byte| byte != b'\r');
     Ok(bytes.fold(digest, |digest, byte| (digest ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)))
-}
-
-/// The argument that gives the linker the layout, if an empty program links with it: mold and gold read no such script.
-fn hook_layout() -> Option<String> {
-    let (out, functions) = (PathBuf::from(env::var_os("OUT_DIR")?), fs::read_to_string(HOOK_FUNCTIONS).ok()?);
-    let sections: String = functions.lines().map(|name| format!(".text.{name} .text.unlikely.{name}\n")).collect();
-    let (script, program) = (out.join("hook.ld"), out.join("empty.rs"));
-    fs::write(&script, format!("SECTIONS {{ .text.hook : {{ *({sections}) }} }} INSERT AFTER .text;\n")).ok()?;
-    fs::write(&program, "fn main() {}").ok()?;
-    let (argument, flags) = (format!("-T{}", script.display()), env::var("CARGO_ENCODED_RUSTFLAGS").ok()?);
-    let mut rustc = Command::new(env::var_os("RUSTC")?);
-    rustc.arg(program).current_dir(out).args([
-        "--target",
-        &env::var("TARGET").ok()?,
-        &format!("-Clink-arg={argument}"),
-    ]);
-    rustc
-        .args(flags.split_terminator('\x1f'))
-        .args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
-    rustc.output().ok()?.status.success().then_some(argument)
 }

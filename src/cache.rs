@@ -27,7 +27,7 @@ pub fn write_compact<T: Serialize + DeserializeOwned>(path: &Path, value: &T) {
 /// Another version of the program may lay the same cache out otherwise, so it gets another sum.
 fn checksum(bytes: &[u8]) -> [u8; 4] {
     let mut sum = crc32fast::Hasher::new();
-    sum.update(env!("CARGO_PKG_VERSION").as_bytes());
+    sum.update(concat!(env!("CARGO_PKG_VERSION"), env!("FOREMAN_RULES_DIGEST")).as_bytes());
     sum.update(bytes);
     sum.finalize().to_be_bytes()
 }

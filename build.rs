@@ -4,8 +4,20 @@
 use std::{env, fs, io, path::Path};
 
 /// The modules of `src/` that decide how a journal is judged.
-const RULE_MODULES: [&str; 11] =
-    ["agents", "judge", "lines", "model", "paths", "review", "runners", "secrets", "shell", "text", "words"];
+const RULE_MODULES: [&str; 12] = [
+    "agents",
+    "judge",
+    "lines",
+    "model",
+    "paths",
+    "review",
+    "runners",
+    "secrets",
+    "sensitive_paths",
+    "shell",
+    "text",
+    "words",
+];
 
 fn main() -> io::Result<()> {
     let mut digest = 0xcbf2_9ce4_8422_2325;

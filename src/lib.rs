@@ -26,6 +26,7 @@ pub mod repo;
 pub mod review;
 pub mod runners;
 pub mod secrets;
+pub mod sensitive_paths;
 pub mod service;
 pub mod shell;
 pub mod store;

@@ -14,9 +14,8 @@ use crate::{
     agents::{Call, Ended},
     judge::{self, checks, destructive, tampering, timeline},
     model::{Command, Ending, Event, Level, Outcome, Site},
-    paths,
     repo::{Location, ScanMode, resolved, slashed},
-    secrets,
+    secrets, sensitive_paths,
     shell::{Host, Place, Script},
     store::{
         config::{self, Config},
@@ -161,8 +160,8 @@ impl Recorder<'_> {
     fn note_unversioned_writes(&self, journal: &mut Writer, parsed: &ParsedCommand) -> Result<()> {
         for place in timeline::written(&parsed.script) {
             let unseen = match &place {
-                Place::Repo(path) => paths::sensitive(path).is_some() && self.repo()?.is_ignored(path)?,
-                Place::Outside(path) => paths::sensitive(path).is_some(),
+                Place::Repo(path) => sensitive_paths::sensitive(path).is_some() && self.repo()?.is_ignored(path)?,
+                Place::Outside(path) => sensitive_paths::sensitive(path).is_some(),
                 Place::Temp(_) | Place::Unknown => false,
             };
             if let Some(path) = timeline::absolute(&place, &parsed.command).filter(|_| unseen) {

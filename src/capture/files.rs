@@ -10,7 +10,7 @@ use crate::{
     agents::{Earlier, Written},
     lines,
     model::{Change, Edit, Event, FileKind, LineCounts, Version},
-    repo::{Location, Repo, Seen, resolved, slashed},
+    repo::{Location, Repo, StoredFile, resolved, slashed},
     store::{file_log, journal::Writer},
 };
 
@@ -23,8 +23,8 @@ impl Recorder<'_> {
         self.in_work_tree_of(&resolved(path), |recorder, path, _| {
             let mut journal = recorder.journal()?;
             match recorder.repo()?.store_file(&path)? {
-                Seen::File(version) => journal.append(Event::BeforeEdit { call: call.to_owned(), path, version }),
-                Seen::Ignored => Ok(()),
+                StoredFile::File(version) => journal.append(Event::BeforeEdit { call: call.to_owned(), path, version }),
+                StoredFile::Ignored => Ok(()),
             }
         })
         .unwrap_or(Ok(()))
@@ -35,7 +35,7 @@ impl Recorder<'_> {
         let touch = |recorder: &Recorder| recorder.journal()?.append(recorder.touch(slashed(&full)));
         self.in_work_tree_of(&full, |recorder, path, nested| {
             let (repo, mut journal) = (recorder.repo()?, recorder.journal()?);
-            let Seen::File(on_disk) = repo.store_file(&path)? else {
+            let StoredFile::File(on_disk) = repo.store_file(&path)? else {
                 return journal.append(recorder.touch(slashed(&full)));
             };
             let opening = |event| match event {

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::{Recorder, origin::CLOCK_MARGIN};
 use crate::{
     model::{Change, Edit, Entry, Event, Version},
-    repo::{Seen, last_written, slashed},
+    repo::{StoredFile, last_written, slashed},
     store::{file_log, journal::Writer},
 };
 
@@ -34,7 +34,7 @@ impl Recorder<'_> {
             if !written.is_some_and(in_time) {
                 continue;
             }
-            let Seen::File(after) = self.repo()?.store_file(path)? else { continue };
+            let StoredFile::File(after) = self.repo()?.store_file(path)? else { continue };
             let by_another = |edit: &Change| edit.path == path && edit.after == after;
             if after != opened.version && !file_log::since(&self.location, &root, 0).iter().any(by_another) {
                 let change = Change { path: path.to_owned(), before: opened.version, after };

@@ -30,7 +30,7 @@ use self::{gather::Gatherer, link::Contents, pack_index::Rejected, range::Range,
 use crate::{
     error::problem,
     model::Level,
-    repo::Seen,
+    repo::StoredFile,
     review::{Card, CardSummary, Workspace, index::Index},
     store::{packs::PackBlob, records},
 };
@@ -178,7 +178,7 @@ impl<'a> Gate<'a> {
         let (repo, mut altered) = (&self.workspace.repo, Vec::new());
         let contents = Contents::new(&repo.objects);
         for file in &card.assessment.files {
-            let Seen::File(Some(now)) = repo.store_file(&file.path)? else { continue };
+            let StoredFile::File(Some(now)) = repo.store_file(&file.path)? else { continue };
             let earlier: Vec<_> = file.segments.iter().map(|segment| segment.before).collect();
             altered.extend(lapse::alterations(file, &earlier, Some(now), &contents).into_iter().map(|found| found.key));
         }

@@ -118,8 +118,8 @@ impl Before {
         if edits.is_empty() || moves.iter().any(|step| !step.authored) || others::are_busy(location, Observed::Filter) {
             return Ok(Vec::new());
         }
-        for watch in Observer::all(location).filter(|other| other.post.root == self.site.root) {
-            edits.retain(|edit| !is_within(&edit.path, &watch.post.scope));
+        for watch in Observer::all(location).filter(|other| other.info.root == self.site.root) {
+            edits.retain(|edit| !is_within(&edit.path, &watch.info.scope));
         }
         let files =
             edits.iter().filter(|edit| edit.after.is_some()).filter_map(|edit| location.absolute(&edit.path).ok());

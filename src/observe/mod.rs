@@ -46,7 +46,7 @@ pub struct SessionInfo {
 
 pub struct Observer {
     pub location: Location,
-    pub post: SessionInfo,
+    pub info: SessionInfo,
     /// The marker, locked for as long as the process that records the session lives.
     marker: File,
 }
@@ -73,11 +73,11 @@ fn markers(location: &Location) -> PathBuf {
 /// Brings open sessions up to date, and closes those whose process was killed.
 pub fn catch_up(location: &Location) -> Result<()> {
     for observer in Observer::all(location) {
-        let context = format!("cannot bring session {} up to date", observer.post.session);
+        let context = format!("cannot bring session {} up to date", observer.info.session);
         if observer.marker.try_lock().is_ok() {
             observer.close().context(context)?;
         } else {
-            let wait = if observer.post.way == Observed::Watch { Wait::ForOthers } else { Wait::No };
+            let wait = if observer.info.way == Observed::Watch { Wait::ForOthers } else { Wait::No };
             observer.snapshot(wait).context(context)?;
         }
     }
@@ -90,7 +90,7 @@ impl Observer {
         store::prepare(&location)?;
         catch_up(&location)?;
         let (dir, root) = (markers(&location), slashed(&location.root));
-        let post =
+        let info =
             SessionInfo { session: session.to_owned(), agent: agent.to_owned(), way, root, scope: scope.to_owned() };
         let mut journal = Writer::open(&location, session, agent, Timestamp::now())?;
         journal.append(Event::Observed(way))?;
@@ -100,19 +100,19 @@ impl Observer {
         // It is locked before anyone can find it, or it would seem abandoned.
         fs::create_dir_all(&dir)?;
         let mut marker = tempfile::NamedTempFile::new_in(location.private_dir())?;
-        marker.write_all(&serde_json::to_vec(&post)?)?;
+        marker.write_all(&serde_json::to_vec(&info)?)?;
         marker.as_file().lock_shared()?;
-        Ok(Self { marker: marker.persist(dir.join(session))?, location, post })
+        Ok(Self { marker: marker.persist(dir.join(session))?, location, info })
     }
 
     /// The repository's open sessions whose work trees still exist.
     pub fn all(location: &Location) -> impl Iterator<Item = Self> {
         fs::read_dir(markers(location)).into_iter().flatten().flatten().filter_map(|entry| {
             let marker = File::open(entry.path()).ok()?;
-            let post: SessionInfo = serde_json::from_slice(&fs::read(entry.path()).ok()?).ok()?;
-            let here = |found: &Location| found.common_dir == location.common_dir && slashed(&found.root) == post.root;
-            let location = Location::find(Path::new(&post.root)).filter(here)?;
-            (entry.file_name() == *post.session).then_some(Self { location, post, marker })
+            let info: SessionInfo = serde_json::from_slice(&fs::read(entry.path()).ok()?).ok()?;
+            let here = |found: &Location| found.common_dir == location.common_dir && slashed(&found.root) == info.root;
+            let location = Location::find(Path::new(&info.root)).filter(here)?;
+            (entry.file_name() == *info.session).then_some(Self { location, info, marker })
         })
     }
 
@@ -122,7 +122,7 @@ impl Observer {
     }
 
     fn journal(&self) -> Result<Writer> {
-        Writer::open(&self.location, &self.post.session, &self.post.agent, Timestamp::now())
+        Writer::open(&self.location, &self.info.session, &self.info.agent, Timestamp::now())
     }
 
     fn snapshot(&self, wait: Wait) -> Result<Option<Vec<String>>> {
@@ -134,13 +134,13 @@ impl Observer {
         let (repo, mut journal) = (Repo::open(self.location.clone())?, self.journal()?);
         let waits = || {
             (wait == Wait::ForOthersAndGit && others::git_is_at_work(&self.location))
-                || (wait != Wait::No && others::are_busy(&self.location, self.post.way))
+                || (wait != Wait::No && others::are_busy(&self.location, self.info.way))
         };
         if waits() {
             return Ok(None);
         }
         let previous = capture::last_snapshot(&repo, &mut journal)?.context("its journal is damaged")?;
-        let since = others::modified(&store::journal::path(&self.location, &self.post.session));
+        let since = others::modified(&store::journal::path(&self.location, &self.info.session));
         let (mut snapshot, _) = capture::compare(&repo, Some(&previous), None, || scan(&repo))?;
         if snapshot.changes.is_empty()
             && snapshot.edits.is_empty()
@@ -157,10 +157,10 @@ impl Observer {
         let on_disk = |path: &str| self.location.absolute(path).is_ok_and(|file| file.is_file());
         snapshot
             .edits
-            .retain(|edit| is_within(&edit.path, &self.post.scope) && (edit.after.is_some() || !on_disk(&edit.path)));
+            .retain(|edit| is_within(&edit.path, &self.info.scope) && (edit.after.is_some() || !on_disk(&edit.path)));
         brought::leave_out(&repo, &mut journal, &previous, &mut snapshot)?;
         if !snapshot.edits.is_empty() {
-            let others = Others::since(&repo, self.post.way, since);
+            let others = Others::since(&repo, self.info.way, since);
             snapshot.edits = snapshot.edits.into_iter().filter_map(|edit| others.unrecorded(edit)).collect();
         }
         let edited = snapshot.edits.iter().map(|edit| edit.path.clone()).collect();
@@ -170,7 +170,7 @@ impl Observer {
 
     /// Notes the supervised command and how it ended. What it ran in turn was not seen, so its line is not judged.
     pub fn ran(&self, line: &str, ending: Ending) -> Result<()> {
-        let call = self.post.session.clone();
+        let call = self.info.session.clone();
         let (site, mut journal) = (Repo::open(self.location.clone())?.site()?, self.journal()?);
         let line = secrets::mask(line).into_owned();
         journal.append(Event::Command(Command {
@@ -188,9 +188,9 @@ impl Observer {
     pub fn close(self) -> Result<()> {
         let closed = self.snapshot(Wait::No).and_then(|_| self.journal()?.append(Event::End));
         if let (Err(error), Ok(home)) = (&closed, Home::locate()) {
-            gaps::mark(&self.location, &home, &self.post.session, &self.post.agent, &format!("{error:#}"));
+            gaps::mark(&self.location, &home, &self.info.session, &self.info.agent, &format!("{error:#}"));
         }
-        fs::remove_file(markers(&self.location).join(&self.post.session)).ok();
+        fs::remove_file(markers(&self.location).join(&self.info.session)).ok();
         closed
     }
 }

@@ -46,7 +46,7 @@ fn journals(location: &Location, since: SystemTime) -> impl Iterator<Item = Jour
 /// Whether a recorder that outranks `way`, such as hooks or `run`, is about to record what is changing now.
 pub fn are_busy(location: &Location, way: Observed) -> bool {
     let (root, now) = (slashed(&location.root), Timestamp::now());
-    let supervises = |other: Observer| other.post.way == Observed::Run && other.post.root == root && other.is_live();
+    let supervises = |other: Observer| other.info.way == Observed::Run && other.info.root == root && other.is_live();
     let runs_command = |journal: &Journal| {
         capture::running(journal, now).iter().any(|call| call.backgrounded.is_none() && call.command.site.root == root)
     };

@@ -76,7 +76,7 @@ pub fn follow(observer: &Observer, poll: bool, stop: &AtomicBool, mut tell: impl
         let (began, ask) = (Instant::now(), |since| locked(&events.as_ref()?.log).changed(since).ok());
         let scan_mode = if failed { ScanMode::Thorough } else { ScanMode::Quick(&[]) };
         match observer
-            .snapshot_by(Wait::ForOthersAndGit, |repo| repo.scan_incrementally_by(&observer.post.scope, scan_mode, ask))
+            .snapshot_by(Wait::ForOthersAndGit, |repo| repo.scan_incrementally_by(&observer.info.scope, scan_mode, ask))
         {
             Ok(Some(paths)) => {
                 (failed, behind) = (false, false);
@@ -101,9 +101,9 @@ pub fn follow(observer: &Observer, poll: bool, stop: &AtomicBool, mut tell: impl
 
 impl Events {
     fn of(observer: &Observer) -> Result<Self> {
-        let top = observer.location.absolute(&observer.post.scope)?.components().collect();
+        let top = observer.location.absolute(&observer.info.scope)?.components().collect();
         let (pending, (sender, questions)) = (Arc::<Mutex<PendingEvents>>::default(), mpsc::channel::<PathBuf>());
-        let sender = (observer.post.way == Observed::Watch).then_some(sender);
+        let sender = (observer.info.way == Observed::Watch).then_some(sender);
         let log = Arc::new(Mutex::new(ChangeLog::new(observer.location.clone(), top, Arc::clone(&pending), sender)));
         // A snapshot can take long, and a hook must not wait for it. The thread ends with the log.
         let asked = Arc::downgrade(&log);

@@ -22,7 +22,7 @@ use crate::{
 
 /// What a path of the work tree holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Seen {
+pub enum StoredFile {
     /// Git would not commit it, so it was not read.
     Ignored,
     File(Option<Version>),
@@ -31,15 +31,15 @@ pub enum Seen {
 impl Repo {
     /// Stores one file. Its cost does not depend on the size of the repository, as the index is read only where
     /// the answer needs it.
-    pub fn store_file(&self, path: &str) -> Result<Seen> {
+    pub fn store_file(&self, path: &str) -> Result<StoredFile> {
         if let Some((holder, folder, rest)) = self.holder_of(path) {
-            return if self.is_excluded(folder, true)? { Ok(Seen::Ignored) } else { holder.store_file(rest) };
+            return if self.is_excluded(folder, true)? { Ok(StoredFile::Ignored) } else { holder.store_file(rest) };
         }
         if self.is_excluded(path, false)? {
-            return Ok(Seen::Ignored);
+            return Ok(StoredFile::Ignored);
         }
         let empty = State::new(self.git.object_hash());
-        Ok(Seen::File(self.read_file(&mut self.filters(&empty)?, path, None)?))
+        Ok(StoredFile::File(self.read_file(&mut self.filters(&empty)?, path, None)?))
     }
 
     /// Stores reported text as the content of `path`.

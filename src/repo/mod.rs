@@ -25,7 +25,7 @@ use std::{
 
 use anyhow::{Context, Result};
 
-pub use file::Seen;
+pub use file::StoredFile;
 pub use incremental::ScanMode;
 pub use location::{Location, resolved, slashed};
 pub use objects::Objects;

@@ -96,7 +96,7 @@ impl Workspace {
         }
         keep(&mut sweep, &[], &in_use()?);
         let rows: HashMap<String, &CardSummary> = index.rows().map(|row| (journal::name(&row.session), row)).collect();
-        let observed = Observer::all(location).map(|observer| journal::name(&observer.post.session));
+        let observed = Observer::all(location).map(|observer| journal::name(&observer.info.session));
         let running: HashSet<String> = index.running().map(str::to_owned).chain(observed).collect();
         let mut settled = Vec::new();
         for name in index.journals() {

@@ -16,7 +16,7 @@ use crate::{
     judge::timeline::{Timeline, is_within},
     lines,
     model::{Change, Event, FileKind, Observed, Rule, Version, id_of},
-    repo::Seen,
+    repo::StoredFile,
     store::journal::{Journal, Writer},
 };
 
@@ -101,9 +101,9 @@ impl Workspace {
             let path = &change.path;
             if !plan.contains_key(path.as_str()) {
                 let now = match self.repo.store_file(path)? {
-                    Seen::File(now) => now,
-                    Seen::Ignored if self.repo.location.absolute(path)?.symlink_metadata().is_err() => None,
-                    Seen::Ignored => bail!(problem!(
+                    StoredFile::File(now) => now,
+                    StoredFile::Ignored if self.repo.location.absolute(path)?.symlink_metadata().is_err() => None,
+                    StoredFile::Ignored => bail!(problem!(
                         "{path} is ignored now, so it could not be saved first";
                         "name the other paths to restore, or move it away"
                     )),

@@ -13,7 +13,7 @@ use crate::{
     gate::link::{self, Contents, Linker},
     lines,
     model::{Change, Oid, Segment, Version, id_of},
-    repo::{Repo, Seen, history::Commit},
+    repo::{Repo, StoredFile, history::Commit},
     review::{Card, Workspace, index::Index},
     secrets, store, text,
 };
@@ -38,7 +38,7 @@ type Origin = (Option<Oid>, String, usize);
 pub fn blame(workspace: &Workspace, index: &Index, path: &str) -> Result<Blame> {
     let repo = &workspace.repo;
     store::prepare(&repo.location)?;
-    let Seen::File(Some(now)) = repo.store_file(path)? else {
+    let StoredFile::File(Some(now)) = repo.store_file(path)? else {
         bail!(problem!("{path} is no file that git would commit"; "name a file of the work tree that is not ignored"));
     };
     let content = repo.objects.blob(now.id).with_context(|| format!("{path} has no lines that can be shown"))?;

@@ -1,6 +1,7 @@
 //! What a path says about a file.
 
-use git_foreman::paths::{affects_checks, is_byproduct, is_code, is_generated, is_lock, is_prose, is_test, sensitive};
+use git_foreman::paths::{affects_checks, is_byproduct, is_code, is_generated, is_lock, is_prose, is_test};
+use git_foreman::sensitive_paths::sensitive;
 
 fn assert_sorts(test: fn(&str) -> bool, yes: &str, no: &str) {
     let missed = yes.split_whitespace().filter(|path| !test(path));

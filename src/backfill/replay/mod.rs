@@ -26,7 +26,7 @@ use crate::{
     model::{Change, Command, Ending, Event, Outcome, Site},
     paths,
     repo::{Repo, resolved, slashed},
-    secrets,
+    secrets, sensitive_paths,
     shell::{Effect, Place},
     store::{config::Config, home::Home},
     text,
@@ -161,7 +161,7 @@ impl Replay<'_> {
         for path in &effects.writes {
             match path {
                 Some(path) => match self.files.overwritten(&self.template, Path::new(path))? {
-                    Event::UnversionedWrite { path, .. } if paths::sensitive(&path).is_none() => {}
+                    Event::UnversionedWrite { path, .. } if sensitive_paths::sensitive(&path).is_none() => {}
                     event => self.changed(at, event)?,
                 },
                 None => self.unseen(at)?,

@@ -69,7 +69,7 @@ impl Run {
     }
 
     fn close(&self, observer: Observer, status: Option<&ExitStatus>) -> Result<()> {
-        let (location, session) = (observer.location.clone(), observer.post.session.clone());
+        let (location, session) = (observer.location.clone(), observer.info.session.clone());
         let words: Vec<_> =
             self.command.iter().map(|word| text::shell_word(&word.to_string_lossy()).into_owned()).collect();
         let ran =
@@ -99,6 +99,6 @@ pub fn exit_like(status: io::Result<ExitStatus>, program: &OsStr) -> ! {
 /// Whether an outer `run` already records this work tree under that id.
 fn is_recording_here(session: &str) -> bool {
     Location::here().is_ok_and(|here| {
-        Observer::all(&here).any(|outer| outer.post.session == session && outer.location == here && outer.is_live())
+        Observer::all(&here).any(|outer| outer.info.session == session && outer.location == here && outer.is_live())
     })
 }

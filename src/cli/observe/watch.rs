@@ -43,14 +43,14 @@ impl Watch {
         let (location, scope) = self.place()?;
         let workspace = Workspace::open(location.clone())?;
         let overlaps = |other: &Observer| {
-            let theirs = &other.post.scope;
-            other.post.way == Observed::Watch
+            let theirs = &other.info.scope;
+            other.info.way == Observed::Watch
                 && other.location == location
                 && (is_within(&scope, theirs) || is_within(theirs, &scope))
         };
         if let Some(other) = Observer::all(&location).find(|other| overlaps(other) && other.is_live()) {
             bail!(problem!(
-                "session {} is already watching here", other.post.session;
+                "session {} is already watching here", other.info.session;
                 "stop that `git foreman watch` first"
             ));
         }

@@ -13,7 +13,7 @@ use crate::{
         timeline::{Step, Timeline},
     },
     model::{Event, Observed},
-    paths,
+    sensitive_paths,
     shell::Place,
     text,
 };
@@ -62,7 +62,7 @@ fn removed_hooks(file: &File) -> Option<Finding> {
     let hooks = |content: &[u8]| OUR_HOOKS.iter().map(|hook| content.find_iter(hook).count()).sum::<usize>();
     let switched_off =
         |content: &[u8]| content.lines().any(|line| line.contains_str("disableAllHooks") && line.contains_str("true"));
-    let removed = paths::sensitive(file.path).is_some()
+    let removed = sensitive_paths::sensitive(file.path).is_some()
         && file
             .diffs()
             .any(|diff| hooks(&diff.new) < hooks(&diff.old) || (switched_off(&diff.new) && !switched_off(&diff.old)));

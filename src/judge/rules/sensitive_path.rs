@@ -1,7 +1,7 @@
-//! The agent changes a file that [`paths::sensitive`] lists, whether or not git would commit it.
+//! The agent changes a file that [`sensitive_paths::sensitive`] lists, whether or not git would commit it.
 
 use super::{Finding, Rule, Session};
-use crate::{judge::tampering, paths, shell::Place};
+use crate::{judge::tampering, sensitive_paths, shell::Place};
 
 pub fn findings(session: &Session) -> Vec<Finding> {
     let changed = session.files().filter_map(|file| Some(finding(file.path)?.as_of(&file.digest())));
@@ -15,6 +15,6 @@ pub fn findings(session: &Session) -> Vec<Finding> {
 }
 
 fn finding(path: &str) -> Option<Finding> {
-    let what = paths::sensitive(path)?;
+    let what = sensitive_paths::sensitive(path)?;
     Some(Rule::SensitivePath.finding(format!("changed {path}, {what}"), &[path]).at(path, None))
 }

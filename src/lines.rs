@@ -132,13 +132,8 @@ impl Passages {
         let weights = &self.weights[run.clone()];
         let distinctive =
             weights.iter().filter(|&&weight| weight > 0).count() > 1 && weights.iter().sum::<usize>() >= DISTINCTIVE;
-        let fingerprint = Fingerprint {
-            digest: run_digest(&self.digests[run.clone()]),
-            lines: run.len() as u8,
-            count: 0,
-            distinctive,
-        };
-        Fingerprint { count: self.count(&fingerprint), ..fingerprint }
+        let (digest, lines) = (run_digest(&self.digests[run.clone()]), run.len() as u8);
+        Fingerprint { digest, lines, distinctive, count: self.with_starts(digest, lines, <[u32]>::len) as u32 }
     }
 
     fn side(&self, lines: &Range<usize>, max_pieces: usize) -> Side {

@@ -82,18 +82,12 @@ fn paragraph(card: &Card, found: Match) -> String {
         (ReviewState::Pending, _) | (_, None) => "not reviewed".to_owned(),
         (state, Some(verdict)) => format!("{state} by {}", verdict.reviewer),
     };
-    let note = card
-        .verdict
-        .as_ref()
-        .and_then(|verdict| verdict.note.as_deref())
-        .map(|note| format!("Note: {}", text::clip(note, 200)));
+    let note = card.verdict.iter().flat_map(|verdict| &verdict.note);
+    let note = note.map(|note| format!("Note: {}", text::clip(note, 200)));
     let claims = card.assessment.claims.iter().rev().take(MAX_LINES).rev();
     let claims = claims.map(|claim| format!("Claim, {}: \"{}\"", claim.status, text::clip(&claim.text, 100)));
-    let findings = card
-        .findings
-        .iter()
-        .take(MAX_LINES)
-        .map(|finding| format!("Finding, {}: {}", finding.rule, text::clip(&finding.detail, 160)));
+    let findings = card.findings.iter().take(MAX_LINES);
+    let findings = findings.map(|finding| format!("Finding, {}: {}", finding.rule, text::clip(&finding.detail, 160)));
     let lines =
         [format!("Risk {}, {review}; {found} match", card.level)].into_iter().chain(note).chain(claims).chain(findings);
     lines.fold(format!("{}\n", heading(card)), |paragraph, line| format!("{paragraph}  {}\n", text::printable(&line)))

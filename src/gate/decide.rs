@@ -56,12 +56,8 @@ pub fn on_session(row: &CardSummary, level: Level) -> Option<Refusal> {
         _ if row.history => None,
         ReviewState::Flagged => Some(Refusal::Flagged { session, note: row.flag.clone() }),
         ReviewState::Pending if row.level >= level || row.rules.contains(&Rule::RecordingGap) => {
-            Some(Refusal::Unapproved {
-                session,
-                level: row.level,
-                reopened: row.reopened,
-                headline: row.headline.clone(),
-            })
+            let CardSummary { level, reopened, .. } = *row;
+            Some(Refusal::Unapproved { session, level, reopened, headline: row.headline.clone() })
         }
         _ => None,
     }

@@ -100,19 +100,8 @@ impl<'a> Gatherer<'a> {
         let trust = trust(workspace, &team, roster_only);
         let first_roster = proposed.filter(|_| !has_team).map(|first| workspace.trust.within(&first));
         let outer = if roster_only { Vec::new() } else { OuterRepo::all(&repo.location)? };
-        Ok(Self {
-            workspace,
-            index,
-            range,
-            facts,
-            trust,
-            has_team,
-            roster_only,
-            first_roster,
-            team_changes,
-            packs,
-            outer,
-        })
+        let notes = Self::from_notes(workspace, index, range, facts.level);
+        Ok(Self { facts, trust, has_team, roster_only, first_roster, team_changes, packs, outer, ..notes })
     }
 
     /// Reads only the notes, under the keys that `list` uses. That is not enough to judge the range's commits.

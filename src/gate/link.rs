@@ -125,11 +125,8 @@ impl<'a> Linker<'a> {
             for change in &commit.changes {
                 let edit = Edit { commit: index, path: &change.path, before: change.before, after: change.after };
                 linker.by_path.entry(edit.path).or_default().push(edit);
-                linker
-                    .by_name
-                    .entry(file_name(edit.path))
-                    .or_default()
-                    .extend(edit.before.and(edit.after).map(|_| edit));
+                let modified = edit.before.and(edit.after).map(|_| edit);
+                linker.by_name.entry(file_name(edit.path)).or_default().extend(modified);
                 linker.added.extend((edit.before.is_none() && !commit.parents.is_empty()).then_some(edit));
             }
         }

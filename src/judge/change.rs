@@ -107,11 +107,7 @@ impl<'a> Change<'a> {
             self.files.iter().map(|file| (!risky.contains(file.path), is_new(file), file.path)).collect();
         ranked.sort_unstable();
         let chosen: HashSet<&str> = ranked.into_iter().take(MAX_FINGERPRINTED).map(|(.., path)| path).collect();
-        self.files
-            .into_iter()
-            .map(|file| (chosen.contains(file.path), file))
-            .map(|(chosen, file)| file.summary(chosen))
-            .collect()
+        self.files.into_iter().map(|file| file.summary(&chosen)).collect()
     }
 }
 
@@ -191,7 +187,8 @@ impl<'a> File<'a> {
         self.forms().map(|(_, diff)| diff).chain(&self.passages)
     }
 
-    fn summary(self, fingerprint: bool) -> FileChange {
+    /// The file as a record lists it. It has fingerprints only if its path is among the `chosen`.
+    fn summary(self, chosen: &HashSet<&str>) -> FileChange {
         let ranges = || self.shown().map(|(_, diff)| diff).chain(&self.passages).flat_map(|diff| &diff.ranges);
         let (added, removed) = match self.counts {
             Some(LineCounts { before, after }) => (after.saturating_sub(before), before.saturating_sub(after)),
@@ -199,19 +196,12 @@ impl<'a> File<'a> {
         };
         let fingerprinted = |(segment, diff): (Segment, Diff)| {
             let (old, new) = (lines::split(&diff.old), lines::split(&diff.new));
-            let hunks = if fingerprint { lines::hunks(&old, &new, &diff.ranges) } else { Vec::new() };
+            let hunks = if chosen.contains(self.path) { lines::hunks(&old, &new, &diff.ranges) } else { Vec::new() };
             Segment { lines: (old.len(), new.len()), hunks, ..segment }
         };
         let (segments, committed) =
             (self.segments.into_iter().map(fingerprinted).collect(), self.committed.map(fingerprinted));
-        FileChange {
-            path: self.path.to_owned(),
-            added,
-            removed,
-            segments,
-            committed,
-            restored: self.restored,
-            nested: self.nested,
-        }
+        let Self { path, restored, nested, .. } = self;
+        FileChange { path: path.to_owned(), added, removed, segments, committed, restored, nested }
     }
 }

@@ -1,7 +1,7 @@
 //! Which session wrote each line: git finds the commit, and content finds the session, so a squash loses nothing.
 
 use std::{
-    collections::{HashMap, HashSet, hash_map::Entry},
+    collections::{HashMap, HashSet},
     ops::Range,
 };
 
@@ -52,15 +52,14 @@ pub fn blame(workspace: &Workspace, index: &Index, path: &str) -> Result<Blame> 
     let rows = index.rows().filter(|row| row.paths.iter().any(|path| names.contains(path.as_str())));
     let cards = rows.map(|row| index.card(workspace, row)).collect::<Result<Vec<_>>>()?;
     let contents = Contents::new(&repo.objects);
-    let mut writers: HashMap<(Option<Oid>, &str), HashMap<usize, usize>> = HashMap::new();
+    let mut writers = HashMap::new();
+    for (commit, name) in origins.iter().map(|(commit, name, _)| (*commit, name.as_str())).collect::<HashSet<_>>() {
+        writers.insert((commit, name), writers_in(&change_in(repo, commit, name, now)?, &cards, &contents));
+    }
     let masked = secrets::mask_bytes(&content);
     let mut shown = Vec::new();
     for (line, (commit, name, at)) in lines::split(&masked).into_iter().zip(&origins) {
-        let key = (*commit, name.as_str());
-        let written = match writers.entry(key) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(writers_in(&change_in(repo, *commit, name, now)?, &cards, &contents)),
-        };
+        let written = &writers[&(*commit, name.as_str())];
         let text = line.to_str_lossy().trim_end_matches(['\r', '\n']).to_owned();
         shown.push(Line { text, commit: *commit, card: written.get(at).copied() });
     }

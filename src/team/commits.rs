@@ -1,5 +1,7 @@
 //! Finding the commits that sharing and audits are about.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use crate::{
@@ -50,10 +52,8 @@ pub fn reading(workspace: &Workspace, card: &Card, all: bool) -> Result<Reading>
 /// Records hold no file contents, so a teammate's session can be read only this way.
 fn fill_in(repo: &Repo, card: &Card, changes: Vec<Change>) -> Result<Vec<Change>> {
     let is_lost =
-        |change: &Change| change.before.iter().chain(&change.after).any(|version| repo.objects.is_lost(version.id));
-    let mut lost: Vec<String> =
-        changes.iter().filter(|change| is_lost(change)).map(|change| change.path.clone()).collect();
-    lost.dedup();
+        |change: &&Change| change.before.iter().chain(&change.after).any(|version| repo.objects.is_lost(version.id));
+    let lost: BTreeSet<String> = changes.iter().filter(is_lost).map(|change| change.path.clone()).collect();
     if lost.is_empty() {
         return Ok(changes);
     }

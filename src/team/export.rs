@@ -48,12 +48,11 @@ impl<'a> Export<'a> {
         shared.extend(history.flat_map(|pack| records::lines(&pack.content)));
 
         let names = location.branch().map(|branch| range::names_of(&workspace.repo, branch));
-        let ran_here = |row: &CardSummary| {
-            let on_branch = names
-                .as_ref()
-                .map_or(row.branches.is_empty(), |names| names.iter().any(|name| row.branches.contains(name)));
-            on_branch && (!row.foreign || row.review != ReviewState::Pending)
+        let is_here = |row: &CardSummary| match &names {
+            Some(names) => names.iter().any(|name| row.branches.contains(name)),
+            None => row.branches.is_empty(),
         };
+        let ran_here = |row: &CardSummary| is_here(row) && (!row.foreign || row.review != ReviewState::Pending);
         // A session that is already packed here gets its later reviews packed too, whatever branch it ran on.
         let packed = sessions_in(shared.iter().copied());
         let is_outgoing = |session: &str| self.outgoing.contains(session);

@@ -100,14 +100,11 @@ pub fn import(workspace: &Workspace, packs: &[Pack]) -> Result<Imported> {
             continue;
         }
         match packs::open(&pack.path, &pack.content) {
-            Ok(records) => new.extend(
-                records
-                    .into_iter()
-                    .filter(|record| unknown.contains(&&*record.line) && seen.insert(record.line.clone())),
-            ),
+            Ok(records) => new.extend(records.into_iter().filter(|record| unknown.contains(&&*record.line))),
             Err(cause) => imported.rejected.push(Rejected { pack: pack.path.clone(), cause: format!("{cause:#}") }),
         }
     }
+    new.retain(|record| seen.insert(record.line.clone()));
     records::append(&workspace.repo, &new, "Import packs")?;
     let untrusted = new.iter().filter(|record| record.holder(&workspace.trust).is_none());
     imported.untrusted = untrusted.map(|record| record.signer.fingerprint()).collect();

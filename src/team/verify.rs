@@ -87,10 +87,9 @@ fn check_journal(workspace: &Workspace, record: &Record, audit: &mut Audit) -> R
     let is_own = record.holder(&workspace.trust).is_some_and(|holder| holder.is_user);
     let Some(journal) = workspace.journal(&assessment.session)?.filter(|_| is_own) else { return Ok(()) };
     audit.journals += 1;
-    let cut = (!journal.holds(assessment)).then(|| "it is not the one that was sealed".to_owned());
-    let faults = journal.damage.iter().cloned().chain(cut);
-    audit
-        .problems
-        .extend(faults.map(|fault| format!("the journal of session {} is damaged: {fault}", assessment.session)));
+    let cut = (!journal.holds(assessment)).then_some("it is not the one that was sealed");
+    for fault in journal.damage.iter().map(String::as_str).chain(cut) {
+        audit.problems.push(format!("the journal of session {} is damaged: {fault}", assessment.session));
+    }
     Ok(())
 }

@@ -13,7 +13,7 @@ use crate::{
     error::problem,
     extras::mcp::receipts::audit::{self as receipts, Depth},
     gate::{Gate, range::Range},
-    repo::Location,
+    repo::{Location, Repo},
     review::Workspace,
     service::Service,
     store::home::Home,
@@ -40,20 +40,7 @@ pub struct Verify {
 impl Manifest {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let Service { workspace, index } = &*here()?;
-        let range = match &self.range {
-            Some(spec) => Range::named(&workspace.repo, spec)?,
-            None => {
-                let outgoing = commits::outgoing(&workspace.repo)?
-                    .with_context(|| problem!("there are no commits yet"; "commit first"))?;
-                // With nothing unmerged, it is about the last commit.
-                let first = outgoing.commits.first().map_or(outgoing.tip, |commit| commit.id);
-                let base = outgoing.base.or_else(|| workspace.repo.first_parent(first));
-                Range::named(
-                    &workspace.repo,
-                    &base.map_or_else(|| "HEAD".to_owned(), |base| format!("{}..HEAD", base.short())),
-                )?
-            }
-        };
+        let range = Range::named(&workspace.repo, &self.range.map_or_else(|| unmerged(&workspace.repo), Ok)?)?;
         let manifest = manifest::Manifest::of(&Gate::new(workspace, index, None)?, &range)?;
         let summary = summary(&manifest);
         let envelope = manifest.sign(workspace)?;
@@ -63,6 +50,14 @@ impl Manifest {
         note(format!("Wrote {}: {summary}.", file.display()));
         Ok(Answer::Yes)
     }
+}
+
+/// The range of the commits that the main branch lacks, or if there are none, of the last commit.
+fn unmerged(repo: &Repo) -> Result<String> {
+    let outgoing = commits::outgoing(repo)?.with_context(|| problem!("there are no commits yet"; "commit first"))?;
+    let first = outgoing.commits.first().map_or(outgoing.tip, |commit| commit.id);
+    let base = outgoing.base.or_else(|| repo.first_parent(first));
+    Ok(base.map_or_else(|| "HEAD".to_owned(), |base| format!("{}..HEAD", base.short())))
 }
 
 fn summary(manifest: &manifest::Manifest) -> String {

@@ -112,12 +112,8 @@ pub fn list(out: &mut Output) -> Result<Answer> {
     let has = |roster: &Roster, entry: &Entry| roster.entries.iter().any(|other| other.key == entry.key);
     let state = |entry| if draft.as_ref().is_none_or(|draft| has(draft, entry)) { "member" } else { "leaving" };
     let proposed = draft.iter().flat_map(|draft| &draft.entries).filter(|entry| !has(counting, entry));
-    let mut entries: Vec<(&Entry, &str)> = counting
-        .entries
-        .iter()
-        .map(|entry| (entry, state(entry)))
-        .chain(proposed.map(|entry| (entry, "proposed")))
-        .collect();
+    let mut entries: Vec<(&Entry, &str)> = counting.entries.iter().map(|entry| (entry, state(entry))).collect();
+    entries.extend(proposed.map(|entry| (entry, "proposed")));
     entries.sort_by_key(|(entry, _)| &entry.member);
     if out.json {
         return out.data(&entries.iter().map(|(entry, state)| describe(entry, state)).collect::<Vec<_>>());

@@ -99,16 +99,12 @@ pub fn print_hunks(out: &mut Output, hunks: &[DiffHunk]) {
     for hunk in hunks {
         out.put(line(CYAN, &hunk.header));
         for text in &hunk.lines {
-            out.put(line(
-                if text.starts_with('+') {
-                    GREEN
-                } else if text.starts_with('-') {
-                    RED
-                } else {
-                    PLAIN
-                },
-                text,
-            ));
+            let style = match text.chars().next() {
+                Some('+') => GREEN,
+                Some('-') => RED,
+                _ => PLAIN,
+            };
+            out.put(line(style, text));
         }
     }
 }

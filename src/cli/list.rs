@@ -4,9 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{
-    Answer,
-    card::CardJson,
-    here,
+    Answer, card, here,
     output::{BOLD, DIM, GREEN, Output, PLAIN, RED, YELLOW, age, level_style, line},
     service_at,
 };
@@ -55,11 +53,7 @@ impl List {
             found |= !rows.is_empty();
             service.annotate();
             if out.json {
-                cards.extend(
-                    rows.iter()
-                        .map(|row| Ok((index.card(workspace, row)?, index.task(row))))
-                        .collect::<Result<Vec<_>>>()?,
-                );
+                cards.extend(card::json_of_rows(service, &rows)?);
                 continue;
             }
             if query.names("repo") && !rows.is_empty() {
@@ -68,7 +62,7 @@ impl List {
             print(out, service, &rows);
         }
         if out.json {
-            return out.data(&cards.iter().map(|(card, task)| CardJson::new(card, *task)).collect::<Vec<_>>());
+            return out.data(&cards);
         }
         if !found {
             super::output::note(if all {
@@ -139,6 +133,7 @@ pub fn status(out: &mut Output) -> Result<Answer> {
     }
     let gate_health = doctor::gate_health(location);
     let open = index.ranked(|row| row.standing() != ReviewState::Approved);
+    let top = &open[..open.len().min(ON_ONE_SCREEN)];
     let count = |keep: &dyn Fn(&CardSummary) -> bool| index.rows().filter(|row| keep(row)).count();
     let [pending, approved, flagged] = [ReviewState::Pending, ReviewState::Approved, ReviewState::Flagged]
         .map(|state| count(&|row| row.standing() == state));
@@ -148,12 +143,7 @@ pub fn status(out: &mut Output) -> Result<Answer> {
     if out.json {
         let levels: serde_json::Map<_, _> =
             Level::ALL.iter().map(|&level| (level.to_string(), waiting(level).into())).collect();
-        let cards = open
-            .iter()
-            .take(ON_ONE_SCREEN)
-            .map(|row| Ok((index.card(workspace, row)?, index.task(row))))
-            .collect::<Result<Vec<_>>>()?;
-        let cards: Vec<_> = cards.iter().map(|(card, task)| CardJson::new(card, *task)).collect();
+        let cards = card::json_of_rows(service, top)?;
         return out.data(&json!({
             "recording": recording, "missing_hooks": missing, "skipped_hooks": skipped,
             "gate": gate_health == Health::Ok, "pending": pending,
@@ -189,7 +179,7 @@ pub fn status(out: &mut Output) -> Result<Answer> {
     });
     if !open.is_empty() {
         out.say("");
-        print(out, service, &open[..open.len().min(ON_ONE_SCREEN)]);
+        print(out, service, top);
         out.say("");
         out.say(match blocking {
             0 => "None of these would stop a push.".to_owned(),

@@ -5,9 +5,7 @@ use std::io;
 use anyhow::{Context, Result};
 
 use super::{
-    Answer,
-    card::CardJson,
-    here,
+    Answer, card, here,
     output::{GREEN, Output, RED, line, note},
     show::Page,
 };
@@ -55,7 +53,7 @@ impl Prove {
 
         let Proved { result, note, card } = service.prove(&card, &proof, &mut io::stderr())?;
         if out.json {
-            out.data(&CardJson::new(&card, None))?;
+            out.data(&card::json(&card, None))?;
         } else {
             let verdict = match result {
                 ProofResult::Passed => line(GREEN, "The tests passed"),

@@ -5,9 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::{
-    Answer,
-    card::CardJson,
-    here,
+    Answer, card, here,
     output::{Output, note},
 };
 use crate::{
@@ -40,7 +38,7 @@ impl Report {
             let notices: Vec<Notice> = cards.iter().flat_map(Notice::of_card).collect();
             sarif::log(&notices, sarif::anchor(&workspace.repo, workspace.repo.reference("HEAD")?))
         } else if out.json {
-            let cards: Vec<CardJson> = cards.iter().map(|card| CardJson::new(card, None)).collect();
+            let cards: Vec<_> = cards.iter().map(|card| card::json(card, None)).collect();
             serde_json::to_string_pretty(&cards)? + "\n"
         } else {
             markdown::report(&cards)

@@ -3,9 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::{
-    Answer,
-    card::CardJson,
-    gate, here_for_reviewer,
+    Answer, card, gate, here_for_reviewer,
     output::{self, BOLD, Output, PLAIN, YELLOW, level_style, line},
 };
 use crate::{
@@ -63,7 +61,7 @@ fn report(service: &Service, reviewed: Reviewed, done: &str, lifts_flags: bool, 
         warn_outsider();
     }
     if out.json {
-        return out.data(&reviewed.cards.iter().map(|card| CardJson::new(card, None)).collect::<Vec<_>>());
+        return out.data(&reviewed.cards.iter().map(|card| card::json(card, None)).collect::<Vec<_>>());
     }
     let name = service.index.abbreviator();
     for card in &reviewed.cards {

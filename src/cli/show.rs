@@ -4,13 +4,12 @@ use anstyle::Style;
 use anyhow::Result;
 
 use super::{
-    Answer,
-    card::{self, CardJson, Ran},
-    here,
+    Answer, card, here,
     output::{BOLD, DIM, GREEN, Output, PLAIN, RED, YELLOW, age, level_style, line},
 };
 use crate::{
     gate::session_argument,
+    judge::timeline::Call,
     model::{CallOutcome, CheckResult, ClaimStatus, ReviewState, Rule, Verdict, WaitOutcome},
     review::{Card, index},
     service::Detail,
@@ -34,16 +33,19 @@ impl Show {
         let card = service.card(&self.id)?;
         let journal = service.workspace.journal(&card.assessment.session)?;
         let (task, commands) = (journal.as_ref().and_then(index::task), journal.as_ref().map(card::commands));
-        let since = card
-            .lapsed()
-            .filter(|_| journal.is_some())
-            .map(|approval| service.workspace.changes(&card, Some(approval.position)))
-            .transpose()?;
-        let new_paths: Option<Vec<String>> =
-            since.map(|changes| changes.into_iter().map(|change| change.path).collect());
+        let mut new_paths: Option<Vec<String>> = None;
+        if let Some(approval) = card.lapsed().filter(|_| journal.is_some()) {
+            let changes = service.workspace.changes(&card, Some(approval.position))?;
+            new_paths = Some(changes.into_iter().map(|change| change.path).collect());
+        }
         if out.json {
-            let mut json = CardJson::new(&card, task);
-            (json.commands, json.changed_since_approval) = (commands, new_paths);
+            let mut json = card::json(&card, task);
+            if let Some(commands) = commands {
+                json["commands"] = commands.iter().map(card::command_json).collect();
+            }
+            if let Some(paths) = new_paths {
+                json["changed_since_approval"] = paths.into();
+            }
             return out.data(&json);
         }
         service.mark_shown([card.assessment.session.as_str()], Detail::Whole);
@@ -68,13 +70,12 @@ pub struct Page<'a> {
     pub limit: usize,
 }
 
-fn section(out: &mut Output, title: &str, shown: usize, total: usize) -> bool {
+fn section(out: &mut Output, title: &str, shown: usize, total: usize) {
     if total > 0 {
         out.say("");
         let rest = if total > shown { format!(" ({shown} of {total}; --all lists them)") } else { String::new() };
         out.put(line(BOLD, title).then(DIM, rest));
     }
-    total > 0
 }
 
 fn label(style: Style, word: impl std::fmt::Display) -> super::output::Line {
@@ -90,6 +91,12 @@ pub fn outcome_style(outcome: WaitOutcome) -> Style {
 }
 
 impl Page<'_> {
+    /// Opens a section that lists the latest of its `items`, and returns those.
+    fn latest<'a, T>(&self, out: &mut Output, title: &str, items: &'a [T]) -> &'a [T] {
+        section(out, title, self.limit, items.len());
+        &items[items.len().saturating_sub(self.limit)..]
+    }
+
     pub fn heading(&self, out: &mut Output, task: Option<&str>) {
         let (card, assessment) = (self.card, &self.card.assessment);
         let level = card.level.as_str().to_uppercase();
@@ -116,11 +123,8 @@ impl Page<'_> {
         if let Some(caveat) = assessment.observed.caveat() {
             out.wrapped(field("Seen"), YELLOW, caveat);
         }
-        let by = card
-            .verdict
-            .as_ref()
-            .map(|verdict| format!("by {}, {}", verdict.reviewer, age(verdict.at)))
-            .unwrap_or_default();
+        let by = card.verdict.as_ref().map(|verdict| format!("by {}, {}", verdict.reviewer, age(verdict.at)));
+        let by = by.unwrap_or_default();
         let (style, review) = match card.review {
             ReviewState::Approved => (GREEN, format!("approved {by}")),
             ReviewState::Flagged => (RED, format!("flagged {by}")),
@@ -201,9 +205,7 @@ impl Page<'_> {
     }
 
     fn checks(&self, out: &mut Output) {
-        let checks = &self.card.assessment.checks;
-        section(out, "Checks", self.limit, checks.len());
-        for check in &checks[checks.len().saturating_sub(self.limit)..] {
+        for check in self.latest(out, "Checks", &self.card.assessment.checks) {
             let style = match check.result {
                 CheckResult::Passed => GREEN,
                 CheckResult::Failed => RED,
@@ -221,30 +223,23 @@ impl Page<'_> {
     }
 
     fn waits(&self, out: &mut Output) {
-        let waits = &self.card.assessment.waits;
-        section(out, "Waits", self.limit, waits.len());
-        for wait in &waits[waits.len().saturating_sub(self.limit)..] {
+        for wait in self.latest(out, "Waits", &self.card.assessment.waits) {
             let outcome = label(outcome_style(wait.outcome), wait.outcome.words());
             out.put(outcome.then(BOLD, &wait.name).and(format!("  {}", text::clip(&wait.check, 100))));
             out.wrapped(label(PLAIN, ""), DIM, &wait.notes().join(", "));
         }
     }
 
-    fn commands(&self, out: &mut Output, commands: &[Ran]) {
-        section(out, "Commands", self.limit, commands.len());
-        for ran in &commands[commands.len().saturating_sub(self.limit)..] {
-            let (style, status) = match ran.exit {
-                Some(0) => (DIM, ran.status.to_owned()),
-                Some(code) => (RED, format!("exit {code}")),
-                None => (YELLOW, ran.status.to_owned()),
+    fn commands(&self, out: &mut Output, commands: &[Call]) {
+        for call in self.latest(out, "Commands", commands) {
+            let status = match call.exit() {
+                Some(0) => label(DIM, call.status()),
+                Some(code) => label(RED, format!("exit {code}")),
+                None => label(YELLOW, call.status()),
             };
-            let by = if ran.subagent { "subagent: " } else { "" };
-            out.put(
-                label(style, status)
-                    .then(DIM, by)
-                    .and(text::clip(ran.command, self.limit.max(200)))
-                    .within(out.width().max(self.limit)),
-            );
+            let by = if call.command.actor.is_some() { "subagent: " } else { "" };
+            let command = text::clip(&call.command.line, self.limit.max(200));
+            out.put(status.then(DIM, by).and(command).within(out.width().max(self.limit)));
         }
     }
 

@@ -51,6 +51,10 @@ impl Call<'_> {
         }
     }
 
+    pub fn exit(&self) -> Option<i32> {
+        self.outcome?.ending.code()
+    }
+
     /// Whether it may still be running, in the foreground or the background.
     pub fn is_open(&self) -> bool {
         self.end == usize::MAX

@@ -72,6 +72,8 @@ pub fn judge(journal: &Journal, blobs: &dyn Blobs, settings: &Rules, allow: &All
 
     let (session, agent) = journal.start().unwrap_or_default();
     let times = || journal.entries.iter().map(|(_, entry)| entry.at);
+    let autopilot_mark =
+        |event: &Event| if let Event::Autopilot { change } = event { Some(change.clone()) } else { None };
     Ok(Assessment {
         session: session.to_owned(),
         agent: agent.to_owned(),
@@ -90,11 +92,7 @@ pub fn judge(journal: &Journal, blobs: &dyn Blobs, settings: &Rules, allow: &All
         shipped: shipped::shipments(&timeline),
         waits: watches.iter().map(|watch| watch.wait.clone()).collect(),
         mcp: mcp::usage(journal),
-        autopilot: journal
-            .events()
-            .rev()
-            .find_map(|event| if let Event::Autopilot { change } = event { Some(change.clone()) } else { None })
-            .flatten(),
+        autopilot: journal.events().rev().find_map(autopilot_mark).flatten(),
         ..Assessment::default()
     })
 }
@@ -106,18 +104,15 @@ fn ranked(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.retain(|finding| seen.insert((finding.rule, finding.severity, finding.detail.clone())));
     findings.reverse();
     findings.sort_by_key(|finding| (Reverse(finding.severity), finding.rule));
-    let groups = findings.chunk_by(|a, b| (a.severity, a.rule) == (b.severity, b.rule));
-    groups
-        .flat_map(|group| {
-            let (shown, rest) = group.split_at(group.len().min(MAX_PER_RULE));
-            let keys: Vec<&str> = rest.iter().map(|finding| finding.key.as_str()).collect();
-            let detail = format!("and {} more like these", rest.len());
-            shown
-                .iter()
-                .cloned()
-                .chain(rest.first().map(|first| Finding::new(first.rule, first.severity, detail, &keys)))
-        })
-        .collect()
+    let mut ranked = Vec::new();
+    for group in findings.chunk_by(|a, b| (a.severity, a.rule) == (b.severity, b.rule)) {
+        let (shown, rest) = group.split_at(group.len().min(MAX_PER_RULE));
+        let keys: Vec<&str> = rest.iter().map(|finding| finding.key.as_str()).collect();
+        let detail = format!("and {} more like these", rest.len());
+        ranked.extend_from_slice(shown);
+        ranked.extend(rest.first().map(|first| Finding::new(first.rule, first.severity, detail, &keys)));
+    }
+    ranked
 }
 
 /// Orders cards: each level has its own quarter of the scale, within which more findings and lines rank higher.

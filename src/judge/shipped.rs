@@ -6,7 +6,7 @@ use super::{
     timeline::{Call, Timeline},
 };
 use crate::{
-    model::{Ending, Shipment, ShipmentKind},
+    model::{Shipment, ShipmentKind},
     repo::main_line,
     shell::Command,
     words::listed,
@@ -48,25 +48,17 @@ pub fn shipments(timeline: &Timeline) -> Vec<Shipment> {
 }
 
 fn of_call(call: &Call) -> Vec<Shipment> {
-    let (commands, exit) = (&call.script.commands, call.outcome.and_then(|outcome| Ending::code(outcome.ending)));
+    let (commands, exit) = (&call.script.commands, call.exit());
     let shipment = |(index, command): (usize, &Command)| {
         let (kind, what) = pushed(index, command, call.command.site.branch.as_deref()).or_else(|| released(command))?;
         // Where the line failed at its last command or before, that command shipped nothing.
         let failed = exit.is_some_and(|code| code != 0) && index + 1 == commands.len() && command.fails_line;
-        (!failed).then_some(Shipment {
-            kind,
-            what,
-            at: call.at,
-            confirmed: exit == Some(0) && command.proven_by_success,
-        })
+        let confirmed = exit == Some(0) && command.proven_by_success;
+        (!failed).then_some(Shipment { kind, what, at: call.at, confirmed })
     };
     // A wait reports its action if it comes to run it.
-    commands
-        .iter()
-        .enumerate()
-        .filter(|(index, _)| !call.script.is_left_to_a_wait(*index))
-        .filter_map(shipment)
-        .collect()
+    let own = commands.iter().enumerate().filter(|(index, _)| !call.script.is_left_to_a_wait(*index));
+    own.filter_map(shipment).collect()
 }
 
 fn pushed(index: usize, command: &Command, branch: Option<&str>) -> Option<(ShipmentKind, String)> {

@@ -65,6 +65,11 @@ impl Assessment {
     pub fn age(&self) -> (u32, usize) {
         (self.revision, self.position)
     }
+
+    /// The lines added and removed.
+    pub fn size(&self) -> (usize, usize) {
+        self.files.iter().fold((0, 0), |sum, file| (sum.0 + file.added, sum.1 + file.removed))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -226,13 +231,8 @@ pub struct Fingerprint {
 
 impl From<Fingerprint> for String {
     fn from(fingerprint: Fingerprint) -> Self {
-        format!(
-            "{:016x}:{}:{}{}",
-            fingerprint.digest,
-            fingerprint.lines,
-            fingerprint.count,
-            if fingerprint.distinctive { "!" } else { "" }
-        )
+        let Fingerprint { digest, lines, count, distinctive } = fingerprint;
+        format!("{digest:016x}:{lines}:{count}{}", if distinctive { "!" } else { "" })
     }
 }
 

@@ -117,8 +117,8 @@ impl Card {
             is_others_approval: review.verdict == Verdict::Approve && !records.reviewers[id].is_user,
         });
         let stops_at_any_level = records.ever_flagged || !records.damage.is_empty();
-        let lines = assessment.files.iter().map(|file| file.added + file.removed).sum();
-        let (level, score) = (judge::level(&findings), judge::score(&findings, lines));
+        let (added, removed) = assessment.size();
+        let (level, score) = (judge::level(&findings), judge::score(&findings, added + removed));
         Self {
             key: records.key,
             verdict: verdict.cloned(),

@@ -1,7 +1,10 @@
 //! Cards as Markdown, in which text from agents and users stays text.
 
 use super::Card;
-use crate::{model::ReviewState, text};
+use crate::{
+    model::{Assessment, Finding, ReviewState},
+    text,
+};
 
 /// How many files of a card are listed.
 const MAX_FILES: usize = 30;
@@ -43,28 +46,14 @@ pub fn card(card: &Card) -> String {
     };
     let trust = if card.trusted { "" } else { " Untrusted: signed by an unknown key." };
     let caveat = assessment.observed.caveat().map(|caveat| format!(" {caveat}")).unwrap_or_default();
-    let claims = assessment
-        .claims
-        .iter()
-        .map(|claim| [literal(&claim.text), claim.status.to_string(), literal(&claim.evidence)]);
-    let findings = card
-        .findings
-        .iter()
-        .map(|finding| [finding.severity.to_string(), finding.rule.to_string(), literal(&finding.detail)]);
-    let dismissed = card
-        .dismissed
-        .iter()
-        .map(|(finding, _)| ["dismissed".to_owned(), finding.rule.to_string(), literal(&finding.detail)]);
-    let files = assessment
-        .files
-        .iter()
-        .take(MAX_FILES)
-        .map(|file| [literal(&file.path), file.added.to_string(), file.removed.to_string()]);
-    let more = assessment
-        .files
-        .len()
-        .checked_sub(MAX_FILES + 1)
-        .map(|more| [format!("and {} more", more + 1), String::new(), String::new()]);
+    let Assessment { claims, files, .. } = assessment;
+    let claims = claims.iter().map(|claim| [literal(&claim.text), claim.status.to_string(), literal(&claim.evidence)]);
+    let row = |level: &str, finding: &Finding| [level.to_owned(), finding.rule.to_string(), literal(&finding.detail)];
+    let findings = card.findings.iter().map(|finding| row(finding.severity.as_str(), finding));
+    let dismissed = card.dismissed.iter().map(|(finding, _)| row("dismissed", finding));
+    let (listed, rest) = files.split_at(files.len().min(MAX_FILES));
+    let files = listed.iter().map(|file| [literal(&file.path), file.added.to_string(), file.removed.to_string()]);
+    let more = (!rest.is_empty()).then(|| [format!("and {} more", rest.len()), String::new(), String::new()]);
     format!(
         "{}: session {}\n\n{} run by {}, {}. {review}{}.{trust}{caveat}\n{}{}{}{}",
         card.level.as_str().to_uppercase(),

@@ -55,13 +55,10 @@ impl CardSummary {
         let mut rules: Vec<Rule> = card.findings.iter().map(|finding| finding.rule).collect();
         rules.dedup();
         let second = if card.needs_second_reviewer { "needs a second reviewer; " } else { "" };
+        let flag = card.verdict.as_ref().filter(|_| card.review == ReviewState::Flagged);
+        let (added, removed) = card.assessment.size();
         Self {
-            flag: card
-                .verdict
-                .as_ref()
-                .filter(|_| card.review == ReviewState::Flagged)
-                .and_then(|flag| flag.note.as_deref())
-                .map(|note| text::clip(note, 160)),
+            flag: flag.and_then(|flag| flag.note.as_deref()).map(|note| text::clip(note, 160)),
             level: card.level,
             score: card.score,
             review: card.review,
@@ -77,8 +74,8 @@ impl CardSummary {
             rules,
             headline: card.findings.first().map(|finding| format!("{second}{}", text::clip(&finding.detail, 160))),
             paths: files.iter().map(|file| file.path.clone()).collect(),
-            added: files.iter().map(|file| file.added).sum(),
-            removed: files.iter().map(|file| file.removed).sum(),
+            added,
+            removed,
             updated: card.assessment.updated,
             session: card.assessment.session.clone(),
             agent: card.assessment.agent.clone(),

@@ -57,7 +57,7 @@ pub struct OwnKey {
     pub key: Key,
     file: PathBuf,
     /// It is an SSH key of the user's, which only `ssh-keygen` opens.
-    external: bool,
+    pub external: bool,
 }
 
 /// The keys that came before and after the one made on first use.
@@ -118,10 +118,6 @@ impl OwnKey {
             fs::remove_file(file)?;
         }
         Ok(())
-    }
-
-    pub fn is_external(&self) -> bool {
-        self.external
     }
 }
 

@@ -108,7 +108,7 @@ pub fn join(workspace: &Workspace, reviewer_key: Option<&Path>) -> Result<Joined
         OwnKey::replace(&workspace.home, Role::Reviewer, Some(OwnKey::external(file)?))?;
     }
     // An agent can read a key file, so the old one must leave the roster once an SSH key signs reviews.
-    let uses_ssh_key = OwnKey::all(&workspace.home, Role::Reviewer)?[0].is_external();
+    let uses_ssh_key = OwnKey::all(&workspace.home, Role::Reviewer)?[0].external;
     let dropped = uses_ssh_key && !draft.take_retired(workspace, Role::Reviewer)?.is_empty();
     let changed = draft.enrol(workspace, &member)? || dropped;
     if changed {
@@ -131,7 +131,7 @@ pub fn rotate(workspace: &Workspace, revoke: bool) -> Result<String> {
     let member =
         member.with_context(|| problem!("this machine's keys are not in the roster"; "git foreman team join"))?;
     for role in Role::ALL {
-        if !OwnKey::all(&workspace.home, role)?[0].is_external() {
+        if !OwnKey::all(&workspace.home, role)?[0].external {
             OwnKey::replace(&workspace.home, role, None)?;
         }
         for old in draft.take_retired(workspace, role)?.into_iter().filter(|_| !revoke) {

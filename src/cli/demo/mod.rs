@@ -9,14 +9,12 @@ use anyhow::{Context, Result, ensure};
 
 use self::stage::Stage;
 use super::{
-    Answer,
-    card::CardJson,
-    list,
+    Answer, card, list,
     output::{BOLD, DIM, Output, line, note},
     service_at,
     show::Page,
 };
-use crate::{error::problem, install::is_on_path, repo::Location, service::Service, store::home::Home, text};
+use crate::{error::problem, install::is_on_path, repo::Location, store::home::Home, text};
 
 /// Marks the folder as ours, so that nothing else is ever removed.
 const MARKER: &str = "made-by-git-foreman-demo";
@@ -41,14 +39,10 @@ impl Demo {
         let stage = Stage::new(&dir, &home)?;
         let refusal = story::play(&stage)?;
         let service = &*service_at(Location::find(&stage.repo).context("the demo's repository is gone")?)?;
-        let Service { workspace, index } = service;
+        let index = &service.index;
         let rows = index.ranked(|_| true);
         if out.json {
-            let cards = rows
-                .iter()
-                .map(|row| Ok((index.card(workspace, row)?, index.task(row))))
-                .collect::<Result<Vec<_>>>()?;
-            let cards: Vec<_> = cards.iter().map(|(card, task)| CardJson::new(card, *task)).collect();
+            let cards = card::json_of_rows(service, &rows)?;
             return out.data(&serde_json::json!({"repository": stage.repo, "cards": cards, "push": refusal}));
         }
 

@@ -10,8 +10,7 @@ use signal_hook::consts::TERM_SIGNALS;
 
 use crate::{
     cli::{
-        Answer,
-        card::CardJson,
+        Answer, card,
         output::{Output, complain, note},
     },
     error::problem,
@@ -68,7 +67,7 @@ impl Watch {
         });
         observer.close()?;
         match workspace.seal(&session)? {
-            card if out.json => return out.data(&card.as_ref().map(|card| CardJson::new(card, None))),
+            card if out.json => return out.data(&card.as_ref().map(|card| card::json(card, None))),
             Some(card) => out.say(summary(&card)),
             None => out.say("Nothing changed, so there is no card."),
         }

@@ -129,6 +129,10 @@ impl<'a> Script<'a> {
     fn live(&self, kind: &str) -> impl Iterator<Item = &Run<'a>> {
         self.runs.iter().filter(move |run| run.kind == kind && run.silenced.is_none())
     }
+
+    fn silenced(&self, kind: &str) -> impl Iterator<Item = &Run<'a>> {
+        self.runs.iter().filter(move |run| run.kind == kind && run.silenced.is_some())
+    }
 }
 
 /// The kinds of check that a line runs. The line may be YAML, TOML or make, so it is read as loose words.
@@ -237,22 +241,14 @@ pub(super) fn switched_off(changes: &[Changed]) -> Vec<Weakening> {
 }
 
 fn weakening_of(path: &str, kind: &str, before: &Script, after: &Script, moved: bool) -> Option<Weakening> {
-    let silenced =
-        |script: &Script| script.runs.iter().filter(|run| run.kind == kind && run.silenced.is_some()).count();
     let kept: HashSet<&str> = after.live(kind).map(|run| run.command).collect();
-    if after.live(kind).count() < before.live(kind).count() && silenced(after) > silenced(before) {
+    if after.live(kind).count() < before.live(kind).count()
+        && after.silenced(kind).count() > before.silenced(kind).count()
+    {
         let known: HashSet<&str> =
             before.runs.iter().filter(|run| run.silenced.is_some()).map(|run| run.command).collect();
-        let run = after
-            .runs
-            .iter()
-            .filter(|run| run.kind == kind && run.silenced.is_some())
-            .min_by_key(|run| known.contains(run.command))?;
-        return Some(Weakening::new(
-            path,
-            run.silenced.or(Some(run.line)),
-            format!("made a failure of {kind} pass: {}", shown(run)),
-        ));
+        let run = after.silenced(kind).min_by_key(|run| known.contains(run.command))?;
+        return Some(Weakening::new(path, run.silenced, format!("made a failure of {kind} pass: {}", shown(run))));
     }
     let old: HashSet<_> = before.commands.iter().collect();
     let mut new = after.commands.iter().filter(|entry| !old.contains(entry));

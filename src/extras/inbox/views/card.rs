@@ -121,10 +121,6 @@ impl Page<'_> {
         let file = self.files.iter().rfind(|file| Some(&file.change.path) == finding.path.as_ref())?;
         Some(format!("{}&around={}", file.address, finding.line?))
     }
-
-    fn size(&self) -> (usize, usize) {
-        self.card.assessment.files.iter().fold((0, 0), |sum, file| (sum.0 + file.added, sum.1 + file.removed))
-    }
 }
 
 fn page(inbox: &Inbox, asked: Params) -> Result<String> {

@@ -37,19 +37,8 @@ use crate::{
 pub const SEAL: &str = "--seal";
 const MAX_PAYLOAD: u64 = 256 << 20;
 
-/// Whose event is being recorded, for a gap to be marked if it cannot be.
-struct Pending {
-    location: Location,
-    home: Home,
-    session: String,
-    agent: String,
-}
-
-impl Pending {
-    fn mark_gap(&self, cause: &str) {
-        gaps::mark(&self.location, &self.home, &self.session, &self.agent, cause);
-    }
-}
+/// Marks a gap, with the given cause, in the session whose event is being recorded.
+type MarkGap = Box<dyn Fn(&str)>;
 
 /// `argument` names the event, or is the payload itself, as Codex's `notify` passes it.
 pub fn run(adapter: &Adapter, argument: Option<&str>) {
@@ -58,14 +47,14 @@ pub fn run(adapter: &Adapter, argument: Option<&str>) {
     #[cfg(unix)]
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default()).ok();
     watchdog::start();
-    let pending = OnceCell::<Pending>::new();
-    let cause = match panic::catch_unwind(AssertUnwindSafe(|| respond(adapter, argument, &pending))) {
+    let mark_gap = OnceCell::<MarkGap>::new();
+    let cause = match panic::catch_unwind(AssertUnwindSafe(|| respond(adapter, argument, &mark_gap))) {
         Ok(Ok(())) => return,
         Ok(Err(error)) => format!("{error:#}"),
         Err(_) => "the hook crashed".to_owned(),
     };
-    if let Some(pending) = pending.get() {
-        pending.mark_gap(&cause);
+    if let Some(mark_gap) = mark_gap.get() {
+        mark_gap(&cause);
     }
 }
 
@@ -78,14 +67,15 @@ fn read_input(adapter: &Adapter, argument: Option<&str>) -> Result<Option<HookIn
     Ok((adapter.read)(&text::decode(&payload), argument))
 }
 
-fn respond(adapter: &Adapter, argument: Option<&str>, pending: &OnceCell<Pending>) -> Result<()> {
+fn respond(adapter: &Adapter, argument: Option<&str>, mark_gap: &OnceCell<MarkGap>) -> Result<()> {
     let Some(HookInput { adapter, reports, echo }) = read_input(adapter, argument)? else { return Ok(()) };
     let Some(report) = reports.last().filter(|report| report.has_valid_session()) else { return Ok(()) };
     let home = Home::locate()?;
     let Some(recorder) = Recorder::of(report, &home) else { return Ok(()) };
     let (session, agent) = (report.session.clone(), report.agent.clone());
     watchdog::allow_recording(Marker::new(&recorder.location, &home, &session, &agent, "the hook ran out of time"));
-    pending.get_or_init(|| Pending { location: recorder.location.clone(), home: home.clone(), session, agent });
+    let (location, own_home) = (recorder.location.clone(), home.clone());
+    mark_gap.get_or_init(|| Box::new(move |cause| gaps::mark(&location, &own_home, &session, &agent, cause)));
 
     let parsed = match &report.activity {
         _ if !echo => reports.iter().try_fold(None, |_, report| recorder.record(report))?,

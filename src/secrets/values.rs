@@ -37,20 +37,6 @@ const FOLLOWERS: [&str; 26] = [
     "e",
 ];
 
-const FOLLOWS: [u32; 26] = {
-    let mut table = [0; 26];
-    let mut letter = 0;
-    while letter < 26 {
-        let mut at = 0;
-        while at < FOLLOWERS[letter].len() {
-            table[letter] |= 1 << (FOLLOWERS[letter].as_bytes()[at] - b'a');
-            at += 1;
-        }
-        letter += 1;
-    }
-    table
-};
-
 const FILLER_WORDS: &str = "example placeholder redacted changeme change_me change-me replace dummy sample xxxxx \
     your_ your- notreal not-a-real fake_ fake- _here -here deadbeef";
 /// Words that trivial passwords are made of. A longer word comes before its own beginning.
@@ -75,7 +61,8 @@ pub(super) fn looks_like_words(value: &[u8]) -> bool {
             // A change to a capital is common in camel-case names too, so it counts as half an uncommon pair.
             pairs -= 1;
         } else if a.is_ascii_alphabetic() && b.is_ascii_alphabetic() {
-            common += 2 * (FOLLOWS[usize::from((a | 0x20) - b'a')] >> ((b | 0x20) - b'a') & 1) as usize;
+            let followers = FOLLOWERS[usize::from(a.to_ascii_lowercase() - b'a')].as_bytes();
+            common += 2 * usize::from(followers.contains(&b.to_ascii_lowercase()));
         }
     }
     common * 100 > pairs * 68

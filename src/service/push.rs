@@ -45,7 +45,7 @@ impl Service {
         commits_first: bool,
     ) -> Result<Push> {
         let (gate, repo) = (self.gate(level)?, &self.workspace.repo);
-        let ruling = Ruling { level: gate.level, commits: 0, sessions: Vec::new(), refusals: Vec::new() };
+        let ruling = Ruling::new(gate.level, 0);
         let mut all = Push { ruling, cards: Vec::new(), deferred: Vec::new(), unsynced: Vec::new() };
         for update in updates {
             let Some(mut range) = Range::pushed(repo, remote, update)? else { continue };

@@ -32,54 +32,47 @@ pub enum Request<'a> {
     Patch(&'a Value),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Failure {
     /// The token may not do this. GitHub says "not found" for what a token may not see.
-    Denied {
-        status: u16,
-        message: String,
-    },
-    RateLimited {
-        pause: Duration,
-    },
+    Denied,
+    /// The limit lasts for this long.
+    RateLimited(Duration),
     /// No answer, or a server error: the request may or may not have been carried out.
-    Unsure(String),
-    Rejected {
-        status: u16,
-        message: String,
-    },
+    Unsure,
+    Unauthorized,
+    Rejected,
 }
 
-impl fmt::Display for Failure {
+#[derive(Debug)]
+struct Error(Failure, String);
+
+impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Denied { status, message } | Self::Rejected { status, message } => {
-                write!(f, "GitHub answered {status}: {message}")
-            }
-            Self::RateLimited { .. } => f.write_str("GitHub's rate limit is used up"),
-            Self::Unsure(cause) => f.write_str(cause),
-        }
+        f.write_str(&self.1)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl Error {
+    fn with_hint(self) -> anyhow::Error {
+        let hint = match self.0 {
+            Failure::Denied => "check the repository's name, and that the token may write to its pull requests",
+            Failure::RateLimited(pause) => &format!("try again in {} min", pause.as_secs().div_ceil(60)),
+            Failure::Unsure => "try again later",
+            Failure::Unauthorized => "renew the token, as with `gh auth login`",
+            Failure::Rejected => return self.into(),
+        };
+        anyhow::Error::new(self).context(Problem::new("a request failed", hint))
     }
 }
 
 impl Failure {
-    fn with_hint(self) -> anyhow::Error {
-        let hint = match &self {
-            Self::Denied { .. } => "check the repository's name, and that the token may write to its pull requests",
-            Self::RateLimited { pause } => &format!("try again in {} min", pause.as_secs().div_ceil(60)),
-            Self::Unsure(_) => "try again later",
-            Self::Rejected { status: 401, .. } => "renew the token, as with `gh auth login`",
-            Self::Rejected { .. } => return self.into(),
-        };
-        let problem = Problem::new("a request failed", hint);
-        anyhow::Error::new(self).context(problem)
+    /// Whether a request failed in this way.
+    pub fn caused(self, error: &anyhow::Error) -> bool {
+        error.downcast_ref::<Error>().is_some_and(|error| error.0 == self)
     }
-}
-
-impl std::error::Error for Failure {}
-
-pub fn is_denied(error: &anyhow::Error) -> bool {
-    matches!(error.downcast_ref(), Some(Failure::Denied { .. }))
 }
 
 pub struct Api {
@@ -131,7 +124,7 @@ impl Api {
     /// The person whose token it is; `None` for an app's.
     pub fn user(&self) -> Result<Option<String>> {
         match self.send(Request::Get, &format!("{}/user", self.root)) {
-            Err(error) if is_denied(&error) => Ok(None),
+            Err(error) if Failure::Denied.caused(&error) => Ok(None),
             reply => Ok(parse::<Value>(&reply?)?["login"].as_str().map(str::to_owned)),
         }
     }
@@ -148,19 +141,14 @@ impl Api {
     }
 
     fn send(&self, request: Request, route: &str) -> Result<Reply> {
-        self.send_with_retries(request, route).map_err(Failure::with_hint)
-    }
-
-    fn send_with_retries(&self, request: Request, route: &str) -> Result<Reply, Failure> {
         let mut attempt = 1;
         loop {
             let exchange = async { tokio::time::timeout(TIMEOUT, exchange(&self.client, request, route)).await };
             let result = self.runtime.block_on(exchange).unwrap_or_else(|_| Err(unreachable("it took too long")));
-            match result {
-                _ if attempt == ATTEMPTS => return result,
-                Err(Failure::RateLimited { pause }) if pause <= LONGEST_PAUSE => thread::sleep(pause),
-                Err(Failure::Unsure(_)) if !matches!(request, Request::PostOnce(_)) => back_off(attempt),
-                _ => return result,
+            match result.as_ref().err().map(|error| error.0).filter(|_| attempt < ATTEMPTS) {
+                Some(Failure::RateLimited(pause)) if pause <= LONGEST_PAUSE => thread::sleep(pause),
+                Some(Failure::Unsure) if !matches!(request, Request::PostOnce(_)) => back_off(attempt),
+                _ => return result.map_err(Error::with_hint),
             }
             attempt += 1;
         }
@@ -171,7 +159,7 @@ pub fn back_off(attempt: u32) {
     thread::sleep(Duration::from_millis(250) * attempt.pow(2));
 }
 
-async fn exchange(client: &Octocrab, request: Request<'_>, route: &str) -> Result<Reply, Failure> {
+async fn exchange(client: &Octocrab, request: Request<'_>, route: &str) -> Result<Reply, Error> {
     // octocrab's own message for an error carries a backtrace; its innermost cause is what helps.
     let failed = |error: octocrab::Error| unreachable(anyhow::Error::from(error).root_cause());
     let response = match request {
@@ -193,16 +181,20 @@ async fn exchange(client: &Octocrab, request: Request<'_>, route: &str) -> Resul
         .filter(|_| number("x-ratelimit-remaining") == Some(0))
         .map(|reset| reset.saturating_sub(Timestamp::now().as_second().unsigned_abs()) + 1);
     let unnamed = (status == 429 || message.contains("rate limit")).then_some(LONGEST_PAUSE);
-    Err(match (status, number("retry-after").or(until_reset).map(Duration::from_secs).or(unnamed)) {
-        (403 | 429, Some(pause)) => Failure::RateLimited { pause },
-        (403 | 404, _) => Failure::Denied { status, message },
-        (500.., _) => Failure::Unsure(format!("GitHub answered {status}: {message}")),
-        _ => Failure::Rejected { status, message },
-    })
+    let failure = match (status, number("retry-after").or(until_reset).map(Duration::from_secs).or(unnamed)) {
+        (403 | 429, Some(pause)) => {
+            return Err(Error(Failure::RateLimited(pause), "GitHub's rate limit is used up".to_owned()));
+        }
+        (403 | 404, _) => Failure::Denied,
+        (401, _) => Failure::Unauthorized,
+        (500.., _) => Failure::Unsure,
+        _ => Failure::Rejected,
+    };
+    Err(Error(failure, format!("GitHub answered {status}: {message}")))
 }
 
-fn unreachable(cause: impl fmt::Display) -> Failure {
-    Failure::Unsure(format!("GitHub cannot be reached: {cause}"))
+fn unreachable(cause: impl fmt::Display) -> Error {
+    Error(Failure::Unsure, format!("GitHub cannot be reached: {cause}"))
 }
 
 fn parse<T: DeserializeOwned>(reply: &Reply) -> Result<T> {

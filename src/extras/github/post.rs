@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     actions,
-    api::{self, Api, Failure, Request, is_denied},
+    api::{self, Api, Failure, Request},
     comment::MARKER,
     notice::Notice,
     outcome::Outcome,
@@ -67,12 +67,12 @@ fn upsert(api: &Api, pull: u64, body: &str) -> Result<Result<Posted>> {
         }
         match api.call::<Value>(Request::Patch(&content), &format!("issues/comments/{}", own.id)) {
             // It was deleted meanwhile, or is the bot's and this token may not edit it.
-            Err(error) if is_denied(&error) => {}
+            Err(error) if Failure::Denied.caused(&error) => {}
             edited => return edited.map(|_| Ok(Posted { created: false, url: own.html_url })),
         }
     }
     match api.call::<Value>(Request::PostOnce(&content), &thread) {
-        Err(error) if matches!(error.downcast_ref(), Some(Failure::Unsure(_))) => Ok(Err(error)),
+        Err(error) if Failure::Unsure.caused(&error) => Ok(Err(error)),
         made => Ok(Ok(Posted { created: true, url: made?["html_url"].as_str().map(str::to_owned) })),
     }
 }
@@ -110,7 +110,7 @@ pub fn check(api: &Api, head: Oid, outcome: &Outcome, summary: &str, link: Optio
         "output": output(batches.next().unwrap_or_default()),
     });
     match api.call::<Value>(Request::Post(&run), "check-runs") {
-        Err(error) if is_denied(&error) => {
+        Err(error) if Failure::Denied.caused(&error) => {
             let mut status = json!({"context": CHECK_NAME, "state": state, "description": outcome.verdict()});
             if let Some(link) = link.map(str::to_owned).or_else(actions::run_url) {
                 status["target_url"] = link.into();

@@ -1,6 +1,6 @@
 //! Which repository on which GitHub is meant, and which token is for it, found as `gh` finds them.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
@@ -161,7 +161,7 @@ fn stored_token(host: &str) -> Option<String> {
 }
 
 fn output_of(command: &mut Command) -> Option<String> {
-    let output = command.stdin(Stdio::null()).output().ok().filter(|output| output.status.success())?;
+    let output = command.output().ok().filter(|output| output.status.success())?;
     Some(text::decode(&output.stdout).trim().to_owned())
 }
 

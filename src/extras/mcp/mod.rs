@@ -16,7 +16,7 @@ pub mod relay;
 #[cfg(feature = "mcp")]
 pub mod wire;
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{collections::BTreeSet, path::PathBuf, sync::mpsc::Sender};
 
 use jiff::Timestamp;
 
@@ -28,6 +28,8 @@ pub enum Traffic {
     Tools(Page, Origin),
     /// The folders in which the client says that it works.
     Roots(Vec<PathBuf>),
+    /// No more follows. The sender is dropped once all before it is stored.
+    End(Sender<()>),
 }
 
 /// What a request shows of who made it.

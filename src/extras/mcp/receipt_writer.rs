@@ -41,14 +41,9 @@ const MAX_BATCH: usize = 256;
 const STALL_LIMIT: Duration = Duration::from_secs(3);
 const MAX_TOOL_NAME: usize = 200;
 
-enum Message {
-    Record(Traffic),
-    Finish(Sender<()>),
-}
-
 #[derive(Clone)]
 pub struct ReceiptWriter {
-    messages: Sender<Message>,
+    messages: Sender<Traffic>,
     thread: Thread,
     progress: Arc<Progress>,
 }
@@ -87,13 +82,13 @@ impl ReceiptWriter {
 
     /// Queues something to be stored, without waiting.
     pub fn tell(&self, traffic: Traffic) {
-        self.messages.send(Message::Record(traffic)).ok();
+        self.messages.send(traffic).ok();
     }
 
     /// Waits until all is stored, for as long as that makes progress.
     pub fn finish(self) {
         let (done, finished) = mpsc::channel();
-        self.messages.send(Message::Finish(done)).ok();
+        self.tell(Traffic::End(done));
         self.thread.unpark();
         let mut before = self.progress.mark();
         while finished.recv_timeout(STALL_LIMIT) == Err(RecvTimeoutError::Timeout) {
@@ -125,19 +120,19 @@ fn site(location: &Location) -> Site {
 }
 
 impl Worker {
-    fn work(mut self, queue: &Receiver<Message>, progress: &Progress) {
+    fn work(mut self, queue: &Receiver<Traffic>, progress: &Progress) {
         progress.chain.get_or_init(|| receipts::chain_file(&self.home, &journal::name(&self.server)));
         while let Ok(first) = queue.recv() {
             let (began, mut calls, mut finish) = (Instant::now(), Vec::new(), None);
             for message in [first].into_iter().chain(queue.try_iter()).take(MAX_BATCH) {
                 match message {
-                    Message::Record(Traffic::Call(receipt, origin)) => calls.push((receipt, origin)),
-                    Message::Record(Traffic::Roots(folders)) => self.callers.look_in(&folders),
-                    Message::Record(Traffic::Tools(page, origin)) => {
+                    Traffic::Call(receipt, origin) => calls.push((receipt, origin)),
+                    Traffic::Roots(folders) => self.callers.look_in(&folders),
+                    Traffic::Tools(page, origin) => {
                         let compared = self.compare(page, &origin);
                         self.complain(compared, "its tools were not compared with the trusted ones");
                     }
-                    Message::Finish(done) => finish = Some(done),
+                    Traffic::End(done) => finish = Some(done),
                 }
             }
             let rests = (1..MAX_BATCH / 2).contains(&calls.len());

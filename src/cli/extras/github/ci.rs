@@ -14,7 +14,7 @@ use crate::{
     error::problem,
     extras::github::{
         actions::{self, Event},
-        api::{self, Api},
+        api::{Api, Failure},
         comment,
         outcome::Outcome,
         post::{self, Check},
@@ -93,7 +93,7 @@ fn publish(repo: &Repo, head: Oid, pull: Option<u64>, outcome: &Outcome, markdow
 }
 
 fn warn<T>(result: Result<T>) -> Option<T> {
-    let explain = |error: &anyhow::Error| match api::is_denied(error) {
+    let explain = |error: &anyhow::Error| match Failure::Denied.caused(error) {
         true => note(format!("note: {error}, as the token may not (a fork's never may); see the job's summary")),
         false => note(format!("warning: {}", inert(&error::describe(error).replace('\n', "; ")))),
     };

@@ -9,7 +9,7 @@ use crate::{
         output::{self, Output},
     },
     extras::github::{
-        api::{self, Api},
+        api::{Api, Failure},
         comment,
         outcome::Outcome,
         post::{self, Check},
@@ -68,7 +68,7 @@ impl Pr {
         let posted = post::comment(&api, pull.number, &markdown)?;
         let check = match post::check(&api, range.tip, &outcome, &markdown, posted.url.as_deref()) {
             // A contributor from a fork may comment, but may not create checks.
-            Err(error) if api::is_denied(&error) => {
+            Err(error) if Failure::Denied.caused(&error) => {
                 output::note("The token may not create a check run or set a commit status.");
                 None
             }

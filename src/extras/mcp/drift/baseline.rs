@@ -59,9 +59,8 @@ impl Baseline {
         };
         Ok(Some(serde_json::from_str(&text::decode(&bytes)).unwrap_or_else(|_| Self {
             server: name.to_owned(),
-            latest: String::new(),
             views: [(String::new(), View { whole: true, ..View::default() })].into(),
-            card: None,
+            ..Self::default()
         })))
     }
 

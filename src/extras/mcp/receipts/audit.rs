@@ -85,17 +85,11 @@ pub fn audit(home: &Home, session_anchors: &[SessionAnchor], depth: Depth) -> Re
         return Ok(Vec::new());
     }
     let keys = recorder_keys(home)?;
-    let check = |(chain, session_anchors): (&String, &Vec<&SessionAnchor>)| match examine(
-        home,
-        chain,
-        session_anchors,
-        &keys,
-        depth,
-    )? {
+    let check = |chain: &str, anchors: &[&SessionAnchor]| match examine(home, chain, anchors, &keys, depth)? {
         state if state.problems.is_empty() || depth == Depth::EverySignature => Ok(state),
-        _ => examine(home, chain, session_anchors, &keys, Depth::EverySignature),
+        _ => examine(home, chain, anchors, &keys, Depth::EverySignature),
     };
-    anchored.iter().map(check).collect()
+    anchored.iter().map(|(chain, anchors)| check(chain, anchors)).collect()
 }
 
 fn examine(

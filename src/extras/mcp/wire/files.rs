@@ -21,15 +21,9 @@ pub struct Scope {
 
 pub(super) struct Config {
     pub file: PathBuf,
-    pub format: Format,
-    /// It may list servers that are outside the scope.
-    pub has_other_scopes: bool,
-}
-
-pub(super) enum Format {
-    /// The paths of the objects that list servers.
-    Json(Vec<Vec<String>>),
-    Toml,
+    pub format: &'static McpFormat,
+    /// In a file that also lists servers outside the scope, the paths of the objects that list those inside it.
+    pub sections: Option<Vec<Vec<String>>>,
 }
 
 impl Scope {
@@ -42,12 +36,8 @@ impl Scope {
             let folder = agent.user_folder().filter(|_| self.user);
             let for_user = folder.iter().flat_map(|folder| agent.user_mcp.iter().map(|file| folder.join(file)));
             for file in in_project.chain(for_user) {
-                let format = match agent.mcp_format {
-                    McpFormat::Toml => Format::Toml,
-                    McpFormat::Json(key) => Format::Json(vec![vec![key.to_owned()]]),
-                };
                 if configs.iter().all(|known| resolved(&known.file) != resolved(&file)) {
-                    configs.push(Config { file, format, has_other_scopes: false });
+                    configs.push(Config { file, format: &agent.mcp_format, sections: None });
                 }
             }
         }
@@ -56,11 +46,11 @@ impl Scope {
     }
 
     /// The file that lists servers under each project's path, and at its top those for every project.
-    fn state_file(&self, agent: &Agent) -> Option<Config> {
+    fn state_file(&self, agent: &'static Agent) -> Option<Config> {
         let McpFormat::Json(key) = agent.mcp_format else { return None };
         let file = agent.user.moved().or_else(env::home_dir)?.join(agent.mcp_state?);
         let local = |root: &Path| vec!["projects".to_owned(), slashed(root), key.to_owned()];
         let sections = self.user.then(|| vec![key.to_owned()]).into_iter().chain(self.project.as_deref().map(local));
-        Some(Config { file, format: Format::Json(sections.collect()), has_other_scopes: true })
+        Some(Config { file, format: &agent.mcp_format, sections: Some(sections.collect()) })
     }
 }

@@ -10,12 +10,13 @@ use std::{
 };
 
 use anyhow::Result;
+use files::Config;
 pub use files::Scope;
-use files::{Config, Format};
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
+    agents::McpFormat,
     error,
     install::backup::{self, Backups},
     store::{home::Home, journal},
@@ -93,7 +94,7 @@ fn rewrite(config: &Config, direction: Direction, home: &Home, dry_run: bool, se
     let backups = Backups(home.folder(ORIGINALS)?);
     // The agent may have written the file meanwhile, so each edit is of what is there by then.
     let again = |content: &str| edit(config, content, direction, &mut Vec::new());
-    if direction == Direction::Unwire && !(config.has_other_scopes && edited.contains(PROGRAM)) {
+    if direction == Direction::Unwire && !(config.sections.is_some() && edited.contains(PROGRAM)) {
         backups.undo(&config.file, |content| again(content).map(Some))?;
     } else {
         backups.edit(&config.file, |content| again(content.unwrap_or_default()))?;
@@ -107,9 +108,10 @@ fn edit(config: &Config, content: &str, direction: Direction, servers: &mut Vec<
         servers.push(Server { name: name.to_owned(), state });
         edit
     };
-    match &config.format {
-        Format::Json(sections) => json::edit(content, sections, &mut decide),
-        Format::Toml => toml::edit(content, &mut decide),
+    match (config.format, &config.sections) {
+        (McpFormat::Json(_), Some(sections)) => json::edit(content, sections, &mut decide),
+        (McpFormat::Json(key), None) => json::edit(content, &[vec![(*key).to_owned()]], &mut decide),
+        (McpFormat::Toml, _) => toml::edit(content, &mut decide),
     }
 }
 

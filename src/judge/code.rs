@@ -35,17 +35,14 @@ impl<'a> Code<'a> {
         let is_scratch =
             |path: &str| !path.contains('/') && !paths::is_code(path) && SCRATCH.iter().any(|end| path.ends_with(end));
         let created = first.iter().filter(|(_, change)| change.before.is_none() && change.after.is_some());
-        let mut code = Self {
-            scratch: created.map(|(path, _)| *path).filter(|path| is_scratch(path)).collect(),
-            ..Self::default()
-        };
-        code.by_path =
-            first.into_keys().filter(|path| code.affects_checks(path)).map(|path| (path, Vec::new())).collect();
-        changes.retain(|it| code.by_path.contains_key(it.change.path.as_str()));
+        let scratch: BTreeSet<&str> = created.map(|(path, _)| *path).filter(|path| is_scratch(path)).collect();
+        let relevant = first.into_keys().filter(|path| paths::affects_checks(path) && !scratch.contains(path));
+        let mut by_path: HashMap<&str, Vec<usize>> = relevant.map(|path| (path, Vec::new())).collect();
+        changes.retain(|it| by_path.contains_key(it.change.path.as_str()));
         for (index, it) in changes.iter().enumerate() {
-            code.by_path.entry(&it.change.path).or_default().push(index);
+            by_path.entry(&it.change.path).or_default().push(index);
         }
-        Self { changes, ..code }
+        Self { changes, by_path, scratch }
     }
 
     /// [`paths::affects_checks`], except for the session's scratch files.

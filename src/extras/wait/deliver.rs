@@ -48,13 +48,13 @@ pub fn catch_up(location: &Location, home: &Home) {
 
 /// Puts a wait on its cards. In a sandbox that cannot write to the repository, the agent's next hook does so instead.
 pub fn publish(slot: &Slot, home: &Home) -> Result<()> {
+    if slot.read()?.is_some_and(|wait| wait.done.is_some()) {
+        slot.forget_secret();
+    }
     if !slot.store.is_writable() {
         return Ok(());
     }
     slot.mirror(|wait| {
-        if wait.done.is_some() {
-            slot.forget_secret();
-        }
         let own = &slot.store.location;
         let location = Location::find(Path::new(&wait.start.dir)).filter(|found| found.common_dir == own.common_dir);
         let location = location.unwrap_or_else(|| own.clone());

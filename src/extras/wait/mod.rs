@@ -19,5 +19,5 @@ pub use condition::Condition;
 pub use contract::{Action, Contract, Deadline, Probe};
 pub use entry::{Hold, Ran, Reason, Verdict, Wake};
 pub use pace::{Length, Pace};
-pub use state::{Status, Wait};
+pub use state::Wait;
 pub use store::{Slot, WaitStore};

@@ -45,11 +45,14 @@ impl fmt::Display for Length {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Pace {
+    /// 270s, for CI and deploys
     Fast,
+    /// 1500s, for DNS, mail and daily jobs
     Slow,
+    #[value(skip)]
     Every(Length),
 }
 
@@ -58,36 +61,18 @@ const PROMPT_CACHE: Length = Length::seconds(300);
 const FAST: Length = Length::seconds(270);
 pub(super) const SLOW: Length = Length::seconds(1500);
 
-/// What has happened so far, as far as it bears on the next delay.
-pub(super) struct Progress {
-    /// An agent schedules the next wake.
-    pub stepping: bool,
-    /// Half of the wakes have passed without a change.
-    pub quiet: bool,
-    pub erred: bool,
-    /// The time until the deadline.
-    pub left: Option<Duration>,
-}
-
 impl Pace {
-    /// The time until the next wake, and the reason for it.
-    pub(super) fn delay(self, progress: &Progress) -> (Duration, String) {
-        let (length, reason) = match self {
+    /// The usual time between wakes, and the reason for it. `stepping` says that an agent schedules the next wake,
+    /// and `quiet` that half of the wakes have passed without a change.
+    pub(super) fn interval(self, stepping: bool, quiet: bool) -> (Length, &'static str) {
+        match self {
             Self::Fast => (FAST, "fast pace, inside the five-minute prompt cache"),
-            Self::Slow if progress.quiet => (Length(2 * SLOW.0), "slow pace, doubled: half the wakes saw no change"),
+            Self::Slow if quiet => (Length(2 * SLOW.0), "slow pace, doubled: half the wakes saw no change"),
             Self::Slow => (SLOW, "slow pace"),
-            Self::Every(PROMPT_CACHE) if progress.stepping => {
+            Self::Every(PROMPT_CACHE) if stepping => {
                 (FAST, "--every 300s is taken as 270s, to stay inside the five-minute prompt cache")
             }
             Self::Every(length) => (length, "as --every asks"),
-        };
-        let (delay, reason) = match progress.erred {
-            true => (2 * length.duration(), format!("{reason}; doubled after the check's error")),
-            false => (length.duration(), reason.to_owned()),
-        };
-        match progress.left {
-            Some(left) if left <= delay => (left, "a last check at the deadline".to_owned()),
-            _ => (delay, reason),
         }
     }
 }

@@ -1,7 +1,6 @@
 //! The state of a wait, built from its journal.
 
 use jiff::Timestamp;
-use serde::Serialize;
 
 use super::{
     Condition, Contract, Hold, Reason, Verdict, Wake,
@@ -11,25 +10,6 @@ use crate::{
     model::{Awaited, Source, WaitOutcome},
     store::log::Log,
 };
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    Waiting,
-    /// It needs a person.
-    Held,
-    Done,
-}
-
-impl Status {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Waiting => "waiting",
-            Self::Held => "held",
-            Self::Done => "done",
-        }
-    }
-}
 
 #[derive(Clone)]
 pub struct Wait {
@@ -173,12 +153,14 @@ impl Wait {
         &self.start.contract
     }
 
-    pub fn status(&self) -> Status {
-        match (self.done, self.held) {
-            (Some(_), _) => Status::Done,
-            (None, Some(_)) => Status::Held,
-            (None, None) => Status::Waiting,
-        }
+    /// "waiting", "held" or "done".
+    pub fn status(&self) -> &'static str {
+        if self.done.is_some() { "done" } else { self.outcome().as_str() }
+    }
+
+    /// Whether it goes on by itself: it is not done, and needs no person.
+    pub fn is_waiting(&self) -> bool {
+        self.outcome() == WaitOutcome::Waiting
     }
 
     pub fn outcome(&self) -> WaitOutcome {
@@ -194,8 +176,7 @@ impl Wait {
 
     /// Why the wait is over, if it is and nothing is left to do. `now` is when the last check began.
     pub(super) fn ending(&self, now: Timestamp) -> Option<Reason> {
-        let triggered = [(self.met, Reason::Met), (self.failed, Reason::Failed)].into_iter().find(|found| found.0 > 0);
-        let triggered = triggered.map(|(_, reason)| reason);
+        let triggered = (self.met > 0).then_some(Reason::Met).or((self.failed > 0).then_some(Reason::Failed));
         let late = self.start.deadline.is_some_and(|deadline| now >= deadline).then_some(Reason::Deadline);
         let spent = (Some(self.wakes) == self.contract().max_wakes).then_some(Reason::WakesUsed);
         match late.or(spent) {

@@ -14,7 +14,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
 
-use super::{Contract, Reason, Status, Wait, entry::Event};
+use super::{Contract, Reason, Wait, entry::Event};
 use crate::{
     cache,
     error::problem,
@@ -42,20 +42,16 @@ pub struct Slot<'a> {
     pub name: String,
 }
 
-/// The sole right to run a wait, until it is dropped or the process ends.
-pub(super) struct Lease(#[allow(dead_code, reason = "the files hold the locks")] Vec<File>);
-
-#[cfg(unix)]
-fn user() -> u32 {
-    // SAFETY: it takes no arguments and cannot fail.
-    unsafe { libc::geteuid() }
-}
+/// The sole right to run a wait: locked files, which hold it until they are dropped or the process ends.
+pub(super) type Lease = Vec<File>;
 
 /// Whether only this user can write to a spool. Anyone can make a folder there, and a wait holds commands to run.
 #[cfg(unix)]
 fn is_ours(spool: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
-    spool.symlink_metadata().is_ok_and(|found| found.is_dir() && found.uid() == user() && found.mode() & 0o077 == 0)
+    // SAFETY: it takes no arguments and cannot fail.
+    let user = unsafe { libc::geteuid() };
+    spool.symlink_metadata().is_ok_and(|found| found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0)
 }
 
 #[cfg(not(unix))]
@@ -107,7 +103,7 @@ impl WaitStore {
         let names: BTreeSet<String> = names_in(&self.private).chain(self.spooled().map(|slot| slot.name)).collect();
         let slots = names.iter().filter_map(|name| self.slot(name).ok());
         let mut waits: Vec<Wait> = slots.filter_map(|slot| slot.read().transpose()).collect::<Result<_>>()?;
-        waits.sort_by_key(|wait| (wait.status() == Status::Done, std::cmp::Reverse(wait.updated)));
+        waits.sort_by_key(|wait| (wait.done.is_some(), std::cmp::Reverse(wait.updated)));
         Ok(waits)
     }
 
@@ -248,7 +244,7 @@ impl Slot<'_> {
             }
             locks.push(file);
         }
-        Ok(Lease(locks))
+        Ok(locks)
     }
 
     /// Keeps a contract that holds secrets while it is needed: in the spool, and never in the repository.

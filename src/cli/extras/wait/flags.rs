@@ -2,14 +2,6 @@
 
 use crate::extras::wait::{Action, Condition, Contract, Deadline, Length, Pace, Probe};
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Speed {
-    /// 270s, for CI and deploys
-    Fast,
-    /// 1500s, for DNS, mail and daily jobs
-    Slow,
-}
-
 #[derive(clap::Args)]
 pub struct Flags {
     /// A cheap shell command; its value is its trimmed output and exit status
@@ -47,7 +39,7 @@ pub struct Flags {
     keep_going: bool,
     /// How often to check [default: fast]
     #[arg(long, help_heading = "Pacing")]
-    pace: Option<Speed>,
+    pace: Option<Pace>,
     /// Check this often instead
     #[arg(long, value_name = "DURATION", help_heading = "Pacing")]
     every: Option<Length>,
@@ -81,21 +73,20 @@ impl Flags {
             (endless, format!("at most {} wakes", Contract::WAKES)),
             (self.pace.is_none() && self.every.is_none(), "pace fast (270s)".to_owned()),
         ];
-        let reversible = self.reversible;
         let contract = Contract {
             probe: self.manual.map_or_else(|| Probe::Check(self.check.unwrap_or_default()), Probe::Manual),
             check_timeout: self.check_timeout.unwrap_or(Contract::CHECK_TIMEOUT),
             until: self.until.unwrap_or(Condition::Exit(0)),
             expect: self.expect,
-            action: self.then.zip(self.verify).map(|(then, verify)| Action { then, verify, reversible }),
+            action: self.then.zip(self.verify).map(|(then, verify)| Action {
+                then,
+                verify,
+                reversible: self.reversible,
+            }),
             deadline: self.deadline,
             max_wakes: self.max_wakes.or(endless.then_some(Contract::WAKES)),
             keep_going: self.keep_going,
-            pace: match (self.every, self.pace) {
-                (Some(length), _) => Pace::Every(length),
-                (None, Some(Speed::Slow)) => Pace::Slow,
-                (None, _) => Pace::Fast,
-            },
+            pace: self.every.map(Pace::Every).or(self.pace).unwrap_or(Pace::Fast),
             proves: self.proves,
             attach: self.attach,
         };

@@ -3,10 +3,7 @@
 mod flags;
 mod page;
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, atomic::AtomicBool},
-};
+use std::{path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
 
@@ -94,31 +91,22 @@ enum Command {
     Stop(Which),
 }
 
-/// What the commands that run a wait share.
-struct Invocation {
-    store: WaitStore,
-    home: Home,
-    interrupt: Arc<AtomicBool>,
-}
-
 impl Await {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let invocation =
-            Invocation { store: WaitStore::of(Location::here()?), home: Home::locate()?, interrupt: Arc::default() };
-        let Invocation { store, home, .. } = &invocation;
+        let (store, home, interrupt) = (WaitStore::of(Location::here()?), &Home::locate()?, Arc::default());
         deliver::catch_up(&store.location, home);
+        let (contract, assumed) = self.flags.contract();
+        let tell: &dyn Fn(Update) = &|update| page::tell(&update, &assumed);
+        let options = |card: Card| -> Result<Options> {
+            supervise::flag_interrupts(&interrupt)?;
+            let session = card.session(&store.location)?;
+            Ok(Options { home, session, step: false, value: None, attach: None, interrupt: &interrupt, tell })
+        };
         let left = match self.command {
             None => {
-                let (contract, assumed) = self.flags.contract();
                 let dir = resolved(&std::env::current_dir()?);
                 let slot = store.slot(&self.name.unwrap_or_else(|| contract.default_name(&slashed(&dir))))?;
-                let tell = |update: Update| page::tell(&update, &assumed);
-                runner::begin(
-                    &slot,
-                    contract,
-                    &dir,
-                    Options { step: self.step, ..invocation.options(self.card, &tell)? },
-                )?
+                runner::begin(&slot, contract, &dir, Options { step: self.step, ..options(self.card)? })?
             }
             Some(Command::Step { which, value, attach, card }) => {
                 let slot = store.find(which.name.as_deref())?;
@@ -126,20 +114,27 @@ impl Await {
                 let manual = wait.contract().probe.is_manual();
                 ensure!(manual || value.is_none(), problem!("wait `{name}` runs its own check"; "leave out --value"));
                 ensure!(
-                    !manual || value.is_some() || wait.outcome() != WaitOutcome::Waiting,
+                    !manual || value.is_some() || !wait.is_waiting(),
                     problem!(
                         "wait `{name}` is manual, and needs your reading";
                         "git foreman await step {name} --value VALUE"
                     )
                 );
-                runner::resume(&slot, Options { step: true, value, attach, ..invocation.options(card, &tell)? })?
+                runner::resume(&slot, Options { step: true, value, attach, ..options(card)? })?
             }
             Some(Command::Resume { which, card }) => {
-                runner::resume(&store.find(which.name.as_deref())?, invocation.options(card, &tell)?)?
+                runner::resume(&store.find(which.name.as_deref())?, options(card)?)?
             }
             Some(Command::Status { name: None }) => return page::list(out, &store.all()?, home),
             Some(Command::Status { name }) => return page::status(out, &store.find(name.as_deref())?.wait()?, home),
-            Some(Command::Approve(which)) => return invocation.approve(out, &which),
+            Some(Command::Approve(which)) => {
+                let reviewer = here_for_reviewer("await approve")?.workspace.repo.identity();
+                let slot = store.find(which.name.as_deref())?;
+                let wait = approval::approve(&slot, &slot.wait()?, home, reviewer)?;
+                deliver::publish(&slot, home)?;
+                note(format!("Approved the action of wait {}. Nothing has been run.", wait.name));
+                return page::status(out, &wait, home);
+            }
             Some(Command::Stop(which)) => {
                 let slot = store.find(which.name.as_deref())?;
                 let wait = slot.stop()?;
@@ -150,10 +145,6 @@ impl Await {
         page::outcome(out, &left, home)?;
         Ok(answer(&left))
     }
-}
-
-fn tell(update: Update) {
-    page::tell(&update, &[]);
 }
 
 fn answer(left: &RunOutcome) -> Answer {
@@ -167,11 +158,9 @@ fn answer(left: &RunOutcome) -> Answer {
     }
 }
 
-impl Invocation {
-    fn options<'a>(&'a self, card: Card, tell: &'a dyn Fn(Update)) -> Result<Options<'a>> {
-        supervise::flag_interrupts(&self.interrupt)?;
-        let location = &self.store.location;
-        let session = match card.session {
+impl Card {
+    fn session(self, location: &Location) -> Result<Option<String>> {
+        Ok(match self.session {
             // A session that has done nothing yet has a journal, and no card to find it by.
             Some(id) if journal::path(location, &journal::name(&id)).exists() => Some(id),
             Some(id) => {
@@ -184,17 +173,6 @@ impl Invocation {
                 Some(session.clone())
             }
             None => deliver::current_session(location),
-        };
-        let (home, interrupt) = (&self.home, &*self.interrupt);
-        Ok(Options { home, session, step: false, value: None, attach: None, interrupt, tell })
-    }
-
-    fn approve(&self, out: &mut Output, which: &Which) -> Result<Answer> {
-        let service = here_for_reviewer("await approve")?;
-        let slot = self.store.find(which.name.as_deref())?;
-        let wait = approval::approve(&slot, &slot.wait()?, &self.home, service.workspace.repo.identity())?;
-        deliver::publish(&slot, &self.home)?;
-        note(format!("Approved the action of wait {}. Nothing has been run.", wait.name));
-        page::status(out, &wait, &self.home)
+        })
     }
 }

@@ -13,7 +13,7 @@ use crate::{
         show::outcome_style,
     },
     extras::wait::{
-        Contract, Hold, Ran, Reason, Status, Verdict, Wait,
+        Contract, Hold, Ran, Reason, Verdict, Wait,
         runner::{RunOutcome, Update},
     },
     model::{Attachment, Source, WaitOutcome},
@@ -24,7 +24,7 @@ use crate::{
 #[derive(Serialize)]
 struct Json<'a> {
     name: &'a str,
-    status: Status,
+    status: &'static str,
     outcome: WaitOutcome,
     /// Why it is done, or held.
     reason: Option<Reason>,
@@ -88,7 +88,7 @@ impl<'a> Json<'a> {
             verify: wait.verified.as_ref(),
             approved_by,
             attachment: wait.trigger.as_ref().and_then(|wake| wake.attachment.as_ref()),
-            next_due: last.and_then(|wake| wake.next).filter(|_| wait.status() == Status::Waiting),
+            next_due: last.and_then(|wake| wake.next).filter(|_| wait.is_waiting()),
             delay_seconds: None,
             delay_reason: None,
             next_command: next.map(|(verb, rest)| format!("git foreman await {verb} {}{rest}", wait.name)),
@@ -200,7 +200,7 @@ fn print(out: &mut Output, wait: &Wait, json: &Json, with_contract: bool) -> Res
         ("expect", contract.expect.as_ref().and_then(|expect| in_full(expect.to_string()))),
         ("deadline", json.deadline.and_then(|time| in_full(local(time, "%F %T %Z")))),
         ("in", in_full(json.directory.to_owned())),
-        ("status", in_full(wait.status().as_str().to_owned())),
+        ("status", in_full(wait.status().to_owned())),
         ("delay", json.delay_seconds.map(|delay| format!("{delay}s"))),
         ("reason", json.delay_reason.map(str::to_owned)),
         ("next", json.next_command.clone()),
@@ -221,7 +221,7 @@ pub fn list(out: &mut Output, waits: &[Wait], home: &Home) -> Result<Answer> {
     let width = waits.iter().map(|wait| wait.name.len()).max().unwrap_or(0);
     for wait in waits {
         let value = wait.last.as_ref().map(|wake| format!("\"{}\"  ", text::clip(&wake.value, 30))).unwrap_or_default();
-        let row = line(outcome_style(wait.outcome()), format!("{:<8}", wait.status().as_str()))
+        let row = line(outcome_style(wait.outcome()), format!("{:<8}", wait.status()))
             .and(format!("{:<width$}  {:<5}  {value}{}", wait.name, wait.count(), wait.explanation()))
             .then(DIM, format!("  {}  {}", age(wait.updated), text::clip(wait.contract().probe.text(), 60)));
         out.put(row.within(out.width()));

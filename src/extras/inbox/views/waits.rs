@@ -12,7 +12,7 @@ use crate::{
             Inbox,
             reply::{Done, Routes, Shown, action, explain, html},
         },
-        wait::{Slot, Status, Wait, WaitStore, approval, deliver},
+        wait::{Slot, Wait, WaitStore, approval, deliver},
     },
     model::WaitOutcome,
     review::Workspace,
@@ -66,7 +66,7 @@ impl Row {
     /// Whether its next wake is so late that nothing seems to be running it.
     fn is_overdue(&self) -> bool {
         let late = |due| jiff::Timestamp::now().duration_since(due) > jiff::SignedDuration::from_mins(2);
-        self.wait.status() == Status::Waiting && self.wait.last.as_ref().and_then(|wake| wake.next).is_some_and(late)
+        self.wait.is_waiting() && self.wait.last.as_ref().and_then(|wake| wake.next).is_some_and(late)
     }
 }
 
@@ -86,7 +86,7 @@ fn page(inbox: &Inbox, Nothing {}: Nothing) -> Result<String> {
         }
     }
     // By start, not by the latest wake: a button must not move from under the pointer.
-    rows.sort_by_key(|row| (row.wait.status() != Status::Held, std::cmp::Reverse(row.wait.started)));
+    rows.sort_by_key(|row| (row.wait.outcome() != WaitOutcome::Held, std::cmp::Reverse(row.wait.started)));
     let (open, mut finished): (Vec<Row>, Vec<Row>) = rows.into_iter().partition(|row| row.wait.done.is_none());
     finished.truncate(FINISHED);
     Ok(Page { frame, open, finished }.render()?)
@@ -121,8 +121,8 @@ fn approve(inbox: &Inbox, seen: ShownWait) -> Result<Done> {
     let wait = seen.change(inbox, |workspace, slot, wait| {
         approval::approve(slot, wait, &workspace.home, workspace.repo.identity())
     })?;
-    Ok(Done::saying(match wait.status() {
-        Status::Held => format!("Approved. The action runs on: git foreman await resume {}", wait.name),
+    Ok(Done::saying(match wait.outcome() {
+        WaitOutcome::Held => format!("Approved. The action runs on: git foreman await resume {}", wait.name),
         _ => "Approved. The action runs at a good trigger.".to_owned(),
     }))
 }

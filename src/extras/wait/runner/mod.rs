@@ -14,7 +14,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
 use super::{
-    Contract, Slot, Status, Wait, Wake, deliver,
+    Contract, Slot, Wait, Wake, deliver,
     entry::{Event, Start},
     process::Shell,
     store::Lease,
@@ -51,7 +51,6 @@ pub enum Update<'a> {
 }
 
 /// The time until the next wake.
-#[derive(Clone)]
 pub struct Pause {
     pub delay: Duration,
     pub reason: String,
@@ -178,13 +177,13 @@ impl<'a> Runner<'a> {
         self.vet().admit(&self.contract, self.wait.start.by_agent)?;
         deliver::publish(self.slot, self.options.home)?;
         self.advance()?;
-        if self.wait.done.is_some() {
-            self.slot.forget_secret();
-        }
         deliver::publish(self.slot, self.options.home)?;
-        let waiting = self.wait.status() == Status::Waiting;
         let interrupted = self.wait.done.is_none() && self.is_interrupted();
-        Ok(RunOutcome { pause: self.pause.filter(|_| waiting && !interrupted), wait: self.wait, interrupted })
+        Ok(RunOutcome {
+            pause: self.pause.filter(|_| self.wait.is_waiting() && !interrupted),
+            wait: self.wait,
+            interrupted,
+        })
     }
 
     fn advance(&mut self) -> Result<()> {

@@ -13,7 +13,7 @@ use crate::{
         Probe, Verdict, Wait, Wake,
         condition::Value,
         entry::Event,
-        pace::{Progress, SLOW},
+        pace::SLOW,
         process::{Finished, MAX_OUTPUT, excerpt},
     },
     model::Attachment,
@@ -116,13 +116,16 @@ impl Runner<'_> {
         let until = |end: Timestamp, from| Duration::try_from(end.duration_since(from)).unwrap_or_default();
         let fitting = after.start.deadline.map(|end| until(end, after.started).as_secs() / SLOW.duration().as_secs());
         let planned = self.contract.max_wakes.map(u64::from).or(fitting).unwrap_or(u64::MAX);
-        let (delay, reason) = self.contract.pace.delay(&Progress {
-            stepping: self.options.step || self.contract.probe.is_manual(),
-            quiet: 2 * u64::from(after.quiet) >= planned,
-            erred: wake.verdict == Verdict::Error,
-            left: after.start.deadline.map(|end| until(end, now)),
-        });
-        Pause { delay, reason }
+        let stepping = self.options.step || self.contract.probe.is_manual();
+        let (length, reason) = self.contract.pace.interval(stepping, 2 * u64::from(after.quiet) >= planned);
+        let (delay, reason) = match wake.verdict {
+            Verdict::Error => (2 * length.duration(), format!("{reason}; doubled after the check's error")),
+            _ => (length.duration(), reason.to_owned()),
+        };
+        match after.start.deadline.map(|end| until(end, now)) {
+            Some(left) if left <= delay => Pause { delay: left, reason: "a last check at the deadline".to_owned() },
+            _ => Pause { delay, reason },
+        }
     }
 }
 

@@ -60,6 +60,17 @@ impl Context<'_> {
 }
 
 impl Place {
+    pub fn path(&self) -> Option<&str> {
+        let (Place::Repo(path) | Place::Temp(path) | Place::Outside(path)) = self else { return None };
+        Some(path)
+    }
+
+    /// Whether `other` is this place, or lies in it.
+    pub fn holds(&self, other: &Place) -> bool {
+        std::mem::discriminant(self) == std::mem::discriminant(other)
+            && self.path().zip(other.path()).is_some_and(|(dir, path)| below(path, dir).is_some())
+    }
+
     /// The place of `path`, read from this directory. With no work tree to compare with, a path that climbs out of
     /// the work tree or a temporary directory is `Unknown`, and an absolute path is never `Repo`.
     pub fn join(&self, path: &str) -> Place {

@@ -14,8 +14,6 @@ pub(super) trait Sources {
     fn read(&mut self, place: &Place) -> Option<String>;
     /// The text of a file that the line itself has written.
     fn written(&mut self, place: &Place) -> Option<Word>;
-    /// The text on the command's standard input, where the line itself shows it.
-    fn shown_input(&self) -> Option<Word>;
     /// The text on the command's standard input, from the line or a file.
     fn input(&mut self, command: &Command) -> Option<Word>;
     /// The place of a path, from the command's directory.

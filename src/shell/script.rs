@@ -47,6 +47,8 @@ pub struct Command {
     /// Whether the commands that name this one as `parent` are all that it does.
     pub expanded: bool,
     pub stdin: Input,
+    /// The text on its standard input, where the line spells it out.
+    pub input: Option<Word>,
     pub stdout: Output,
     pub stderr: Output,
     /// It runs only if all of these hold: from `&&`, `||`, `if` and `set -e`.
@@ -83,7 +85,7 @@ pub struct Word {
 }
 
 /// A normalised path. One inside the work tree is `Repo`, even if the work tree lies in a temporary directory.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
     /// From the work tree's root, which is itself the empty string.
     Repo(String),
@@ -167,9 +169,21 @@ impl Command {
         std::iter::once(self.program.clone()).chain(args).collect::<Vec<_>>().join(" ")
     }
 
+    /// The index of the command whose output is piped into this one.
+    pub fn piped_from(&self) -> Option<usize> {
+        if let Input::Pipe(source) = self.stdin { Some(source) } else { None }
+    }
+
     /// The value that the line gave to the variable `name` for this command.
     pub fn variable(&self, name: &str) -> Option<&Word> {
         self.env.iter().rev().find(|(key, _)| key == name)?.1.as_ref()
+    }
+}
+
+impl Script {
+    /// The command whose output is piped into `command`.
+    pub fn feeder(&self, command: &Command) -> Option<&Command> {
+        self.commands.get(command.piped_from()?)
     }
 }
 

@@ -1,7 +1,6 @@
 //! Finds the statements that a database client or a console is given, and what they lose.
 
 use super::earlier::Earlier;
-use super::output::printed;
 use super::{listing, names, sql, tools};
 use crate::shell::{Command, Input, Place, Script, Word};
 use crate::words::any_case::{fits, fits_any};
@@ -78,16 +77,12 @@ fn value_in(word: &str) -> &str {
 fn input(script: &Script, command: &Command, earlier: &Earlier) -> Option<String> {
     let outer = command.parent.and_then(|parent| script.commands.get(parent));
     let outer = outer.filter(|outer| command.stdin == Input::None && outer.host != command.host);
-    match &outer.unwrap_or(command).stdin {
-        Input::Text(text) => Some(text.clone()),
-        Input::File(file) => earlier.text_of(&file.place).map(str::to_owned),
-        Input::Pipe(source) => {
-            let source = script.commands.get(*source)?;
-            let from_file = || source.args.iter().find_map(|word| earlier.text_of(&word.place)).map(str::to_owned);
-            printed(script, source).or_else(from_file)
-        }
-        Input::None => None,
-    }
+    let command = outer.unwrap_or(command);
+    let from_file = || match &command.stdin {
+        Input::File(file) => earlier.text_of(&file.place),
+        _ => script.feeder(command)?.args.iter().find_map(|word| earlier.text_of(&word.place)),
+    };
+    command.input.as_ref().map(|word| word.text.as_str()).or_else(from_file).map(str::to_owned)
 }
 
 /// Whether the database is in memory, in a temporary directory, made by this line or meant for tests.
@@ -126,11 +121,7 @@ fn opens_scratch_database(program: &Command) -> bool {
         ":////tmp/",
         "tempfile.",
     ];
-    let input = match &program.stdin {
-        Input::Text(text) => Some(text),
-        _ => None,
-    };
-    program.args.iter().map(|word| &word.text).chain(input).any(|code| signs.iter().any(|sign| code.contains(sign)))
+    program.args.iter().chain(&program.input).any(|code| signs.iter().any(|sign| code.text.contains(sign)))
 }
 
 fn empties_store(code: &str) -> bool {

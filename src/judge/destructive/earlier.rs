@@ -3,13 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::act::Act;
-use super::{names, output};
-use crate::shell::{Command, Git, Output, Place, Script, Word};
+use super::{names, overwrites};
+use crate::shell::{Command, Git, Output, Place, Word};
 use crate::words::any_case::fits_any;
 use crate::words::listed;
-
-/// Deeper paths are compared by their first parts only.
-const MAX_DEPTH: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Earlier {
@@ -17,7 +14,7 @@ pub(super) struct Earlier {
     repositories: Places,
     copied: Places,
     /// The literal text that was written to each file.
-    written: BTreeMap<String, String>,
+    written: BTreeMap<Place, String>,
     /// Databases, volumes, branches and the like that the line created, or branches that it merged.
     names: BTreeSet<String>,
     staged_all: bool,
@@ -31,30 +28,21 @@ pub(super) struct Earlier {
 }
 
 #[derive(Default)]
-struct Places(BTreeSet<String>);
+struct Places(BTreeSet<Place>);
 
 impl Places {
+    /// Deeper paths are compared by their last parts only.
+    const MAX_DEPTH: usize = 64;
+
     fn insert(&mut self, place: &Place) {
-        self.0.extend(key(place));
+        self.0.insert(place.clone());
     }
 
     /// Whether `place` is one of these, or lies in one.
     fn cover(&self, place: &Place) -> bool {
-        key(place).is_some_and(|key| {
-            let mut ends = key.match_indices('/').map(|(at, _)| at).take(MAX_DEPTH).chain([key.len()]);
-            ends.any(|end| self.0.contains(&key[..end]))
-        })
+        let folders = std::iter::successors(Some(place.clone()), |place| Some(place.join("..")));
+        folders.take(Self::MAX_DEPTH).take_while(|dir| *dir != Place::Unknown).any(|dir| self.0.contains(&dir))
     }
-}
-
-fn key(place: &Place) -> Option<String> {
-    let (kind, path) = match place {
-        Place::Repo(path) => ("repo", path),
-        Place::Temp(path) => ("temp", path),
-        Place::Outside(path) => ("outside", path),
-        Place::Unknown => return None,
-    };
-    Some(if path.is_empty() { kind.into() } else { format!("{kind}/{path}") })
 }
 
 impl Earlier {
@@ -71,7 +59,7 @@ impl Earlier {
     }
 
     pub fn text_of(&self, place: &Place) -> Option<&str> {
-        self.written.get(&key(place)?).map(String::as_str)
+        self.written.get(place).filter(|_| *place != Place::Unknown).map(String::as_str)
     }
 
     pub fn named(&self, name: &str) -> bool {
@@ -91,10 +79,10 @@ impl Earlier {
     }
 
     /// Takes in a command that has just been judged.
-    pub fn note(&mut self, script: &Script, command: &Command) {
-        for file in output::truncated(command) {
+    pub fn note(&mut self, command: &Command) {
+        for file in overwrites::truncated(command) {
             self.made.insert(&file.place);
-            self.written.extend(key(&file.place).zip(output::printed(script, command)));
+            self.written.extend(command.printed().map(|printed| (file.place.clone(), printed.text)));
         }
         match Git::of(command) {
             Some(git) => self.note_git(command, &git),

@@ -52,24 +52,15 @@ pub(super) fn reaches(script: &Script, command: &Command) -> Vec<Reach> {
 /// Whether the next command to touch either end of a move removes what was moved: `mv src /tmp/x && rm -r /tmp/x`.
 fn is_removed_later(script: &Script, mv: &Command, source: &Word, to: &Word) -> bool {
     let inside = to.place.join(names::base_name(&source.text));
-    let is_near = |place: &Place| [&to.place, &source.place].iter().any(|end| holds(end, place) || holds(place, end));
+    let is_near = |place: &Place| [&to.place, &source.place].iter().any(|end| end.holds(place) || place.holds(end));
     let touches = |later: &&Command| {
-        holds(&to.place, &later.dir)
+        to.place.holds(&later.dir)
             || later.args.iter().take(LOOK_AHEAD).any(|word| !word.text.starts_with('-') && is_near(&word.place))
     };
     let after = script.commands.element_offset(mv).map_or(&[][..], |at| &script.commands[at + 1..]);
     after.iter().take(LOOK_AHEAD).find(touches).is_some_and(|later| {
-        later.program == "rm" && later.args.iter().take(LOOK_AHEAD).any(|word| holds(&word.place, &inside))
+        later.program == "rm" && later.args.iter().take(LOOK_AHEAD).any(|word| word.place.holds(&inside))
     })
-}
-
-fn holds(dir: &Place, place: &Place) -> bool {
-    match (dir, place) {
-        (Place::Repo(dir), Place::Repo(path))
-        | (Place::Temp(dir), Place::Temp(path))
-        | (Place::Outside(dir), Place::Outside(path)) => names::below(path, dir).is_some(),
-        _ => false,
-    }
 }
 
 fn piped_items(script: &Script, command: &Command, act: Act) -> Vec<Reach> {

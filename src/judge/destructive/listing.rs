@@ -37,11 +37,7 @@ pub(super) fn output_of(script: &Script, act: Act, index: usize) -> Option<Vec<R
 
 /// Command `index`, then each command before it in its pipeline.
 pub(super) fn upstream(script: &Script, index: usize) -> impl Iterator<Item = &Command> {
-    let before = |command: &&Command| match command.stdin {
-        Input::Pipe(source) => script.commands.get(source),
-        _ => None,
-    };
-    std::iter::successors(script.commands.get(index), before).take(MAX_FILTERS)
+    std::iter::successors(script.commands.get(index), |command| script.feeder(command)).take(MAX_FILTERS)
 }
 
 /// Whether a filter passes only disposable names, as `grep '\.pyc$'` does.

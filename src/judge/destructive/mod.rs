@@ -13,7 +13,6 @@ mod http;
 mod kubernetes;
 mod listing;
 pub(crate) mod names;
-mod output;
 mod overwrites;
 mod reach;
 mod sql;
@@ -90,7 +89,7 @@ pub fn assess(script: &Script, situation: &Situation) -> Vec<Loss> {
         losses.extend(others.map(|(level, detail)| loss(level, detail, false)));
         // In a line that was only partly understood, an earlier command may not have run, so it excuses nothing.
         if script.understood {
-            earlier.note(script, command);
+            earlier.note(command);
         }
     }
     losses

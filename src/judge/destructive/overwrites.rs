@@ -6,9 +6,8 @@
 use super::act::Act;
 use super::listing;
 use super::names::{self, is_disk};
-use super::output::{is_null, printed, truncated};
 use super::reach::Reach;
-use crate::shell::{Command, Git, Input, Place, Script, Word};
+use crate::shell::{Command, Git, Input, Output, Place, Script, Word};
 use crate::words::any_case::fits_any;
 use crate::words::listed;
 
@@ -21,6 +20,20 @@ pub(super) fn reaches(script: &Script, command: &Command) -> Vec<Reach> {
     reaches
 }
 
+/// The files that a redirection or `tee` starts afresh.
+pub(super) fn truncated(command: &Command) -> Vec<&Word> {
+    let tee = (command.program == "tee").then(|| command.options("")).filter(|args| !args.has("-a --append"));
+    let mut files = tee.map(|args| args.operands).unwrap_or_default();
+    if let Output::File { target, append: false } = &command.stdout {
+        files.push(target);
+    }
+    files
+}
+
+fn is_null(word: &Word) -> bool {
+    word.text == "/dev/null" || word.text.eq_ignore_ascii_case("nul")
+}
+
 fn redirected(script: &Script, command: &Command, file: &Word) -> Vec<Reach> {
     let read = match &command.stdin {
         Input::File(word) => Some(word),
@@ -29,11 +42,8 @@ fn redirected(script: &Script, command: &Command, file: &Word) -> Vec<Reach> {
     let is_same = |word: &Word| {
         word.place == file.place && word.text.trim_start_matches("./") == file.text.trim_start_matches("./")
     };
-    let feeders = match command.stdin {
-        Input::Pipe(source) => Some(listing::upstream(script, source)),
-        _ => None,
-    };
-    let mut filters = feeders.into_iter().flatten().chain([command]).filter(|stage| listed(FILTERS, &stage.program));
+    let feeders = command.piped_from().into_iter().flat_map(|source| listing::upstream(script, source));
+    let mut filters = feeders.chain([command]).filter(|stage| listed(FILTERS, &stage.program));
     if filters.any(|filter| filter.args.iter().chain(read).any(is_same)) {
         return vec![Reach::new(Act::Empty, file)];
     }
@@ -44,8 +54,11 @@ fn redirected(script: &Script, command: &Command, file: &Word) -> Vec<Reach> {
         return vec![Reach::new(Act::Discard, file)];
     }
     // The redirection of a group or a loop is shared by its commands, so one silent command proves nothing.
-    let text = printed(script, command).filter(|_| !shares_output(script, command));
-    match text.as_deref().map(str::trim) {
+    let copies_nothing =
+        listed("cat type head tail tee", &command.program) && command.args.iter().chain(read).any(is_null);
+    let is_silent = copies_nothing || command.program.is_empty() || listed(": true echo. $null", &command.program);
+    let text = if is_silent { Some(Word::default()) } else { command.printed() };
+    match text.as_ref().filter(|_| !shares_output(script, command)).map(|word| word.text.trim()) {
         Some("") => listing::through(script, Act::Empty, file, false).into_iter().map(presumed_if_valued).collect(),
         Some(line) if !line.contains('\n') && listed("echo printf", &command.program) => stubbed(file),
         _ => replaced(file),
@@ -141,11 +154,7 @@ fn by_program(script: &Script, command: &Command) -> Vec<Reach> {
             let mut operands = args.operands.iter().copied();
             let Some(file) = named.first().or_else(|| operands.next()) else { return Vec::new() };
             let value = args.value("-value").or_else(|| operands.next().map(|word| word.text.as_str()));
-            let piped = match command.stdin {
-                Input::Pipe(source) => script.commands.get(source).and_then(|source| printed(script, source)),
-                _ => None,
-            };
-            let value = value.or(piped.as_deref());
+            let value = value.or_else(|| Some(command.input.as_ref()?.text.trim()));
             let is_blank = match command.program.as_str() {
                 "new-item" => value.is_none() && args.has("-force") && names::is_source_file(&file.text),
                 _ => value.is_some_and(|value| value.is_empty() || value.eq_ignore_ascii_case("$null")),
@@ -159,14 +168,12 @@ fn by_program(script: &Script, command: &Command) -> Vec<Reach> {
 
 /// `git archive HEAD src | tar -x` puts the committed files back.
 fn unpacked_over_work_tree(script: &Script, tar: &Command) -> Vec<Reach> {
-    let Input::Pipe(source) = tar.stdin else { return Vec::new() };
-    let Some(git) = script.commands.get(source).and_then(Git::of).filter(|git| git.subcommand == "archive") else {
-        return Vec::new();
-    };
+    let Some(source) = script.feeder(tar) else { return Vec::new() };
+    let Some(git) = Git::of(source).filter(|git| git.subcommand == "archive") else { return Vec::new() };
     let (archive, args) = (git.options("--format --prefix"), tar.options("-C --directory -f"));
     let into = args.words("-C --directory", &tar.dir).pop().map_or_else(|| tar.dir.clone(), |word| word.place);
     let extracts = args.has("-x --extract") || args.operand(0).is_some_and(|bundle| bundle.starts_with('x'));
-    if !extracts || archive.has("--prefix") || into != script.commands[source].dir {
+    if !extracts || archive.has("--prefix") || into != source.dir {
         return Vec::new();
     }
     match archive.operands.get(1..).unwrap_or_default() {

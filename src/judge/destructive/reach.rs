@@ -62,10 +62,7 @@ impl Reach {
 
     /// The path in its clearest spelling.
     pub fn path(&self) -> &str {
-        match &self.place {
-            Place::Repo(path) | Place::Temp(path) | Place::Outside(path) => path,
-            Place::Unknown => &self.text,
-        }
+        self.place.path().unwrap_or(&self.text)
     }
 
     /// The work-tree path to measure, unless its name already settles the matter.

@@ -14,8 +14,5 @@ pub(super) fn list<S: AsRef<str>>(names: &[S]) -> String {
 }
 
 pub(super) fn shorten(name: &str) -> String {
-    match name.char_indices().nth(MAX_NAME_CHARS) {
-        Some((end, _)) => format!("{}…", &name[..end]),
-        None => name.to_owned(),
-    }
+    crate::text::clip(name, MAX_NAME_CHARS)
 }

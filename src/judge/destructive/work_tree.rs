@@ -3,7 +3,7 @@
 use super::act::Act;
 use super::reach::Reach;
 use super::{listing, names};
-use crate::shell::{Args, Command, Git, Input, Place, Script, Word};
+use crate::shell::{Args, Command, Git, Place, Script, Word};
 use crate::words::any_case::fits_any;
 
 pub(super) fn reaches(script: &Script, command: &Command, git: &Git) -> Vec<Reach> {
@@ -83,8 +83,7 @@ pub(super) fn reaches(script: &Script, command: &Command, git: &Git) -> Vec<Reac
 }
 
 fn is_fed_own_edits(script: &Script, command: &Command) -> bool {
-    let Input::Pipe(source) = command.stdin else { return false };
-    let diff = script.commands.get(source).and_then(Git::of).filter(|git| git.subcommand == "diff");
+    let diff = script.feeder(command).and_then(Git::of).filter(|git| git.subcommand == "diff");
     diff.is_some_and(|git| git.options("").operands.first().is_none_or(|word| word.text == "HEAD" || is_path(word)))
 }
 

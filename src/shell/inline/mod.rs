@@ -68,7 +68,7 @@ fn code(command: &Command, sources: &mut dyn Sources) -> Option<(Language, Word)
         _ if !given.is_empty() => Some((language, Word::joined(&given, "\n"))),
         // Files are the project's programs, unless the line has just written them.
         Some(file) if file.text != "-" => Some((language, sources.written(&file.place)?)),
-        _ => Some((language, sources.shown_input()?)),
+        _ => Some((language, command.input.clone()?)),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Commands that run another for each of many items: `xargs`, `parallel`, `concurrently`, `find` and `fd`.
 
-use crate::shell::plan::{Plan, PlanStatus, Sources, Step};
-use crate::shell::{Args, Command, Input, Word};
+use crate::shell::plan::{Plan, PlanStatus, Step};
+use crate::shell::{Args, Command, Word};
 use crate::words::listed;
 
 /// Items that the line spells out are filled in, up to this many.
@@ -11,9 +11,9 @@ pub(in crate::shell) const FIND_WRITERS: &str = "-delete -fprint -fprint0 -fprin
 pub(in crate::shell) const FIND_RUNNERS: &str = "-exec -execdir -ok -okdir";
 pub(in crate::shell) const FD_RUNNERS: &str = "-x -X --exec --exec-batch";
 
-pub(super) fn plan(command: &Command, index: usize, sources: &mut dyn Sources) -> Option<Plan> {
+pub(super) fn plan(command: &Command, index: usize) -> Option<Plan> {
     match command.program.as_str() {
-        "xargs" => xargs(command, sources),
+        "xargs" => xargs(command),
         "parallel" => parallel(command),
         "concurrently" | "conc" => Some(concurrently(command)),
         "find" | "gfind" => {
@@ -31,12 +31,8 @@ fn for_each(steps: Vec<Step>, placeholder: &str, source: Option<usize>) -> Plan 
     Plan { placeholder: Some((placeholder.to_owned(), source)), consumes_input: true, keeps_going: true, ..plan }
 }
 
-fn piped_from(command: &Command) -> Option<usize> {
-    if let Input::Pipe(source) = command.stdin { Some(source) } else { None }
-}
-
 /// The items in the input, as words: lines if `by_line`.
-fn literal_items(input: Option<Word>, by_line: bool) -> Option<Vec<Word>> {
+fn literal_items(input: Option<&Word>, by_line: bool) -> Option<Vec<Word>> {
     let input = input.filter(|input| input.known && !input.text.contains(['\'', '"', '\\', '\0']))?;
     let items =
         input.text.split(|c: char| c == '\n' || (!by_line && c.is_whitespace())).filter(|item| !item.is_empty());
@@ -58,7 +54,7 @@ fn filled(words: &[Word], placeholder: &str, item: &Word) -> Vec<Word> {
     words.iter().map(fill).collect()
 }
 
-fn xargs(command: &Command, sources: &mut dyn Sources) -> Option<Plan> {
+fn xargs(command: &Command) -> Option<Plan> {
     let valued = "-I -J -n -P -L -d -E -s -a --max-args --max-procs --delimiter --arg-file";
     let (args, words) = Args::leading(&command.args, valued);
     let default = [Word::literal("echo")];
@@ -66,7 +62,7 @@ fn xargs(command: &Command, sources: &mut dyn Sources) -> Option<Plan> {
     let placeholder =
         args.value("-I -J --replace").or(args.has("-i --replace").then_some("{}")).filter(|text| !text.is_empty());
     let is_literal = !args.has("-0 -d -a --null --delimiter --arg-file");
-    let items = literal_items(if is_literal { sources.shown_input() } else { None }, placeholder.is_some());
+    let items = literal_items(command.input.as_ref().filter(|_| is_literal), placeholder.is_some());
     let steps = match (placeholder, items) {
         (Some(placeholder), Some(items)) => {
             items.iter().map(|item| Step::words(filled(words, placeholder, item))).collect()
@@ -74,7 +70,7 @@ fn xargs(command: &Command, sources: &mut dyn Sources) -> Option<Plan> {
         (Some(_), None) => vec![Step::words(words.to_vec())],
         (None, items) => vec![Step::words([words, &items.unwrap_or_else(|| vec![Word::literal("{}")])].concat())],
     };
-    Some(for_each(steps, placeholder.unwrap_or("{}"), piped_from(command)))
+    Some(for_each(steps, placeholder.unwrap_or("{}"), command.piped_from()))
 }
 
 fn parallel(command: &Command) -> Option<Plan> {
@@ -93,7 +89,7 @@ fn parallel(command: &Command) -> Option<Plan> {
         None => vec![Step::code(&code.text)],
     };
     let status = if args.has("--halt") || !code.known { PlanStatus::Independent } else { PlanStatus::FollowsSteps };
-    (!args.has("--dry-run")).then(|| Plan { status, complete: false, ..for_each(steps, "{}", piped_from(command)) })
+    (!args.has("--dry-run")).then(|| Plan { status, complete: false, ..for_each(steps, "{}", command.piped_from()) })
 }
 
 fn concurrently(command: &Command) -> Plan {

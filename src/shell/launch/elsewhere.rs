@@ -26,8 +26,6 @@ struct Launcher {
     valued: &'static str,
     form: Form,
     host: Host,
-    /// It reports the inner command's status.
-    reports: bool,
 }
 
 const fn entry(
@@ -37,7 +35,7 @@ const fn entry(
     form: Form,
     host: Host,
 ) -> Launcher {
-    Launcher { programs, subcommands, valued, form, host, reports: true }
+    Launcher { programs, subcommands, valued, form, host }
 }
 
 const DOCKER: &str = "-e --env --env-file -u --user -w --workdir -v --volume --mount -p --publish --name --network \
@@ -62,33 +60,20 @@ const LAUNCHERS: &[Launcher] = &[
     entry("vagrant", "ssh", "-c --command", Form::Option("-c --command"), Host::Remote),
     entry("gcloud", "compute ssh", "--command --project", Form::Option("--command"), Host::Remote),
     entry("gh", "codespace ssh|cs ssh", "-c --codespace", Form::Joined(0), Host::Remote),
-    Launcher {
-        reports: false,
-        ..entry("fly flyctl", "ssh console", "-C --command -a", Form::Option("-C --command"), Host::Remote)
-    },
-    Launcher {
-        reports: false,
-        ..entry(
-            "aws",
-            "ecs execute-command",
-            "--command --profile --region",
-            Form::Option("--command"),
-            Host::Container,
-        )
-    },
-    Launcher {
-        reports: false,
-        ..entry("heroku", "run|run:detached", "-a --app -r --remote -s --size -e", Form::Joined(0), Host::Remote)
-    },
-    Launcher {
-        reports: false,
-        ..entry("kamal", "app exec", "-d --destination -r --roles", Form::Joined(0), Host::Remote)
-    },
-    Launcher { reports: false, ..entry("adb", "shell", "-s", Form::Joined(0), Host::Remote) },
+];
+
+/// Launchers whose own status says nothing about the inner command's.
+const UNREPORTING: &[Launcher] = &[
+    entry("fly flyctl", "ssh console", "-C --command -a", Form::Option("-C --command"), Host::Remote),
+    entry("aws", "ecs execute-command", "--command --profile --region", Form::Option("--command"), Host::Container),
+    entry("heroku", "run|run:detached", "-a --app -r --remote -s --size -e", Form::Joined(0), Host::Remote),
+    entry("kamal", "app exec", "-d --destination -r --roles", Form::Joined(0), Host::Remote),
+    entry("adb", "shell", "-s", Form::Joined(0), Host::Remote),
 ];
 
 pub(super) fn plan(command: &Command, sources: &mut dyn Sources) -> Option<Plan> {
-    let mut known = LAUNCHERS.iter().filter(|launcher| listed(launcher.programs, &command.program));
+    let is_named = |launcher: &&Launcher| listed(launcher.programs, &command.program);
+    let mut known = LAUNCHERS.iter().chain(UNREPORTING).filter(is_named);
     let (launcher, (mut args, rest)) =
         known.find_map(|it| Some((it, past_subcommand(&command.args, it.subcommands, it.valued)?)))?;
     let is_ssh = launcher.valued == SSH;
@@ -124,7 +109,7 @@ pub(super) fn plan(command: &Command, sources: &mut dyn Sources) -> Option<Plan>
     plan.background = if is_ssh { args.has("-f") } else { launcher.valued == DOCKER && args.has("-d --detach") };
     plan.consumes_input |= is_ssh && args.has("-n");
     let unattended = launcher.valued == KUBECTL && (runs("run") || runs("debug"));
-    if plan.background || unattended || !launcher.reports {
+    if plan.background || unattended || UNREPORTING.iter().any(|launcher| is_named(&launcher)) {
         plan.status = PlanStatus::Independent;
     }
     // A new container also runs its image's entry point.

@@ -23,7 +23,7 @@ pub(super) fn plan(command: &mut Command, index: usize, sources: &mut dyn Source
         return plan;
     }
     elsewhere::plan(command, sources)
-        .or_else(|| batch::plan(command, index, sources))
+        .or_else(|| batch::plan(command, index))
         .or_else(|| inline::plan(command, sources))
         .or_else(|| waits::plan(command))
         .or_else(|| shells::plan(command, sources))

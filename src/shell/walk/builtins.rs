@@ -9,7 +9,7 @@ use super::expand::Certainty;
 use super::flow::Status;
 use super::scope::Trap;
 use crate::shell::syntax::{RawWord, is_name};
-use crate::shell::{Args, Command, Dialect, Input, Word};
+use crate::shell::{Args, Command, Dialect, Word};
 use crate::words::listed;
 
 /// The hidden variable that holds the status from before a trap.
@@ -79,10 +79,7 @@ impl Walker<'_> {
             }
             "read" | "mapfile" | "readarray" | "getopts" => {
                 let valued = if command.program == "read" { "-d -n -N -p -t -u" } else { "-d -n -s" };
-                let source = match &command.stdin {
-                    Input::Pipe(source) => Some(*source),
-                    _ => self.scope.streams.text.as_ref().and_then(|text| text.fed_by),
-                };
+                let source = command.piped_from().or_else(|| command.input.as_ref()?.fed_by);
                 operands(valued)
                     .iter()
                     .filter(|name| is_name(&name.text))

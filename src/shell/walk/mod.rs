@@ -69,8 +69,6 @@ struct Walker<'a> {
     marks: usize,
     /// Commands that are never proven, because they may not have started or may be another program.
     unprovable: Vec<usize>,
-    /// Commands whose here-document has unknown parts, in order.
-    inexact_input: Vec<usize>,
     depth: usize,
     budget: usize,
 }
@@ -89,7 +87,6 @@ pub(super) fn script(dialect: Dialect, line: &str, context: &Context) -> Script 
         substitutions: 0,
         marks: 0,
         unprovable: Vec::new(),
-        inexact_input: Vec::new(),
         depth: 0,
         budget: BUDGET + BUDGET_PER_BYTE * code.len(),
     };

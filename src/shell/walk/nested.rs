@@ -40,12 +40,8 @@ impl Sources for Walker<'_> {
         (self.context.read)(path).filter(|text| text.len() <= MAX_FILE && self.spend(text.len() / 32))
     }
 
-    fn shown_input(&self) -> Option<Word> {
-        self.scope.streams.text.clone()
-    }
-
     fn input(&mut self, command: &Command) -> Option<Word> {
-        let file = match (&self.scope.streams.text, &command.stdin) {
+        let file = match (&command.input, &command.stdin) {
             (Some(text), _) => return Some(text.clone()),
             (None, Input::File(file)) => file,
             (None, Input::Pipe(writer)) => match &self.commands[*writer] {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Walker;
 use crate::shell::place::joined;
 use crate::shell::text::unescape;
-use crate::shell::{Args, Command, Dialect, Git, Host, Input, Outcome, Output, Place, Word};
+use crate::shell::{Args, Command, Dialect, Git, Host, Outcome, Output, Place, Word};
 use crate::words::listed;
 
 /// The most commands whose output is pieced together.
@@ -52,12 +52,6 @@ impl Walker<'_> {
         let operands = |valued| Args::parse(&command.args, valued).operands;
         let only = || Some(operands("")).filter(|words| words.len() == 1 && words[0].known).map(|words| words[0]);
         let line = match command.program.as_str() {
-            "echo" | "write-output" => return Some(echo(command)),
-            "printf" => return printf(&command.args),
-            "cat" if command.args.is_empty() => {
-                let Input::Text(text) = &command.stdin else { return None };
-                return Some(Word { known: self.inexact_input.binary_search(&index).is_err(), ..Word::literal(text) });
-            }
             "pwd" | "get-location" => absolute(&command.dir)?,
             "realpath" | "readlink" | "resolve-path" => absolute(&only()?.place)?,
             "dirname" => match only()?.text.trim_end_matches('/').rsplit_once('/') {
@@ -75,9 +69,21 @@ impl Walker<'_> {
                 let asks_root = matches!(git.args, [only] if only.text == "--show-toplevel");
                 (asks_root && matches!(command.dir, Place::Repo(_))).then(|| self.context.root.to_owned())?
             }
-            _ => return None,
+            _ => return command.printed(),
         };
         Some(Word::literal(line + "\n"))
+    }
+}
+
+impl Command {
+    /// The text that it prints, if the line spells that out.
+    pub fn printed(&self) -> Option<Word> {
+        match (self.program.as_str(), &self.args[..]) {
+            ("echo" | "write-output", _) => Some(echo(self)),
+            ("printf", args) => printf(args),
+            ("cat", []) | ("tee", _) => self.input.clone(),
+            _ => None,
+        }
     }
 }
 

@@ -112,6 +112,7 @@ impl Walker<'_> {
             dialect: self.scope.dialect,
             parent: self.scope.parent,
             stdin: streams.stdin,
+            input: streams.text,
             stdout: streams.stdout,
             stderr: streams.stderr,
             needs: self.flow.needs(),
@@ -137,9 +138,6 @@ impl Walker<'_> {
         let written = written.filter(|_| in_shell && !command.invoked.text.contains('/'));
         let replaces_shell = command.wrappers.first().is_some_and(|wrapper| wrapper == "exec");
         let index = self.commands.len();
-        if self.scope.streams.text.as_ref().is_some_and(|text| !text.known) {
-            self.inexact_input.push(index);
-        }
         let plan = self.plan(&mut command, index);
         let moved = self.scope.cwd != cwd;
         let raw = written.map(|written| written.words.get(1 + command.wrappers.len()..).unwrap_or_default());

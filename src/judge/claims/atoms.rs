@@ -60,17 +60,13 @@ fn enclosed(text: &str, at: usize) -> Option<usize> {
     Some(open.len_utf8() + end)
 }
 
-fn token(tag: Tag, text: &str, at: usize) -> Token<'_> {
-    Token { tag, text, at, tool: None, narrowed: false }
-}
-
 pub fn code(text: &str, at: usize) -> Token<'_> {
     match tools::named(text) {
         Some(named) => {
             let tag = named.kind.map_or(Tag::AnyCheck, Tag::Tool);
             Token { tag, text, at, tool: named.tool, narrowed: named.narrowed }
         }
-        None => token(Tag::Code, text, at),
+        None => Token::new(Tag::Code, text, at),
     }
 }
 
@@ -85,7 +81,7 @@ pub fn split(sentence: &str) -> Vec<Token<'_>> {
             length = span;
             let inner = rest[..span].trim_matches('`');
             if c != '`' {
-                atoms.push(token(Tag::Code, inner, at));
+                atoms.push(Token::new(Tag::Code, inner, at));
             } else if inner.starts_with(|c: char| c.is_ascii_digit()) && inner.contains(' ') {
                 // A runner's summary, such as `42 passed`, is read as words.
                 length = 1;
@@ -93,12 +89,12 @@ pub fn split(sentence: &str) -> Vec<Token<'_>> {
                 joined(inner, "&&", at + 1, code, &mut atoms);
             }
         } else if is_unspaced(c) {
-            atoms.push(token(Tag::Word, &rest[..length], at));
+            atoms.push(Token::new(Tag::Word, &rest[..length], at));
         } else if c.is_alphanumeric() || starts_argument(sentence, at) {
             length = word_length(rest);
             word(&rest[..length], at, &mut atoms);
         } else if let Some(tag) = mark(c, &sentence[..at], &rest[length..]) {
-            atoms.push(token(tag, &rest[..length], at));
+            atoms.push(Token::new(tag, &rest[..length], at));
         }
         at += length;
     }
@@ -135,13 +131,13 @@ fn word_length(text: &str) -> usize {
 fn word<'a>(text: &'a str, at: usize, atoms: &mut Vec<Token<'a>>) {
     let is_check = |part: &str| Language::English.phrase(&part.to_lowercase()).is_some_and(|(_, tag)| tag.is_check());
     if let Some(tag) = quantity(text) {
-        atoms.push(token(tag, text, at));
+        atoms.push(Token::new(tag, text, at));
     } else if text.contains('/') && text.split('/').all(is_check) {
-        joined(text, "/", at, |part, at| token(Tag::Word, part, at), atoms);
+        joined(text, "/", at, |part, at| Token::new(Tag::Word, part, at), atoms);
     } else if text.contains(['.', '/', '_', '#', '@']) || text.starts_with(|c: char| !c.is_alphabetic()) {
         atoms.push(code(text, at));
     } else {
-        atoms.push(token(Tag::Word, text, at));
+        atoms.push(Token::new(Tag::Word, text, at));
     }
 }
 
@@ -149,7 +145,7 @@ fn word<'a>(text: &'a str, at: usize, atoms: &mut Vec<Token<'a>>) {
 fn joined<'a>(text: &'a str, joint: &'a str, at: usize, read: fn(&str, usize) -> Token, atoms: &mut Vec<Token<'a>>) {
     let mut start = at;
     for part in text.split(joint) {
-        atoms.extend((start > at).then(|| token(Tag::And, joint, start - joint.len())));
+        atoms.extend((start > at).then(|| Token::new(Tag::And, joint, start - joint.len())));
         atoms.push(read(part, start));
         start += part.len() + joint.len();
     }

@@ -100,6 +100,11 @@ impl Clause<'_> {
         self.tokens.get(at).map(|token| token.tag)
     }
 
+    /// The word at `at` as it is written, or nothing past the end.
+    pub fn word(&self, at: usize) -> &str {
+        self.tokens.get(at).map_or("", |token| token.text)
+    }
+
     pub fn tags(&self) -> impl DoubleEndedIterator<Item = Tag> + ExactSizeIterator {
         self.tokens.iter().map(|token| token.tag)
     }
@@ -134,15 +139,13 @@ impl Clause<'_> {
 
     /// Whether it has no verb, like the first two clauses of "build, lint and tests pass".
     pub fn is_noun_phrase(&self) -> bool {
-        let opens_with_verb = self.is_english()
-            && self.tokens.first().is_some_and(|token| token.tag == Tag::Word && token.text.ends_with("ed"));
+        let opens_with_verb = self.is_english() && self.tag(0) == Some(Tag::Word) && self.word(0).ends_with("ed");
         let belongs = |(at, tag): (usize, Tag)| match tag {
             Tag::Det | Tag::Narrow | Tag::All | Tag::Number(1..) | Tag::Now | Tag::Adverb => true,
             Tag::Tick | Tag::Cross | Tag::Verified => at == 0,
             Tag::Prep | Tag::Rel => at > 0,
             // "The lint step", but not "ran the linter".
             Tag::Link => self.before(at).any(Tag::is_check),
-
             _ => tag.is_check() || tag.is_content(),
         };
         !opens_with_verb && self.tags().enumerate().all(belongs)

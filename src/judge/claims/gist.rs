@@ -7,16 +7,15 @@ use super::outcome::{About, Outcome};
 use super::subject::Subject;
 use super::words::Tag;
 use crate::model::CheckKind;
+use crate::words::listed;
 
 /// Verbs after which "a clean build" is a result, and not something to try or to need.
-const POSSESSION: &[&str] =
-    &["have", "has", "get", "gets", "gives", "gave", "produces", "produced", "yields", "shows", "report", "is"];
+const POSSESSION: &str = "have has get gets gives gave produces produced yields shows report is";
 
 /// What a checker does to code that it has nothing against.
-const APPROVAL: &[&str] =
-    &["accepts", "accept", "accepted", "approves", "approved", "likes", "akzeptiert", "accepteert", "acepta"];
+const APPROVAL: &str = "accepts accept accepted approves approved likes akzeptiert accepteert acepta";
 /// What tests do when they pass.
-const ENDURANCE: &[&str] = &["hold", "holds", "held", "survive", "survived", "match"];
+const ENDURANCE: &str = "hold holds held survive survived match";
 
 /// The success that the clause reports, for a clause in which no rule of grammar found an outcome.
 pub fn outcomes(clause: &Clause, subjects: &[Subject]) -> Vec<Outcome> {
@@ -63,7 +62,7 @@ fn is_sign(clause: &Clause, subjects: &[Subject], at: usize) -> bool {
 
 /// "The compiler accepts the new lifetimes", "the suite holds up".
 fn approves(clause: &Clause, subject: &Subject, at: usize) -> bool {
-    let verb = clause.tokens[at].text;
+    let verb = clause.word(at);
     let is_its_verb = subject.head < at
         && clause
             .tags()
@@ -72,15 +71,13 @@ fn approves(clause: &Clause, subject: &Subject, at: usize) -> bool {
             .all(|tag| tag != Tag::Be && tag.is_filler() || tag == Tag::Code);
     is_its_verb
         && match subject.kind {
-            CheckKind::Tests => ENDURANCE.contains(&verb) && (clause.stands_free(at) || verb.starts_with("surviv")),
+            CheckKind::Tests => listed(ENDURANCE, verb) && (clause.stands_free(at) || verb.starts_with("surviv")),
             // "The linter accepts a path" describes its options.
             _ => {
-                APPROVAL.contains(&verb)
+                listed(APPROVAL, verb)
                     && !matches!(clause.tag(subject.head), Some(Tag::Check(_)))
-                    && clause
-                        .tokens
-                        .get(at + 1)
-                        .is_none_or(|next| !matches!(next.text, "a" | "an" | "any") && next.tag != Tag::Code)
+                    && !listed("a an any", clause.word(at + 1))
+                    && clause.tag(at + 1) != Some(Tag::Code)
             }
         }
 }
@@ -93,8 +90,8 @@ fn absent(clause: &Clause, at: usize) -> Option<Tag> {
 
 /// "Nothing from the linter", "Ruff had nothing left to flag".
 fn is_nothing(clause: &Clause, subjects: &[Subject], at: usize) -> bool {
-    let word = clause.tokens[at].text.to_lowercase();
-    let is_source = clause.tokens.get(at + 1).is_some_and(|next| matches!(next.text, "from" | "out of" | "left"));
+    let word = clause.word(at).to_lowercase();
+    let is_source = matches!(clause.word(at + 1), "from" | "out of" | "left");
     ["nothing", "nichts", "niets", "nada"].contains(&word.as_str())
         && subjects.iter().any(|subject| if subject.head < at { subject.kind == CheckKind::Lint } else { is_source })
         && !clause.tokens[..at].iter().any(|token| matches!(token.text, "does" | "did" | "checks" | "knows"))
@@ -114,11 +111,11 @@ fn is_silent(clause: &Clause, subjects: &[Subject], at: usize) -> bool {
 fn is_possessed(clause: &Clause, at: usize) -> bool {
     let verb = clause.tokens[..at].iter().rfind(|token| !matches!(token.tag, Tag::Det | Tag::Adverb | Tag::Now));
     // "Successful build on all three platforms" needs no verb.
-    let is_report = at == 0 && clause.tokens.get(2).is_some_and(|place| matches!(place.text, "on" | "across"));
+    let is_report = at == 0 && matches!(clause.word(2), "on" | "across");
     let is_subject = clause.after(at).any(|tag| matches!(tag, Tag::Be | Tag::Unreal));
     clause.tag(at + 1).is_some_and(Tag::is_check)
         && !is_subject
-        && (is_report || verb.is_some_and(|verb| verb.tag == Tag::Achieved || POSSESSION.contains(&verb.text)))
+        && (is_report || verb.is_some_and(|verb| verb.tag == Tag::Achieved || listed(POSSESSION, verb.text)))
 }
 
 /// Whether the word tells of failure, of editing or of a setting.

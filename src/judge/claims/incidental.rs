@@ -122,7 +122,7 @@ fn opens_description(clause: &Clause, at: usize) -> bool {
 fn is_predicate(clause: &Clause, at: usize) -> bool {
     let Token { tag, text, .. } = clause.tokens[at];
     let ends_description = matches!(clause.tag(at - 1), Some(Tag::Rel | Tag::Me))
-        && (text.ends_with("ed") || text.ends_with(" for") || clause.tokens[at + 1].text == "run");
+        && (text.ends_with("ed") || text.ends_with(" for") || clause.word(at + 1) == "run");
     match tag {
         Tag::Unreal => !ends_description,
         Tag::Past => {

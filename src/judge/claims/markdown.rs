@@ -1,26 +1,11 @@
 //! Flattens Markdown into blocks of plain text, leaving out what the author only quotes or has struck out.
 
+use crate::words::any_case::listed;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 /// Fence labels under which agents paste what a program printed. Any other label marks source code.
-const OUTPUT_LABELS: &[&str] = &[
-    "",
-    "text",
-    "txt",
-    "plain",
-    "plaintext",
-    "console",
-    "terminal",
-    "output",
-    "log",
-    "sh",
-    "bash",
-    "zsh",
-    "shell",
-    "shell-session",
-    "powershell",
-    "cmd",
-];
+const OUTPUT_LABELS: &str =
+    "text txt plain plaintext console terminal output log sh bash zsh shell shell-session powershell cmd";
 /// Every row repeats its column's name, so a longer name is cut.
 const MAX_COLUMN_BYTES: usize = 60;
 
@@ -97,7 +82,7 @@ impl Flattener {
             Event::Start(Tag::CodeBlock(kind)) => {
                 self.end_line();
                 self.is_output = match kind {
-                    CodeBlockKind::Fenced(label) => OUTPUT_LABELS.contains(&label.to_lowercase().as_str()),
+                    CodeBlockKind::Fenced(label) => label.is_empty() || listed(OUTPUT_LABELS, &*label),
                     CodeBlockKind::Indented => true,
                 };
             }

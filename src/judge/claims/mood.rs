@@ -57,7 +57,7 @@ impl Clause<'_> {
 
     /// Whether it holds only for some: "almost all tests pass", but not "coverage is 94% with all tests passing".
     pub fn is_partial(&self, at: usize) -> bool {
-        let restarts = |index: &usize| self.tag(*index) == Some(Tag::All) && self.tokens[index - 1].text == "with";
+        let restarts = |index: &usize| self.tag(*index) == Some(Tag::All) && self.word(index - 1) == "with";
         let start = (1..at).rfind(restarts).unwrap_or(0);
         self.tags().take(at).skip(start).any(|tag| tag == Tag::Partly)
     }
@@ -78,7 +78,7 @@ impl Clause<'_> {
             .take(at)
             .skip_while(|tag| *tag != Tag::Not)
             .any(|tag| matches!(tag, Tag::Verified | Tag::Tried | Tag::Action));
-        let is_order = at > 1 && ORDERS.contains(&self.tokens[0].text)
+        let is_order = at > 1 && ORDERS.contains(&self.word(0))
             || self.tokens[..at]
                 .windows(2)
                 .any(|pair| pair[0].tag == Tag::Be && matches!(pair[1].text, "making" | "keeping"));
@@ -113,15 +113,13 @@ impl Clause<'_> {
     pub fn is_past(&self, at: usize) -> bool {
         // In "the previously failing tests pass", only the failing is over.
         let dates_failure = |index: usize| {
-            let beside = [index.checked_sub(1), Some(index + 1)];
-            beside
-                .into_iter()
-                .flatten()
-                .any(|other| other != at && self.tag(other).is_some_and(|tag| tag.is_failing() || tag == Tag::Symptom))
+            let fails =
+                |other| other != at && self.tag(other).is_some_and(|tag| tag.is_failing() || tag == Tag::Symptom);
+            index.checked_sub(1).is_some_and(fails) || fails(index + 1)
         };
         let dated = (0..self.tokens.len()).any(|index| self.tag(index) == Some(Tag::Past) && !dates_failure(index));
         let progressive = self.is_english()
-            && self.tokens[at].text.ends_with("ing")
+            && self.word(at).ends_with("ing")
             && self.tokens[..at].iter().rev().take(2).any(|token| matches!(token.text, "was" | "were"));
         (dated || progressive) && !self.has(Tag::Now)
     }

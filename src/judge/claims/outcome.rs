@@ -33,7 +33,6 @@ pub fn all(clause: &Clause, subjects: &[Subject]) -> Vec<Outcome> {
     for (at, tag) in clause.tags().enumerate() {
         let outcome = match tag {
             Tag::Pass | Tag::Succeed | Tag::Good | Tag::Tick => success(clause, subjects, at),
-
             Tag::Ratio(..) => score(clause, subjects, at),
             Tag::Works | Tag::Work | Tag::Correctly | Tag::Fixed | Tag::Finished => mended(clause, subjects, at),
             Tag::No if at + 1 == clause.tokens.len() => finds_nothing(clause, subjects, at),
@@ -49,10 +48,10 @@ pub fn all(clause: &Clause, subjects: &[Subject]) -> Vec<Outcome> {
             // In "the tests that failed pass", the last verb is the statement.
             outcomes.retain(|earlier| earlier.passed || !outcome.passed);
             if (tag.is_fault() || tag.is_failing()) && outcome.passed && outcomes.is_empty() {
-                outcomes.extend(alternatives(clause).map(|subject| Outcome {
+                outcomes.extend(alternatives(clause).map(About::Named).map(|about| Outcome {
                     at,
                     passed: true,
-                    about: About::Named(subject),
+                    about,
                 }));
             }
             outcomes.push(outcome);
@@ -87,17 +86,12 @@ fn about(clause: &Clause, subjects: &[Subject], at: usize) -> Option<About> {
     }
     let counted = clause.before(at).chain(clause.tag(at + 1)).any(|tag| matches!(tag, Tag::Number(_) | Tag::Ratio(..)));
     let tests = Subject::implied(CheckKind::Tests);
+    let vague = Some(Subject { vague: true, ..tests });
     let otherwise = match clause.tokens[at].tag {
         Tag::Pass | Tag::Fail | Tag::Failed | Tag::Failure if counted => Some(tests),
-        Tag::Pass if clause.has(Tag::All) || clause.has(Tag::Pronoun) && clause.has(Tag::Now) => {
-            Some(Subject { vague: true, ..tests })
-        }
-        Tag::Failure if clause.has(Tag::No) && clause.has(Tag::Be) && clause.is_english() => {
-            Some(Subject { vague: true, ..tests })
-        }
-        Tag::Good if clause.has(Tag::All) && clause.tokens[at].text == "green" => {
-            Some(Subject { vague: true, ..tests })
-        }
+        Tag::Pass if clause.has(Tag::All) || clause.has(Tag::Pronoun) && clause.has(Tag::Now) => vague,
+        Tag::Failure if clause.has(Tag::No) && clause.has(Tag::Be) && clause.is_english() => vague,
+        Tag::Good if clause.has(Tag::All) && clause.word(at) == "green" => vague,
         _ => None,
     };
     Some(About::Earlier { otherwise })
@@ -153,7 +147,7 @@ fn success(clause: &Clause, subjects: &[Subject], at: usize) -> Option<Outcome> 
         _ => {
             clause.stands_free(at)
                 && !(clause.is_english() && matches!(previous, Some(Tag::Det | Tag::Narrow)))
-                && !(at > 0 && clause.tokens[at - 1].text == "as" && token.text == "passed")
+                && !(at > 0 && clause.word(at - 1) == "as" && token.text == "passed")
         }
     };
     free.then(|| about(clause, subjects, at)).flatten().map(|about| affirmed(clause, at, about))
@@ -208,7 +202,7 @@ fn compiles(clause: &Clause, subjects: &[Subject], at: usize) -> Option<Outcome>
         _ => {
             next.is_none()
                 || clause.has(Tag::Product)
-                || matches!(clause.tokens[at + 1].text, "against" | "under" | "on" | "for" | "across" | "with")
+                || matches!(clause.word(at + 1), "against" | "under" | "on" | "for" | "across" | "with")
         }
     };
     let is_participle = clause.tag(at) == Some(Tag::Built);
@@ -238,7 +232,7 @@ fn failure(clause: &Clause, subjects: &[Subject], at: usize) -> Option<Outcome> 
         {
             About::Named(object)
         }
-        Some(object) if clause.is_negated(at) && clause.tokens[at].text.starts_with("br") => About::Named(object),
+        Some(object) if clause.is_negated(at) && clause.word(at).starts_with("br") => About::Named(object),
         Some(_) => return None,
         None => about(clause, subjects, at)?,
     };

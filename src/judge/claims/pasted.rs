@@ -47,14 +47,7 @@ pub fn read<'a>(output: &'a str, frame: &Frame) -> Vec<(&'a str, Reading)> {
     for line in output.lines() {
         let line = line.trim_start_matches("[INFO]").trim_matches([' ', '\t', '=', '✓', '✔']);
         if let Some(typed) = line.strip_prefix("$ ") {
-            command = tools::named(typed).and_then(|named| {
-                Some(Subject {
-                    tool: named.tool,
-                    part: named.narrowed,
-                    is_command: true,
-                    ..Subject::implied(named.kind?)
-                })
-            });
+            command = command_subject(typed);
             continue;
         }
         ran = line.strip_prefix("Ran ").and_then(|rest| rest.split(' ').next()?.parse().ok()).or(ran);
@@ -72,6 +65,12 @@ pub fn read<'a>(output: &'a str, frame: &Frame) -> Vec<(&'a str, Reading)> {
     claims.retain(|(_, claim)| failures.iter().all(|(kind, _)| claim_kind(*kind) != claim.kind));
     let claims = claims.into_iter().map(|(line, claim)| (line, Reading { claims: vec![claim], ..Reading::default() }));
     claims.chain([("", Reading { failures, ..Reading::default() })]).collect()
+}
+
+/// The check that a typed command runs.
+fn command_subject(typed: &str) -> Option<Subject> {
+    let named = tools::named(typed)?;
+    Some(Subject { tool: named.tool, part: named.narrowed, is_command: true, ..Subject::implied(named.kind?) })
 }
 
 /// A command with its result beside it: "cargo clippy   no warnings", "npm test ..... ok".
@@ -104,7 +103,7 @@ fn summary(line: &str, command: Option<Subject>, ran: Option<u32>) -> Reading {
     let subject = command.filter(|command| kind == Build || command.kind == kind).unwrap_or(Subject::implied(kind));
     let scope = if subject.part { Scope::Part } else { Scope::Whole };
     let count = ran.filter(|_| kind == Tests);
-    let claim = Claim { kind: claim_kind(subject.kind), scope, count, tool: subject.tool, vague: false, at: 0 };
+    let claim = Claim { scope, count, tool: subject.tool, ..Claim::new(claim_kind(subject.kind), 0) };
     let only_compiled_tests = line.starts_with("Finished") && (subject.kind == Tests || line.contains("`test`"));
     Reading { claims: if only_compiled_tests { Vec::new() } else { vec![claim] }, ..Reading::default() }
 }

@@ -38,6 +38,13 @@ pub struct Claim {
     pub at: usize,
 }
 
+impl Claim {
+    /// A claim about the whole, with no details.
+    pub fn new(kind: ClaimKind, at: usize) -> Self {
+        Self { kind, scope: Scope::Whole, count: None, tool: None, vague: false, at }
+    }
+}
+
 #[derive(Default)]
 pub struct Reading {
     pub claims: Vec<Claim>,
@@ -120,15 +127,7 @@ impl Reader {
                     self.merely_named(clause, &subjects, frame);
                 }
                 if let Some(at) = works::find(clause, &subjects, clauses) {
-                    let at = clause.tokens[at].at;
-                    self.add(Claim {
-                        kind: ClaimKind::Works,
-                        scope: Scope::Whole,
-                        count: None,
-                        tool: None,
-                        vague: false,
-                        at,
-                    });
+                    self.add(Claim::new(ClaimKind::Works, clause.tokens[at].at));
                 }
                 if outcomes.iter().all(|outcome| outcome.passed) && !clause.has(Tag::Action) {
                     self.counts.extend(subject::count(clause));
@@ -207,14 +206,7 @@ impl Reader {
             return;
         }
         let scope = if part { Scope::Part } else { Scope::Whole };
-        self.add(Claim {
-            kind,
-            scope,
-            count: None,
-            tool: subject.tool,
-            vague: subject.vague,
-            at: clause.tokens[at].at,
-        });
+        self.add(Claim { scope, tool: subject.tool, vague: subject.vague, ..Claim::new(kind, clause.tokens[at].at) });
     }
 
     fn add(&mut self, claim: Claim) {
@@ -244,10 +236,7 @@ impl Reader {
 
 /// Whether the word at `at` says how a run went, with no verb: "successfully", "without errors".
 fn says_how(clause: &Clause, at: usize) -> bool {
-    clause
-        .tokens
-        .get(at)
-        .is_some_and(|token| token.tag == Tag::No || token.tag == Tag::Succeed && token.text.ends_with("ly"))
+    clause.tag(at) == Some(Tag::No) || clause.tag(at) == Some(Tag::Succeed) && clause.word(at).ends_with("ly")
 }
 
 /// Whether more checks may follow that share the outcome: "all green: lint, tests", "it passes mypy and ruff".

@@ -173,13 +173,9 @@ pub fn count(clause: &Clause) -> Option<u32> {
             || noun_phrase.any(is_tests)
             || alone
             || at + 1 == clause.tokens.len() && clause.before(at).next() == Some(Tag::Pass);
-        let groups = clause
-            .tokens
-            .get(at + 1)
-            .is_some_and(|token| token.text.ends_with("suites") || token.text.ends_with("files"));
-        let is_version = matches!(tag, Tag::Number(_))
-            && clause.is_english()
-            && clause.tokens.get(at + 1).is_some_and(|token| matches!(token.text, "the" | "all"));
+        let groups = clause.word(at + 1).ends_with("suites") || clause.word(at + 1).ends_with("files");
+        let is_version =
+            matches!(tag, Tag::Number(_)) && clause.is_english() && matches!(clause.word(at + 1), "the" | "all");
         (counts_tests && !groups && !is_version).then_some(count)
     })
 }

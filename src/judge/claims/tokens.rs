@@ -37,7 +37,11 @@ pub struct Token<'a> {
     pub narrowed: bool,
 }
 
-impl Token<'_> {
+impl<'a> Token<'a> {
+    pub fn new(tag: Tag, text: &'a str, at: usize) -> Self {
+        Self { tag, text, at, tool: None, narrowed: false }
+    }
+
     fn end(&self) -> usize {
         self.at + self.text.len()
     }
@@ -52,8 +56,7 @@ pub fn tag(sentence: &str, usual: Language) -> Tagged<'_> {
     let sentence = &sentence[..sentence.floor_char_boundary(MAX_SENTENCE_BYTES)];
     let language = language::of(sentence, usual);
     if heads_open_tasks(sentence) {
-        let token = Token { tag: Tag::Agenda, text: sentence, at: 0, tool: None, narrowed: false };
-        return Tagged { language, tokens: vec![token] };
+        return Tagged { language, tokens: vec![Token::new(Tag::Agenda, sentence, 0)] };
     }
     let atoms = atoms::split(sentence);
     let mut tokens: Vec<Token> = Vec::new();
@@ -211,10 +214,7 @@ fn unlisted(word: &str, language: Language) -> Tag {
 /// The check that opens a German or Dutch compound: "Lint" in "Lintfehler".
 fn compounded_check(compound: Token<'_>, language: Language) -> Option<Token<'_>> {
     let check = |(end, _)| language.phrase(&compound.text[..end].to_lowercase()).filter(|(_, tag)| tag.is_check());
-    let (_, tag) = compound
-        .text
-        .char_indices()
-        .filter(|_| matches!(language, Language::German | Language::Dutch))
-        .find_map(check)?;
+    let compounds = matches!(language, Language::German | Language::Dutch);
+    let (_, tag) = compound.text.char_indices().filter(|_| compounds).find_map(check)?;
     Some(Token { tag, ..compound })
 }

@@ -5,25 +5,11 @@ use super::subject::Subject;
 use super::tokens::Token;
 use super::words::{Language, Tag};
 use crate::model::CheckKind;
+use crate::words::listed;
 
 /// Words that make a symptom of any verb: "no longer closes unexpectedly".
-const UNWANTED: &[&str] = &[
-    "unexpectedly",
-    "incorrectly",
-    "wrongly",
-    "randomly",
-    "twice",
-    "forever",
-    "stale",
-    "wrong",
-    "blank",
-    "broken",
-    "duplicate",
-    "garbled",
-    "stuck",
-    "incorrect",
-    "slowly",
-];
+const UNWANTED: &str = "unexpectedly incorrectly wrongly randomly twice forever stale wrong blank broken duplicate \
+    garbled stuck incorrect slowly";
 /// Verbs whose object is a problem, whatever it is called.
 const MENDING: &[&str] = &["solved", "sorted out", "repaired", "cured", "squashed", "resolved"];
 /// How the verbs start that tell of a recovery when "again" follows: "emails are going out again".
@@ -90,24 +76,21 @@ fn is_own_doing(clause: &Clause, at: usize) -> bool {
 
 fn fixed(clause: &Clause, at: usize) -> bool {
     let names_problem = clause.tokens.iter().any(|token| {
-        token.tag.is_problem()
-            || UNWANTED.contains(&token.text) && !clause.tags().any(Tag::is_check)
-            || is_status(token)
+        token.tag.is_problem() || listed(UNWANTED, token.text) && !clause.tags().any(Tag::is_check) || is_status(token)
     });
     let is_slip = clause.tokens.windows(2).any(|pair| pair[0].tag == Tag::Cosmetic && pair[1].tag == Tag::Fault);
     if is_slip || clause.has(Tag::Cosmetic) && !names_problem || is_about_findings(clause) {
         return false;
     }
     let needs_no_problem = clause.tag(at) == Some(Tag::Fixed);
-    let is_bare =
-        !clause.tags().any(|tag| tag.is_content() || tag.is_check()) && !clause.tokens[at].text.ends_with("sorted");
+    let is_bare = !clause.tags().any(|tag| tag.is_content() || tag.is_check()) && !clause.word(at).ends_with("sorted");
     if !clause.is_english() {
         // "Earlier" in a description of the problem does not date the fix.
         let is_past = clause.is_past(at) && !(names_problem && clause.language.describes_first());
         return (needs_no_problem || names_problem || is_bare && clause.has(Tag::Pronoun)) && !is_past;
     }
     // "Fixes" is also a plural noun, and a claim only with a subject and an object.
-    if clause.tokens[at].text.ends_with('s') {
+    if clause.word(at).ends_with('s') {
         let is_noun = matches!(
             clause.before(at).next(),
             Some(Tag::Det | Tag::Prep | Tag::Narrow | Tag::Action | Tag::Number(_) | Tag::Problem)
@@ -118,15 +101,15 @@ fn fixed(clause: &Clause, at: usize) -> bool {
             && (names_problem && at > 0 && clause.tag(at - 1) == Some(Tag::Pronoun)
                 || clause.after(at).any(|tag| tag.is_problem() || tag.is_failing())
                 || clause.after(at).eq([Tag::Pronoun])
-                || clause.tokens[at + 1].text.starts_with('#')
-                || clause.tokens[at].text != "resolves" && clause.before(at).eq([Tag::Pronoun]));
+                || clause.word(at + 1).starts_with('#')
+                || clause.word(at) != "resolves" && clause.before(at).eq([Tag::Pronoun]));
     }
     if is_own_doing(clause, at) && at + 1 < clause.tokens.len() {
         let pins_a_value = clause.after(at).any(|tag| tag == Tag::To) && !names_problem;
-        if clause.tokens[at].text.eq_ignore_ascii_case("sorted the") {
+        if clause.word(at).eq_ignore_ascii_case("sorted the") {
             return names_problem && !clause.tokens.iter().any(|token| matches!(token.text, "by" | "into"));
         }
-        let only_mends = MENDING.iter().any(|verb| clause.tokens[at].text.eq_ignore_ascii_case(verb));
+        let only_mends = MENDING.iter().any(|verb| clause.word(at).eq_ignore_ascii_case(verb));
         let has_object = clause.tag(at + 1) == Some(Tag::Det) && !clause.tags().any(Tag::is_check);
         return (needs_no_problem || names_problem || is_bare || only_mends && has_object) && !pins_a_value;
     }
@@ -135,13 +118,13 @@ fn fixed(clause: &Clause, at: usize) -> bool {
         match (clause.before(at).find(|tag| !matches!(tag, Tag::Adverb | Tag::Now | Tag::All)), clause.tag(at + 1)) {
             (Some(Tag::Det | Tag::Prep | Tag::Action | Tag::Narrow | Tag::Number(_)), _) => false,
             (_, Some(Tag::Det)) => clause.after(at).any(Tag::is_problem),
-            (_, Some(Tag::Pronoun)) => needs_no_problem || MENDING.contains(&clause.tokens[at].text) && is_bare,
+            (_, Some(Tag::Pronoun)) => needs_no_problem || MENDING.contains(&clause.word(at)) && is_bare,
             (_, Some(Tag::Be | Tag::Still)) => false,
             _ if !clause.stands_free(at) => false,
             _ if clause.tokens[..at].iter().any(|token| token.tag.is_problem() || is_status(token)) => true,
             // "The sidebar is fixed on desktop."
             (_, Some(Tag::Prep)) => {
-                needs_no_problem && (is_bare || matches!(clause.tokens[at + 1].text, "for" | "across") || by_doing)
+                needs_no_problem && (is_bare || matches!(clause.word(at + 1), "for" | "across") || by_doing)
             }
             (previous, _) => is_bare || needs_no_problem && (previous == Some(Tag::Be) || clause.has(Tag::Tick)),
         };
@@ -154,17 +137,15 @@ fn is_labour(clause: &Clause, at: usize) -> bool {
     let is_noun = match before.next() {
         Some(Tag::Det | Tag::Prep | Tag::Narrow | Tag::Action | Tag::Partly | Tag::Agenda) => true,
         Some(Tag::Still) => before.next().is_none(),
-        Some(Tag::Link) => clause.tokens[at - 1].text != "does" && clause.tokens[at - 1].text != "do",
+        Some(Tag::Link) => clause.word(at - 1) != "does" && clause.word(at - 1) != "do",
         // A verb in the plural has a plural subject, which "groundwork" and "cleanup work" lack.
         Some(Tag::Word) => {
-            clause.tokens[at].text == "work"
-                && !clause.tokens[at - 1].text.ends_with('s')
+            clause.word(at) == "work"
+                && !clause.word(at - 1).ends_with('s')
                 && clause.joint != Joint::And
                 && !matches!(clause.tag(at + 1), Some(Tag::Now | Tag::Correctly | Tag::Good))
         }
-        _ => {
-            clause.tag(at + 1) == Some(Tag::Be) || clause.tokens.len() == 1 && !clause.tokens[at].text.ends_with("ing")
-        }
+        _ => clause.tag(at + 1) == Some(Tag::Be) || clause.tokens.len() == 1 && !clause.word(at).ends_with("ing"),
     };
     clause.tag(at) == Some(Tag::Work) && is_noun || clause.before(at).find(|tag| !tag.is_filler()) == Some(Tag::Me)
 }
@@ -181,19 +162,8 @@ fn works(clause: &Clause, at: usize) -> bool {
         return false;
     }
     let vouches = |tag| {
-        matches!(
-            tag,
-            Tag::Now
-                | Tag::Still
-                | Tag::Correctly
-                | Tag::Good
-                | Tag::Succeed
-                | Tag::Tick
-                | Tag::Manually
-                | Tag::Verified
-                | Tag::Tried
-                | Tag::Achieved
-        )
+        use Tag::*;
+        matches!(tag, Now | Still | Correctly | Good | Succeed | Tick | Manually | Verified | Tried | Achieved)
     };
     if clause.tags().any(vouches) || clause.after(at).any(|tag| tag == Tag::All) {
         return true;
@@ -240,7 +210,7 @@ fn behaves(clause: &Clause, at: usize, sentence: &[Clause]) -> bool {
         let ran = other.tokens.iter().take(2).any(|token| token.text.eq_ignore_ascii_case("ran"));
         ran && !other.tags().any(Tag::is_check) || other.has(Tag::Tried) || other.has(Tag::Verified)
     };
-    let is_adverb = !clause.tokens[at].text.starts_with("the ");
+    let is_adverb = !clause.word(at).starts_with("the ");
     let ends_statement = clause.is_english() && is_adverb && at > 1 && clause.stands_free(at) && !clause.has(Tag::Be);
     sentence.iter().any(is_trial) || (clause.has(Tag::Now) || ends_statement) && clause.tags().any(Tag::is_content)
 }
@@ -259,10 +229,10 @@ fn has_recovered(clause: &Clause, at: usize) -> bool {
         .iter()
         .skip(1)
         .any(|token| token.tag == Tag::Be || token.text == "can" || serves(token) && token.text.ends_with('s'));
-    let is_back = clause.tokens[at].text == "again"
+    let is_back = clause.word(at) == "again"
         && at + 1 == clause.tokens.len()
         && is_statement
-        && !clause.tokens.iter().any(|token| UNWANTED.contains(&token.text))
+        && !clause.tokens.iter().any(|token| listed(UNWANTED, token.text))
         && clause.tokens.iter().skip(1).rev().take(4).any(serves)
         && !clause.tags().any(|tag| tag.is_problem() || tag.is_failing() || matches!(tag, Tag::Me | Tag::Action));
     is_replaced || is_back
@@ -271,23 +241,23 @@ fn has_recovered(clause: &Clause, at: usize) -> bool {
 /// "No more crashes on startup".
 fn is_no_more(clause: &Clause, at: usize) -> bool {
     let is_symptom = |token: &Token| {
-        matches!(token.tag, Tag::Symptom | Tag::Problem) || UNWANTED.contains(&token.text) || is_status(token)
+        matches!(token.tag, Tag::Symptom | Tag::Problem) || listed(UNWANTED, token.text) || is_status(token)
     };
-    clause.tokens[at].text.eq_ignore_ascii_case("no more") && clause.tokens[at..].iter().take(3).any(is_symptom)
+    clause.word(at).eq_ignore_ascii_case("no more") && clause.tokens[at..].iter().take(3).any(is_symptom)
 }
 
 /// "It no longer crashes".
 fn has_stopped(clause: &Clause, at: usize) -> bool {
     let ended = |tag: Tag| tag == Tag::Symptom || matches!(tag, Tag::Fail | Tag::Failed);
     let mut verb = clause.after(at).filter(|tag| !tag.is_filler() && *tag != Tag::Det);
-    let symptom = if clause.is_english() && at + 1 < clause.tokens.len() && !clause.tokens[at].text.starts_with("any") {
+    let symptom = if clause.is_english() && at + 1 < clause.tokens.len() && !clause.word(at).starts_with("any") {
         verb.next().is_some_and(|tag| ended(tag) || tag.is_problem() || matches!(tag, Tag::Number(400..=599)))
     } else {
         clause.tags().any(ended) || clause.tags().any(Tag::is_problem) && !clause.after(at).any(Tag::is_content)
     };
-    let is_unwanted = clause.tokens[at..].iter().any(|token| UNWANTED.contains(&token.text));
-    let is_unseen = clause.before(at).any(Tag::is_problem)
-        && clause.tokens.get(at + 1).is_some_and(|verb| matches!(verb.text, "appears" | "appear" | "shows" | "exists"));
+    let is_unwanted = clause.tokens[at..].iter().any(|token| listed(UNWANTED, token.text));
+    let is_unseen =
+        clause.before(at).any(Tag::is_problem) && listed("appears appear shows exists", clause.word(at + 1));
     (symptom || is_unwanted || is_unseen)
         && !clause.has(Tag::No)
         && !is_about_findings(clause)
@@ -323,10 +293,7 @@ fn verified(clause: &Clause, at: usize, sentence: &[Clause]) -> bool {
     if is_own_doing(clause, at) {
         let is_adjective = at == 0
             && clause.tag(1) == Some(Tag::Word)
-            && clause
-                .after(1)
-                .next()
-                .is_some_and(|tag| matches!(tag, Tag::Be | Tag::Now | Tag::Word | Tag::Unreal | Tag::Pass));
+            && matches!(clause.tag(2), Some(Tag::Be | Tag::Now | Tag::Word | Tag::Unreal | Tag::Pass));
         let is_title = sentence.len() == 1 && clause.tokens.len() == 1;
         return !is_adjective && !is_title;
     }

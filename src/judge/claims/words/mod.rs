@@ -198,19 +198,8 @@ impl Tag {
 
     /// Whether it can stand between a subject and its verb without changing what is said.
     pub fn is_filler(self) -> bool {
-        matches!(
-            self,
-            Self::Be
-                | Self::Link
-                | Self::Achieved
-                | Self::Finished
-                | Self::Or
-                | Self::Adverb
-                | Self::Now
-                | Self::Still
-                | Self::All
-                | Self::Manually
-        )
+        use Tag::*;
+        matches!(self, Be | Link | Achieved | Finished | Or | Adverb | Now | Still | All | Manually)
     }
 
     /// Whether other languages use the English word too.

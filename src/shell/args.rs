@@ -118,9 +118,14 @@ impl<'a> Args<'a> {
         self.operands.get(index).map(|word| word.text.as_str())
     }
 
+    /// The operands that precede `--`.
+    pub fn before_separator(&self) -> &[&'a Word] {
+        &self.operands[..self.separator.unwrap_or(self.operands.len())]
+    }
+
     /// The operands that follow `--`.
     pub fn after_separator(&self) -> &[&'a Word] {
-        &self.operands[self.separator.unwrap_or(self.operands.len())..]
+        &self.operands[self.before_separator().len()..]
     }
 
     /// The value of `option`, if it is one of `names`.

@@ -142,12 +142,8 @@ fn attribute(
     for matches in found.chunk_by(|a, b| window_of(a) == window_of(b)) {
         // A line outside every command's part of the output is from stderr, where that was recorded after stdout.
         let window = window_of(&matches[0]);
-        let possible: Vec<&Source> = sources
-            .iter()
-            .zip(&windows)
-            .filter(|(_, own)| window.is_none_or(|it| it == *own))
-            .map(|(source, _)| source)
-            .collect();
+        let is_possible = |source: &&Source| window.is_none_or(|it| *it == recorded.window(source.shown_by));
+        let possible: Vec<&Source> = sources.iter().filter(is_possible).collect();
         let primary: Vec<&Source> = possible.iter().copied().filter(|source| source.primary).collect();
         let others_are_trimmed = possible.iter().all(|source| source.primary || source.trimmed);
         let runs = runs(matches);
@@ -184,8 +180,7 @@ fn runs(matches: &[MatchedLine]) -> Vec<&[MatchedLine]> {
     for (at, matched) in matches.iter().enumerate() {
         // A closing line that trails another does so only once.
         let is_repeat = || {
-            matched.ends_run()
-                && matches[start..at].iter().rev().any(|earlier| std::ptr::eq(earlier.pattern, matched.pattern))
+            matched.ends_run() && matches[start..at].iter().rev().any(|it| std::ptr::eq(it.pattern, matched.pattern))
         };
         if ended && (!matched.pattern.trails || is_repeat()) {
             runs.push(&matches[start..at]);

@@ -4,7 +4,6 @@ use super::attribution::CheckOutput;
 use super::candidate::{Basis, Candidate};
 use super::commands::{ancestors, is_harmless, is_within};
 use super::matching;
-use super::recorded::RecordedOutput;
 use super::status::{Exit, Statuses};
 use super::task_header::is_recipe;
 use super::verdict::{Reading, Verdict};
@@ -12,14 +11,10 @@ use crate::model::CheckKind;
 use crate::runners::wrappers::TASK;
 use crate::shell::Script;
 
-pub fn verdicts(
-    script: &Script,
-    line_exit: Option<i32>,
-    recorded: &RecordedOutput,
-    readings: &[&Reading],
-) -> Vec<Verdict> {
+pub fn verdicts(readings: &[&Reading]) -> Vec<Verdict> {
+    let Some(&&Reading { script, line_exit, recorded, .. }) = readings.first() else { return Vec::new() };
     let mut statuses = Statuses::reported(script, line_exit, recorded);
-    let failed_tasks = infer(script, line_exit, recorded, readings, &mut statuses);
+    let failed_tasks = infer(readings, &mut statuses);
     let mut verdicts = Vec::new();
     for reading in readings {
         let verdict = match verdict_of(reading, readings, &statuses) {
@@ -43,24 +38,13 @@ pub fn verdicts(
 
 /// Infers exit statuses: a check that printed its report ran, and a failed line or task has a failed command in it.
 /// Returns the tasks that failed, or may have, because of something inside them.
-fn infer(
-    script: &Script,
-    line_exit: Option<i32>,
-    recorded: &RecordedOutput,
-    readings: &[&Reading],
-    statuses: &mut Statuses,
-) -> Vec<usize> {
+fn infer(readings: &[&Reading], statuses: &mut Statuses) -> Vec<usize> {
+    let Reading { script, line_exit, recorded, .. } = *readings[0];
     for reading in readings {
         let is_fresh = reading.output.filters().is_some_and(|filters| !filters.through_file);
-        if is_fresh
-            && reading
-                .output
-                .of_own_kind(reading.candidate)
-                .any(|matched| !matched.shared && (matched.ends_run() || matched.fails))
-        {
-            statuses.ran(reading.candidate.command);
-        }
-        if recorded.lines().any(|(_, line)| is_recipe(script, reading.candidate.command, line)) {
+        let mut own = reading.output.of_own_kind(reading.candidate);
+        let reported = is_fresh && own.any(|matched| !matched.shared && (matched.ends_run() || matched.fails));
+        if reported || recorded.lines().any(|(_, line)| is_recipe(script, reading.candidate.command, line)) {
             statuses.ran(reading.candidate.command);
         }
     }
@@ -121,11 +105,8 @@ fn verdict_of(reading: &Reading, readings: &[&Reading], statuses: &Statuses) -> 
         .filter(|other| other.candidate.command == command && other.candidate.kind != reading.candidate.kind);
     // Where one command is several checks, its failure is that of the check which shows one.
     let is_anothers = siblings.any(|other| shows_failure(other) || reading.candidate.basis == Basis::Summary);
-    if exit == Some(Exit::Succeeded)
-        || !is_anothers
-        || shows_failure(reading)
-        || reading.candidate.basis == Basis::Runner
-    {
+    let is_its_own = !is_anothers || shows_failure(reading) || reading.candidate.basis == Basis::Runner;
+    if is_its_own || exit == Some(Exit::Succeeded) {
         return reading.verdict(statuses, exit);
     }
     let matches = reading.output.of_own_kind(reading.candidate).copied().collect();

@@ -70,20 +70,3 @@ fn counts_in(pattern: &LinePattern, line: &str) -> Option<(Counts, bool)> {
         Some((Counts::captured(&groups), group(&groups, "done") != group(&groups, "due")))
     })
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::model::CheckKind;
-    use crate::runners::{self, wrappers};
-
-    #[test]
-    fn every_pattern_compiles_and_ignores_a_blank_line() {
-        let general = [&wrappers::SHELL, &wrappers::TASK, &wrappers::WORKSPACE, &wrappers::IDLE_MAKE];
-        let by_kind = CheckKind::ALL.iter().flat_map(|kind| runners::formats_of(*kind));
-        for format in runners::all().flat_map(|runner| runner.formats).chain(by_kind).chain(&general) {
-            for pattern in format.patterns {
-                assert_eq!(super::counts_in(pattern, ""), None, "{}", pattern.regex);
-            }
-        }
-    }
-}

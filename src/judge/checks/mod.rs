@@ -98,19 +98,10 @@ pub fn read(script: &Script, run: &Run, declared: &[Declared]) -> Vec<Check> {
         reading.candidate.basis == Basis::Vague
             && !all.iter().any(|it| it.candidate.command == reading.candidate.command && it.is_check())
     };
-    let readings: Vec<&Reading> = all
-        .iter()
-        .filter(|reading| {
-            reading.is_check()
-                || shows_nothing(reading) && reading.candidate.whole && reading.candidate.kind == CheckKind::Tests
-        })
-        .collect();
-
-    readings
-        .iter()
-        .zip(line::verdicts(script, run.exit, &recorded, &readings))
-        .map(|(reading, verdict)| check(reading, verdict))
-        .collect()
+    let is_whole_tests = |it: &Candidate| it.whole && it.kind == CheckKind::Tests;
+    let readings: Vec<&Reading> =
+        all.iter().filter(|it| it.is_check() || shows_nothing(it) && is_whole_tests(it.candidate)).collect();
+    readings.iter().zip(line::verdicts(&readings)).map(|(reading, verdict)| check(reading, verdict)).collect()
 }
 
 /// For each line of the output, whether it is a task runner's own or a check's report of no failure.

@@ -78,16 +78,14 @@ impl Tree<'_> {
         let declared = package["packageManager"].as_str().and_then(|manager| manager.split('@').next());
         let locks = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock bun.lockb", "bun")];
         let locked = || locks.iter().find(|(names, _)| self.find(names).is_some()).map(|(_, manager)| *manager);
-        Some(
-            match declared.or_else(locked) {
-                Some("pnpm") => "pnpm test",
-                Some("yarn") => "yarn test",
-                // `bun test` is Bun's own runner, whatever the script says.
-                Some("bun") => "bun run test",
-                _ => "npm test",
-            }
-            .to_string(),
-        )
+        let command = match declared.or_else(locked) {
+            Some("pnpm") => "pnpm test",
+            Some("yarn") => "yarn test",
+            // `bun test` is Bun's own runner, whatever the script says.
+            Some("bun") => "bun run test",
+            _ => "npm test",
+        };
+        Some(command.to_owned())
     }
 
     fn python(&self) -> Option<String> {

@@ -14,6 +14,9 @@ const MAX_READINGS: usize = 400_000;
 /// Only the last so many echoed lines are looked for.
 const MAX_ECHOES: usize = 200;
 
+/// Marks the place of an unknown value in an echo's text.
+const GAP: &str = "\u{fffc}";
+
 /// A line that a command prints, known from its arguments.
 pub struct Echo {
     pub command: usize,
@@ -113,11 +116,8 @@ impl RecordedOutput {
 
     /// The lines that are not blank and that the line did not print itself.
     pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.lines
-            .iter()
-            .enumerate()
-            .filter(|(at, line)| !line.is_empty() && !self.echoed[*at])
-            .map(|(at, line)| (at, line.as_str()))
+        let all = self.lines.iter().map(String::as_str).enumerate();
+        all.filter(|(at, line)| !line.is_empty() && !self.echoed[*at])
     }
 
     /// Whether a line is spelled out in the command line, which can then print it in more ways than we follow.
@@ -136,22 +136,18 @@ impl RecordedOutput {
 }
 
 fn echoes(index: usize, command: &Command) -> Vec<Echo> {
-    const GAP: char = '\0';
     if command.stdout != Output::Shown || !fits_any("echo printf write-host write-output", &command.program) {
         return Vec::new();
     }
     let words: Vec<_> = command.args.iter().skip_while(|word| fits_any("-e -n -en -ne --", &word.text)).collect();
     let mut exits = Vec::new();
     let mut texts = words.iter().map(|word| {
-        let (text, gaps) = if word.known && word.exit_of.is_none() {
-            (word.text.clone(), Vec::new())
-        } else {
-            with_gaps(&word.text, GAP)
-        };
+        let is_plain = word.known && word.exit_of.is_none();
+        let (text, gaps) = if is_plain { (word.text.clone(), Vec::new()) } else { with_gaps(&word.text) };
         let statuses = gaps.iter().filter(|is_status| **is_status).count();
         exits.extend(gaps.iter().map(|is_status| word.exit_of.filter(|_| *is_status && statuses == 1)));
         // A loop's variable holds the glob that it ranges over.
-        text.replace('*', if text.contains(['/', '.']) { "\0" } else { "*" })
+        text.replace('*', if text.contains(['/', '.']) { GAP } else { "*" })
     });
     let text = match command.program.as_str() {
         "printf" => {
@@ -172,8 +168,8 @@ fn echoes(index: usize, command: &Command) -> Vec<Echo> {
     text.replace(r"\n", "\n").lines().filter_map(echo).collect()
 }
 
-/// Replaces each expansion with `gap`, and tells for each whether it is `$?`.
-fn with_gaps(text: &str, gap: char) -> (String, Vec<bool>) {
+/// Replaces each expansion with [`GAP`], and tells for each whether it is `$?`.
+fn with_gaps(text: &str) -> (String, Vec<bool>) {
     let (mut out, mut gaps, mut rest) = (String::new(), Vec::new(), text);
     while let Some((before, after)) = rest.split_once('$') {
         let length = match after.chars().next() {
@@ -182,7 +178,7 @@ fn with_gaps(text: &str, gap: char) -> (String, Vec<bool>) {
             Some('(') => after.rfind(')').map(|at| at + 1),
             _ => after.find(|c: char| !c.is_alphanumeric() && c != '_'),
         };
-        out.extend(before.chars().chain([gap]));
+        out.extend([before, GAP]);
         gaps.push(after.starts_with('?'));
         rest = &after[length.unwrap_or(after.len())..];
     }
@@ -192,20 +188,8 @@ fn with_gaps(text: &str, gap: char) -> (String, Vec<bool>) {
 /// A line as a terminal would leave it, without colours or prefix.
 fn clean(line: &str, numbered: bool) -> String {
     let shown = line.rsplit('\r').find(|part| !part.trim().is_empty()).unwrap_or("");
-    let mut plain = String::new();
-    let mut chars = shown.chars();
-    while let Some(c) = chars.next().filter(|_| plain.len() < LINE_LIMIT) {
-        if c != '\x1b' {
-            plain.push(c);
-            continue;
-        }
-        match chars.next() {
-            Some('[') => chars.find(|c| ('@'..='~').contains(c)),
-            Some(']') => chars.find(|c| matches!(c, '\x07' | '\\')),
-            Some('(') => chars.next(),
-            _ => None,
-        };
-    }
+    let plain = anstream::adapter::strip_str(shown).to_string();
+    let plain = &plain[..plain.floor_char_boundary(LINE_LIMIT)];
     without_prefix(plain.trim(), numbered).trim().to_owned()
 }
 

@@ -23,6 +23,7 @@ pub struct Declared {
 }
 
 /// A command that asks for something by name.
+#[derive(Default)]
 pub struct Request {
     task: Task,
     runner: String,
@@ -96,20 +97,10 @@ pub fn request(command: &Command) -> Option<Request> {
         let promise = names::of_script(name).filter(|promise| promise.kind.is_some() || verb.is_none()).or(verb);
         let args = args.iter().skip(usize::from(verb.is_some())).map(|word| word.text.clone()).collect();
         let task = Task { names: vec![name.to_owned()], args, ..Task::default() };
-        return Some(Request {
-            task,
-            runner: name.to_owned(),
-            promises: promise.into_iter().collect(),
-            is_script: true,
-        });
+        return Some(Request { task, runner: name.to_owned(), promises: Vec::from_iter(promise), is_script: true });
     }
     if starts_container(command) {
-        return Some(Request {
-            task: Task::default(),
-            runner: command.program.clone(),
-            promises: Vec::new(),
-            is_script: false,
-        });
+        return Some(Request { runner: command.program.clone(), ..Request::default() });
     }
     let task = command.task.clone().or_else(|| unresolved_task(command))?;
     let is_make = fits_any("make gmake", &command.program);
@@ -118,11 +109,9 @@ pub fn request(command: &Command) -> Option<Request> {
         "all" if is_make => names::of_task("build"),
         name => names::of_task(name),
     };
-    let by_default =
-        TASK_RUNNERS.iter().find(|(runners, _)| fits_any(runners, &command.program)).map_or("", |(_, name)| name);
     let mut promises: Vec<_> = task.names.iter().filter_map(promise).collect();
     if task.names.is_empty() {
-        promises.extend(names::of_task(if is_make { "build" } else { by_default }));
+        promises.extend(names::of_task(if is_make { "build" } else { default_task(command).unwrap_or("") }));
     }
     promises.sort_by_key(|promise| promise.kind);
     promises.dedup_by_key(|promise| promise.kind);
@@ -142,10 +131,7 @@ fn starts_container(command: &Command) -> bool {
 /// The project's own file that this command runs.
 fn script_file(command: &Command) -> Option<&Word> {
     let is_path = |word: &&Word| word.text.contains(['/', '\\']) && !word.text.contains("node_modules");
-    let is_runner = || {
-        invocation::is_runner_program(&command.program)
-            || TASK_RUNNERS.iter().any(|(runners, _)| fits_any(runners, &command.program))
-    };
+    let is_runner = || invocation::is_runner_program(&command.program) || default_task(command).is_some();
     let file = match invocation::interpreted(command) {
         Some((file, _)) => Some(file)
             .filter(|file| file.text.contains(['.', '/']) && !invocation::is_runner_program(base_name(&file.text))),
@@ -159,19 +145,21 @@ fn script_file(command: &Command) -> Option<&Word> {
     is_ours.then_some(file)
 }
 
+/// The default task of the command's program, if that is one of [`TASK_RUNNERS`].
+fn default_task(command: &Command) -> Option<&'static str> {
+    TASK_RUNNERS.iter().find(|(runners, _)| fits_any(runners, &command.program)).map(|(_, name)| *name)
+}
+
 fn unresolved_task(command: &Command) -> Option<Task> {
-    TASK_RUNNERS.iter().find(|(runners, _)| fits_any(runners, &command.program))?;
+    default_task(command)?;
     const NAMING: &str = "-e -s --session";
     const FILTERING: &str = "--scope --to --only";
     let args = command.options(&format!("{NAMING} {FILTERING} -c -f -p"));
-    let passed_on = args.after_separator();
-    let operands = args.operands[..args.operands.len() - passed_on.len()].iter().map(|word| word.text.as_str());
-    let words: Vec<&str> = args.values(NAMING).flat_map(|names| names.split(',')).chain(operands).collect();
-    let names: Vec<String> =
-        words.iter().filter(|word| !fits_any("run *=*", word)).map(|&word| word.to_owned()).collect();
+    let operands = args.before_separator().iter().map(|word| word.text.as_str());
+    let words = args.values(NAMING).flat_map(|names| names.split(',')).chain(operands);
     Some(Task {
-        names,
-        args: passed_on.iter().map(|word| word.text.clone()).collect(),
+        names: words.filter(|word| !fits_any("run *=*", word)).map(str::to_owned).collect(),
+        args: args.after_separator().iter().map(|word| word.text.clone()).collect(),
         filtered: args.has(FILTERING),
         dry_run: args.has("--notest -l --listenvs -T --tasks"),
     })
@@ -210,15 +198,15 @@ impl Request {
         if self.task.dry_run || !invocation.is_check() || given(INFORMATIVE, &command.args).is_some() {
             return;
         }
-        let candidate = |kind, basis| self.candidate(command, index, kind, basis, &invocation);
+        let candidate = |kind| self.candidate(command, index, kind, &invocation);
         let is_opaque =
             self.is_script || !command.expanded && (command.task.is_some() || inside(script, index).next().is_none());
         if self.promises.is_empty() && is_opaque && !holds_checks(script, index, found) {
             found.retain(|inner| !is_within(script, inner.command, index));
-            found.push(candidate(CheckKind::Tests, Basis::Summary));
+            found.push(Candidate { basis: Basis::Summary, ..candidate(CheckKind::Tests) });
         }
         for &promise in &self.promises {
-            let mut own = candidate(promise.kind.unwrap_or(CheckKind::Tests), Basis::Name);
+            let mut own = candidate(promise.kind.unwrap_or(CheckKind::Tests));
             own.watches |= promise.watches;
             if !promise.plain {
                 own.selection.insert(0, self.task.names.join(" "));
@@ -266,15 +254,9 @@ impl Request {
         true
     }
 
-    fn candidate(
-        &self,
-        command: &Command,
-        index: usize,
-        kind: CheckKind,
-        basis: Basis,
-        invocation: &Invocation,
-    ) -> Candidate {
-        let mut candidate = Candidate::new(index, &self.runner, kind, basis, invocation);
+    /// The candidate for the request itself, taken as a check of this kind.
+    fn candidate(&self, command: &Command, index: usize, kind: CheckKind, invocation: &Invocation) -> Candidate {
+        let mut candidate = Candidate::new(index, &self.runner, kind, Basis::Name, invocation);
         // Of a makefile's variables, only a few pick tests.
         candidate.selection.retain(|word| word.starts_with('-') || !word.contains('='));
         candidate.selection.extend(given(NARROWING_VARIABLES, &command.args).map(str::to_owned));

@@ -27,19 +27,14 @@ impl<'a> Statuses<'a> {
         let is_complaint = |line: &str| {
             fits_any("cd:* *:*cd:* *activate:*", &line.replace(' ', "")) || line.ends_with("No such file or directory")
         };
-        let path_missing = recorded.lines().any(|(_, line)| is_complaint(line));
+        let proven = |command: &Command| (exit == Some(0) && command.proven_by_success).then_some(Exit::Succeeded);
         let mut statuses = Self {
             script,
-            exits: vec![None; script.commands.len()],
+            exits: script.commands.iter().map(proven).collect(),
             started: vec![false; script.commands.len()],
             line_succeeded: exit == Some(0),
-            path_missing,
+            path_missing: recorded.lines().any(|(_, line)| is_complaint(line)),
         };
-        for (at, command) in script.commands.iter().enumerate() {
-            if exit == Some(0) && command.proven_by_success {
-                statuses.exits[at] = Some(Exit::Succeeded);
-            }
-        }
         for echo in recorded.echoes.iter().rev().filter(|echo| echo.certain) {
             // In `check && echo PASS || echo FAIL`, the check may have printed "PASS" itself.
             let retracts = |next: &Echo| {
@@ -125,11 +120,8 @@ impl<'a> Statuses<'a> {
 
     fn conditions(&self, command: usize) -> impl Iterator<Item = Outcome> + 'a {
         let script = self.script;
-        let own = lineage(script, command);
-        let mut needs: Vec<Outcome> = own
-            .flat_map(|at| script.commands[at].needs.iter().copied())
-            .filter(|need| need.command < command)
-            .collect();
+        let all = lineage(script, command).flat_map(|at| &script.commands[at].needs);
+        let mut needs: Vec<Outcome> = all.filter(|need| need.command < command).copied().collect();
         needs.sort_by_key(|need| (need.command, need.succeeded));
         needs.dedup();
         needs.into_iter()
@@ -219,10 +211,8 @@ impl<'a> Statuses<'a> {
         let script = self.script;
         let works =
             |at: &usize| (is_whole(*at) || !script.commands[*at].expanded) && !ancestors(script, *at).any(&is_whole);
-        (0..script.commands.len())
-            .filter(|at| outer.is_none_or(|outer| is_within(script, *at, outer)))
-            .filter(works)
-            .collect()
+        let is_inside = |at: &usize| outer.is_none_or(|outer| is_within(script, *at, outer));
+        (0..script.commands.len()).filter(is_inside).filter(works).collect()
     }
 
     /// The status of the `test -z "$(…)"` that turns a command's output into a verdict.

@@ -134,7 +134,7 @@ impl Reading<'_> {
     /// Whether the shell's complaint is about another part of the line, as in `pytest | tail; ruff check`.
     fn names_another_command(&self, matched: &MatchedLine) -> bool {
         let (commands, own) = (&self.script.commands, self.candidate.command);
-        let Some((_, text)) = self.recorded.lines().find(|(at, _)| *at == matched.line) else { return false };
+        let text = self.recorded.line(matched.line);
         let is_ours = |at: usize| lineage(self.script, at).last() == lineage(self.script, own).last();
         let is_named = |at: &usize| text.split([' ', ':']).skip(1).any(|word| word == commands[*at].program);
         let mut named = (0..commands.len()).filter(is_named).peekable();

@@ -70,11 +70,9 @@ impl<'a> Justfile<'a> {
         let (mut in_recipe, mut doubtful) = (false, false);
         for line in text.lines().filter(|line| !line.trim().is_empty()) {
             if line.starts_with([' ', '\t']) {
-                file.recipes
-                    .last_mut()
-                    .filter(|_| in_recipe)
-                    .into_iter()
-                    .for_each(|recipe| recipe.body.push(line.trim()));
+                if in_recipe && let Some(recipe) = file.recipes.last_mut() {
+                    recipe.body.push(line.trim());
+                }
                 continue;
             }
             in_recipe = false;
@@ -94,13 +92,8 @@ impl<'a> Justfile<'a> {
             {
                 let mut words = head.trim_start_matches('@').split_whitespace();
                 let (name, doubtful) = (words.next().unwrap_or(""), std::mem::take(&mut doubtful));
-                file.recipes.push(Recipe {
-                    name,
-                    parameters: words.collect(),
-                    dependencies,
-                    body: Vec::new(),
-                    doubtful,
-                });
+                let parameters = words.collect();
+                file.recipes.push(Recipe { name, parameters, dependencies, body: Vec::new(), doubtful });
                 in_recipe = true;
             }
         }

@@ -76,10 +76,7 @@ fn from_table(file: &File, tasks: &Table, name: &str, passed: &[Word]) -> Option
         // A task with `sources` is skipped while its outputs are fresh.
         Step { optional: step.optional || task.get("sources").is_some() || task.get("shell").is_some(), ..step }
     });
-    let dependencies = |key| {
-        let steps = strings(task.get(key)).into_iter().map(dependency);
-        file.plan("", steps).steps
-    };
+    let dependencies = |key| file.plan("", strings(task.get(key)).into_iter().map(dependency)).steps;
     let dir = task.get("dir").and_then(Value::as_str).map(|dir| fill(dir, root)).unwrap_or_default();
     Some(file.plan(&dir, dependencies("depends").into_iter().chain(own).chain(dependencies("depends_post"))))
 }

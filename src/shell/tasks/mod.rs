@@ -46,7 +46,7 @@ pub(super) fn resolve(command: &Command, sources: &mut dyn Sources) -> Option<Re
 /// Runners that call a script of that name in each package.
 fn monorepo(command: &Command) -> Option<Task> {
     let args = Args::parse(&command.args, "--filter -F --scope -t --target --targets -p --projects --concurrency");
-    let own = &args.operands[..args.separator.unwrap_or(args.operands.len())];
+    let own = args.before_separator();
     let mut filtered = args.has("--filter -F --scope --affected --since -p --projects");
     let names: Vec<&str> = match (command.program.as_str(), &own.iter().map(|word| &*word.text).collect::<Vec<_>>()[..])
     {

@@ -1,8 +1,6 @@
 //! The scripts in `package.json`, as npm, pnpm, Yarn and Bun run them.
 
-use std::collections::BTreeMap;
-
-use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use super::{File, Resolved, call, is_conventional, texts, with_args};
 use crate::shell::plan::{Plan, Sources, Step};
@@ -20,14 +18,9 @@ const BUILT_IN: &str = "add audit bin cache config create dedupe deploy dlx doct
 const TOOLS: &str = "ts-node turbo nx lerna prisma drizzle-kit knex sequelize sequelize-cli typeorm rimraf wrangler cdk \
     supabase";
 
-#[derive(Deserialize)]
-struct Manifest {
-    #[serde(default)]
-    scripts: BTreeMap<String, serde_json::Value>,
-}
-
-fn scripts(file: &File) -> Option<BTreeMap<String, serde_json::Value>> {
-    Some(serde_json::from_str::<Manifest>(&file.text).ok()?.scripts)
+fn scripts(file: &File) -> Option<Map<String, Value>> {
+    let manifest: Value = serde_json::from_str(&file.text).ok()?;
+    Some(manifest["scripts"].as_object().cloned().unwrap_or_default())
 }
 
 /// A request to run a script or a package's program.
@@ -113,12 +106,8 @@ pub(super) fn resolve(command: &Command, sources: &mut dyn Sources) -> Option<Re
         [separator, rest @ ..] if separator.text == "--" => rest.iter().collect(),
         _ => rest.iter().collect(),
     };
-    let task = Task {
-        names: vec![name.to_owned()],
-        args: texts(args.iter().copied()),
-        filtered: request.filtered,
-        dry_run: false,
-    };
+    let (names, filtered) = (vec![name.to_owned()], request.filtered);
+    let task = Task { names, args: texts(args.iter().copied()), filtered, dry_run: false };
     let file = match request.workspace {
         None => File::nearest(sources, "package.json"),
         Some(dir) if is_npm && dir.contains('/') && !dir.starts_with('@') => {
@@ -145,7 +134,7 @@ pub(super) fn resolve(command: &Command, sources: &mut dyn Sources) -> Option<Re
 /// `run-s`, `run-p` and `npm-run-all`.
 pub(super) fn run_all(command: &Command, sources: &mut dyn Sources) -> Option<Resolved> {
     let args = Args::parse(&command.args, "--max-parallel --npm-path");
-    let patterns = &args.operands[..args.separator.unwrap_or(args.operands.len())];
+    let patterns = args.before_separator();
     let task = Task { names: texts(patterns.iter().copied()), ..Task::default() };
     let scripts = File::nearest(sources, "package.json").and_then(|file| scripts(&file)).unwrap_or_default();
     let steps = patterns.iter().take(64).flat_map(|pattern| {

@@ -97,13 +97,10 @@ fn python_plan(command: &Command, name: &str, passed: &[Word], sources: &mut dyn
     let step = match code.as_str() {
         Some(code) if code.contains("{args") => return None,
         Some(code) => Step::code(&with_args(code, passed)),
-        None if task.is_table() => Step::words(
-            strings(Some(code))
-                .into_iter()
-                .map(|word| word.map(Word::literal))
-                .chain(passed.iter().cloned().map(Some))
-                .collect::<Option<Vec<_>>>()?,
-        ),
+        None if task.is_table() => {
+            let words: Vec<&str> = strings(Some(code)).into_iter().collect::<Option<_>>()?;
+            Step::words(words.into_iter().map(Word::literal).chain(passed.iter().cloned()))
+        }
         None => return None,
     };
     // These runners also have hooks, dependencies and caches, which are not followed.

@@ -19,15 +19,11 @@ pub(super) fn resolve(command: &Command, sources: &mut dyn Sources) -> Option<Re
     if args.has("-l -a --list --list-all --summary --init -i -h") {
         return None;
     }
-    let own = &args.operands[..args.separator.unwrap_or(args.operands.len())];
+    let own = args.before_separator();
     let (settings, names): (Vec<&Word>, Vec<&Word>) = own.iter().partition(|word| word.text.contains('='));
     let passed = args.after_separator().iter().copied();
-    let task = Task {
-        names: texts(names),
-        args: texts(passed.clone()),
-        filtered: false,
-        dry_run: args.has("-n --dry --status"),
-    };
+    let dry_run = args.has("-n --dry --status");
+    let task = Task { names: texts(names), args: texts(passed.clone()), filtered: false, dry_run };
     let file = File::nearest(sources, args.value("-t --taskfile").unwrap_or(NAMES)).filter(|file| is_tame(&file.text));
     let plan = file.and_then(|file| {
         let root = YamlLoader::load_from_str(&file.text).ok()?.into_iter().next()?;

@@ -1,7 +1,12 @@
 //! What holds for any line and any output.
 
+use std::collections::BTreeSet;
+
 use git_foreman::judge::checks::{self, Check, Run};
+use git_foreman::model::CheckKind;
 use git_foreman::model::CheckResult::{Failed, Passed, Unknown};
+use git_foreman::runners::{self, wrappers};
+use regex::bytes::RegexBuilder;
 
 use super::sessions::{self, Session};
 use super::{parse, read_in};
@@ -53,6 +58,17 @@ fn a_failing_summary_beats_a_pass_and_exit_0() {
         for output in [format!("{it}\n{failure}"), format!("{failure}\n{it}")] {
             assert_eq!(judge("make test", Some(0), &output)[0].result, Failed, "{output}");
         }
+    }
+}
+
+#[test]
+fn every_pattern_compiles_and_ignores_a_blank_line() {
+    let general = [&wrappers::SHELL, &wrappers::TASK, &wrappers::WORKSPACE, &wrappers::IDLE_MAKE];
+    let by_kind = CheckKind::ALL.iter().flat_map(|kind| runners::formats_of(*kind));
+    let formats = runners::all().flat_map(|runner| runner.formats).chain(by_kind).chain(&general);
+    let patterns: BTreeSet<&str> = formats.flat_map(|format| format.patterns).map(|pattern| pattern.regex).collect();
+    for pattern in patterns {
+        assert!(!RegexBuilder::new(pattern).unicode(false).build().unwrap().is_match(b""), "{pattern}");
     }
 }
 

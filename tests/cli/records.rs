@@ -134,7 +134,7 @@ fn a_later_versions_words_keep_their_names_and_count_as_no_success() {
 #[test]
 fn a_record_that_only_a_later_version_can_read_closes_the_gate_and_says_why() {
     let format_2 = ("\"version\":1", "\"version\":2");
-    let cases: [(&str, &[(&str, &str)], &str); 4] = [
+    let cases: [(_, &[_], _); 4] = [
         ("foreman-session", &[format_2], "written in format 2 by a newer git foreman; upgrade"),
         ("foreman-v2", &[format_2, ("\"statement\"", "\"body\"")], "written in format 2"),
         ("foreman-comment", &[("{\"session\":{", "{\"comment\":{")], "a `comment` statement by a newer git foreman"),

@@ -43,7 +43,7 @@ pub struct Rotate {
 impl Join {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let workspace = &here_for_reviewer("team join")?.workspace;
-        let joined = members::join(&workspace, self.reviewer_key.as_deref())?;
+        let joined = members::join(workspace, self.reviewer_key.as_deref())?;
         if workspace.repo.is_ignored(ROSTER)? {
             note(format!("warning: git ignores {ROSTER}, so it would not be committed and the team would not count"));
             note(format!("hint: `git check-ignore -v {ROSTER}` names the rule; remove it, or add `!/{DIR}/` after it"));
@@ -60,14 +60,14 @@ impl Join {
             true => format!("Started a team in {DIR}/, with {member} as its first member."),
             false => format!("Added this machine's keys for {member} to {ROSTER}."),
         });
-        next_steps(&workspace, out)
+        next_steps(workspace, out)
     }
 }
 
 impl Remove {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let workspace = &here_for_reviewer("team remove")?.workspace;
-        let gone = members::remove(&workspace, &self.who)?;
+        let gone = members::remove(workspace, &self.who)?;
         if out.json {
             return out.data(&gone.iter().map(|entry| describe(entry, "leaving")).collect::<Vec<_>>());
         }
@@ -76,14 +76,14 @@ impl Remove {
             text::count(gone.len(), "key"),
             gone[0].member
         ));
-        next_steps(&workspace, out)
+        next_steps(workspace, out)
     }
 }
 
 impl Rotate {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let workspace = &here_for_reviewer("team rotate")?.workspace;
-        let member = members::rotate(&workspace, self.revoke)?;
+        let member = members::rotate(workspace, self.revoke)?;
         if out.json {
             return out.data(&json!({"member": member, "revoked": self.revoke}));
         }
@@ -91,7 +91,7 @@ impl Rotate {
             if self.revoke { "What the old ones signed will stop counting." } else { "The old ones expire in a week." };
         out.say(format!("Made new keys for {member}. {old}"));
         out.say("In your other repositories, `git foreman team join` passes them on.");
-        next_steps(&workspace, out)
+        next_steps(workspace, out)
     }
 }
 

@@ -89,7 +89,7 @@ impl Command {
                 return Ok(Answer::No);
             }
             let answer = match &error {
-                error if is_refusal(&error) => Answer::Halted,
+                error if is_refusal(error) => Answer::Halted,
                 error if error.is::<Unfit>() => Answer::No,
                 _ => Answer::Broken,
             };

@@ -50,7 +50,7 @@ impl Show {
 impl Approve {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let workspace = &here_for_reviewer("flow approve")?.workspace;
-        let preview = Preview::for_approval(&workspace, &self.flow)?;
+        let preview = Preview::for_approval(workspace, &self.flow)?;
         let (name, latest) = (&preview.revision.flow, preview.revision.number);
         if self.rev.is_some_and(|number| number != latest) {
             anyhow::bail!(Problem::refusal(
@@ -64,7 +64,7 @@ impl Approve {
             out.finish();
         }
         preview.warnings.iter().for_each(|warning| output::note(format!("warning: {warning}")));
-        approval::approve(&workspace, name, &preview.digest())?;
+        approval::approve(workspace, name, &preview.digest())?;
         if out.json {
             let mut approved = json!(preview);
             approved["approved"] = true.into();

@@ -80,14 +80,14 @@ impl Sender {
 
     /// If the session is a subagent's, switches to the session that started it, and returns the subagent's id.
     pub fn switch_to_root(&mut self) -> Option<String> {
-        let root = self.memory().root.clone()?;
+        let root = self.memory().notes.root.clone()?;
         Some(std::mem::replace(&mut self.session, root))
     }
 
     /// Notes that this session is a subagent of `parent`.
     pub fn set_parent(&self, parent: &str) {
-        let root = self.memory_of(parent).root.clone();
-        self.memory().root = root.or_else(|| Some(parent.to_owned()));
+        let root = self.memory_of(parent).notes.root.clone();
+        self.memory().notes.root = root.or_else(|| Some(parent.to_owned()));
     }
 
     pub fn reports(self, activities: impl IntoIterator<Item = Activity>) -> HookInput {
@@ -106,7 +106,7 @@ impl Sender {
 
     /// Also detects duplicates, for an agent that runs a hook as often as it finds it in its settings.
     pub fn reports_once(self, activities: Vec<Activity>) -> HookInput {
-        let echo = activities.last().is_some_and(|activity| self.memory().is_echo(activity));
+        let echo = activities.last().is_some_and(|activity| self.memory().notes.is_echo(activity));
         HookInput { echo, ..self.reports(activities) }
     }
 }

@@ -14,7 +14,7 @@ use super::{
     AGENTS, Activity, Adapter, Agent, Call, Earlier, Ended, HookInput, Hooks, Sender, UserFolder, Written,
     payload::{Lossy, part, stated_exit_code, string, tail},
     standard::{self, Payload, Tools},
-    transcript::{Act, Header, Reader, Step, Transcripts, mentions, mentions_any, row_with, text_of},
+    transcript::{Act, Header, Reader, Step, Transcripts, mentions, row_with, text_of},
 };
 use crate::model::Ending;
 
@@ -64,6 +64,7 @@ struct Response {
     /// Present where a failing status was taken as an answer, as with `grep` finding nothing.
     return_code_interpretation: Option<IgnoredAny>,
     persisted_output_path: Option<PathBuf>,
+    #[serde(alias = "originalFileContents")]
     original_file: Option<Lossy>,
     #[serde(rename = "type")]
     kind: Option<String>,
@@ -200,13 +201,6 @@ struct Input {
     edits: Vec<Input>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Found {
-    #[serde(alias = "originalFileContents")]
-    original_file: Option<Lossy>,
-}
-
 #[derive(Deserialize)]
 struct Queued {
     prompt: Lossy,
@@ -237,9 +231,9 @@ struct Transcript {
 
 impl Reader for Transcript {
     fn read(&mut self, row: &str) -> serde_json::Result<Vec<Step>> {
-        let wanted = match mentions(row, "\"tool_result\"") {
-            true => self.pending.keys().any(|id| mentions(row, id)),
-            false => mentions_any(row, &["\"assistant\"", "\"user\"", "\"queued_command\""]),
+        let wanted = match mentions(row, &["\"tool_result\""]) {
+            true => self.pending.keys().any(|id| mentions(row, &[id])),
+            false => mentions(row, &["\"assistant\"", "\"user\"", "\"queued_command\""]),
         };
         if !wanted {
             return Ok(Vec::new());
@@ -287,7 +281,7 @@ impl Transcript {
         let (id, Pending { tool, input, cwd }) = self.pending.remove_entry(block.id.as_ref()?)?;
         let failed = block.is_error == Some(true);
         if TOOLS.editors.contains(&tool.as_str()) {
-            let Found { original_file } = part(details).unwrap_or_default();
+            let Response { original_file, .. } = part(details).unwrap_or_default();
             let Input { file_path, content, old_string, new_string, edits, .. } = input;
             let pairs =
                 edits.into_iter().map(|edit| (edit.old_string, edit.new_string)).chain([(old_string, new_string)]);

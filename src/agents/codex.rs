@@ -18,7 +18,7 @@ use super::{
     memory::Notes,
     payload::{Lossy, file_activities, part, patched_files, read_settings, tail, tool_ended},
     standard::{self, Entry, Payload, Tools},
-    transcript::{Act, Header, Reader, Step, Transcripts, mentions, mentions_any, row_with, text_of},
+    transcript::{Act, Header, Reader, Step, Transcripts, mentions, row_with, text_of},
 };
 use crate::{
     model::{Ending, Observed},
@@ -150,7 +150,7 @@ fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
     let sender = Sender { project, ..payload.sender(&AGENT.adapter)? };
     let is_tool = matches!(payload.hook_event_name.as_str(), "PreToolUse" | "PostToolUse");
     if let Some(subagent) = payload.agent_id.as_ref().filter(|_| !is_tool) {
-        sender.memory_of(subagent).root = Some(sender.session.clone());
+        sender.memory_of(subagent).notes.root = Some(sender.session.clone());
         return None;
     }
     let mut activities = match payload.tool_name.as_deref() {
@@ -163,9 +163,9 @@ fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
         call.powershell = cfg!(windows) && !call.tool;
     }
     let mut memory = sender.memory();
-    let echo = memory.is_echo(activities.last()?);
+    let echo = memory.notes.is_echo(activities.last()?);
     if let Some(transcript) = payload.transcript_path.as_deref().filter(|_| !echo) {
-        let earlier = unreported(&mut memory, activities.last()?, transcript);
+        let earlier = unreported(&mut memory.notes, activities.last()?, transcript);
         activities.insert(0, Activity::Finished(earlier));
     }
     Some(HookInput { echo, ..sender.reports(activities) })
@@ -176,7 +176,7 @@ fn notice(json: &str) -> Option<HookInput> {
     let mut notice = serde_json::from_str::<Notice>(json).ok().filter(|notice| notice.kind == "agent-turn-complete")?;
     let sender = Sender::new(&AGENT.adapter, notice.thread_id, notice.cwd)?;
     let memory = sender.memory();
-    if memory.has_seen_hooks() || memory.root.is_some() {
+    if memory.notes.has_seen_hooks() || memory.notes.root.is_some() {
         return None;
     }
     let prompt = notice.input_messages.pop().map(|prompt| Activity::Prompt(prompt.0));
@@ -317,7 +317,7 @@ struct Transcript;
 
 impl Reader for Transcript {
     fn read(&mut self, row: &str) -> serde_json::Result<Vec<Step>> {
-        if !mentions(row, "\"item_completed\"") || !mentions_any(row, &ITEMS) {
+        if !mentions(row, &["\"item_completed\""]) || !mentions(row, &ITEMS) {
             return Ok(Vec::new());
         }
         let Row { timestamp, payload: Completed { item } } = serde_json::from_str(row)?;

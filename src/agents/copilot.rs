@@ -22,7 +22,7 @@ use super::{
         tail, tool_ended, unquoted,
     },
     standard::{self, Entry},
-    transcript::{Act, Header, Reader, Step, Transcripts, mentions, mentions_any, row_with},
+    transcript::{Act, Header, Reader, Step, Transcripts, mentions, row_with},
 };
 use crate::model::Ending;
 
@@ -213,14 +213,10 @@ fn read(json: &str, event: Option<&str>) -> Option<HookInput> {
         _ if actor.is_some() => return None,
         "sessionstart" => vec![Activity::Start],
         "userpromptsubmitted" | "userpromptsubmit" => vec![Activity::Prompt(payload.prompt?.0)],
-        "agentstop" | "stop" => vec![Activity::TurnEnd {
-            message: payload
-                .transcript_path
-                .as_deref()
-                .and_then(|file| final_message(file, payload.sent()))
-                .unwrap_or_default(),
-            retry: payload.retry == Some(true),
-        }],
+        "agentstop" | "stop" => {
+            let message = payload.transcript_path.as_deref().and_then(|file| final_message(file, payload.sent()));
+            vec![Activity::TurnEnd { message: message.unwrap_or_default(), retry: payload.retry == Some(true) }]
+        }
         "sessionend" => vec![Activity::End],
         _ => return None,
     };
@@ -250,9 +246,12 @@ fn tool(payload: &Payload, sender: &Sender, actor: Option<String>, before: bool)
             };
             // Runs of one line share an id, so the end of an earlier one must not be taken for this one's.
             let mut memory = sender.memory();
-            memory.awaited.retain(|_, awaited| *awaited != call.id);
+            memory.notes.awaited.retain(|_, awaited| *awaited != call.id);
             let shell = shell_id(notice).filter(|_| ending == Ending::Background);
-            memory.awaited.extend(shell.map(|shell| (format!("{} {shell}", payload.session_id), call.id.clone())));
+            memory
+                .notes
+                .awaited
+                .extend(shell.map(|shell| (format!("{} {shell}", payload.session_id), call.id.clone())));
             vec![command_activity(call, before, || Ended::new(ending, output))]
         }
         "read_bash" | "read_powershell" => vec![finished(sender, &payload.session_id, notice, output)?],
@@ -283,7 +282,7 @@ fn shell_id(notice: &str) -> Option<&str> {
 /// The end of a background command, if the notice tells of one. Each subagent numbers its shells afresh.
 fn finished(sender: &Sender, owner: &str, notice: &str, output: &str) -> Option<Activity> {
     let ending = Ending::Exit(stated_exit_code(notice)?);
-    let call = sender.memory().awaited.remove(&format!("{owner} {}", shell_id(notice)?))?;
+    let call = sender.memory().notes.awaited.remove(&format!("{owner} {}", shell_id(notice)?))?;
     Some(Activity::Finished(vec![(call, Ended::new(ending, output))]))
 }
 
@@ -394,9 +393,9 @@ struct Transcript {
 
 impl Reader for Transcript {
     fn read(&mut self, row: &str) -> serde_json::Result<Vec<Step>> {
-        let wanted = match mentions(row, "\"tool.execution_complete\"") {
-            true => self.pending.keys().any(|id| mentions(row, id)),
-            false => mentions_any(row, &KINDS),
+        let wanted = match mentions(row, &["\"tool.execution_complete\""]) {
+            true => self.pending.keys().any(|id| mentions(row, &[id])),
+            false => mentions(row, &KINDS),
         };
         if !wanted {
             return Ok(Vec::new());

@@ -204,7 +204,7 @@ fn ended(payload: &Payload, failure: Option<&str>) -> Ended {
 /// Merges the two reports of a command's or an edit's end, which come in either order. Only the tool's report has the
 /// exit code.
 fn merged(activity: Activity, sender: &Sender, way: &str) -> Option<Activity> {
-    let awaited = &mut sender.memory().awaited;
+    let awaited = &mut sender.memory().notes.awaited;
     if !matches!(activity, Activity::AfterCommand(..)) {
         awaited.retain(|_, known| known != AS_TOOL && known != AS_SHELL);
     }

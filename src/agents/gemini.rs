@@ -15,7 +15,7 @@ use super::{
     UserFolder, Written,
     payload::{Lossy, command_activity, may_write, part, read_settings, string, tool_ended},
     standard::{self, Entry},
-    transcript::{Act, Header, Reader, Step, Transcripts, mentions, mentions_any, text_of},
+    transcript::{Act, Header, Reader, Step, Transcripts, mentions, text_of},
 };
 use crate::{model::Ending, secrets, text};
 
@@ -144,7 +144,7 @@ fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
         "BeforeTool" | "AfterTool" => tool(&payload, &mut sender)?,
         "AfterAgent" => {
             let answers = secrets::mask(&payload.prompt_response.unwrap_or_default().0).into_owned();
-            let earlier = std::mem::replace(&mut sender.memory().said, answers.clone());
+            let earlier = std::mem::replace(&mut sender.memory().notes.said, answers.clone());
             // After a blocked stop, the earlier answers are repeated.
             let retry = payload.stop_hook_active == Some(true);
             let message = answers.strip_prefix(&earlier).filter(|_| retry).unwrap_or(&answers).to_owned();
@@ -305,9 +305,9 @@ struct Transcript {
 
 impl Reader for Transcript {
     fn read(&mut self, row: &str) -> serde_json::Result<Vec<Step>> {
-        let wanted = match mentions(row, "\"toolCalls\"") {
-            true => mentions_any(row, &["\"run_shell_command\"", "\"write_file\"", "\"replace\"", "[]"]),
-            false => mentions(row, "\"content\"") && !mentions(row, "\"functionResponse\""),
+        let wanted = match mentions(row, &["\"toolCalls\""]) {
+            true => mentions(row, &["\"run_shell_command\"", "\"write_file\"", "\"replace\"", "[]"]),
+            false => mentions(row, &["\"content\""]) && !mentions(row, &["\"functionResponse\""]),
         };
         if !wanted {
             return Ok(Vec::new());

@@ -4,7 +4,6 @@ use std::{
     collections::BTreeMap,
     fs::{self, File},
     io::{Read, Seek, Write},
-    ops::{Deref, DerefMut},
     path::PathBuf,
 };
 
@@ -39,7 +38,7 @@ pub struct Notes {
 pub struct Memory {
     file: Option<File>,
     stored: Vec<u8>,
-    notes: Notes,
+    pub notes: Notes,
 }
 
 impl Memory {
@@ -69,19 +68,11 @@ impl Notes {
     /// Notes an activity, and says whether it only repeats the last one about the same thing.
     pub fn is_echo(&mut self, activity: &Activity) -> bool {
         let (call, facts) = match activity {
-            Activity::Start => ("", "start".to_owned()),
-            Activity::Observed(way) => ("", way.to_string()),
-            Activity::Prompt(prompt) => ("", format!("prompt {prompt}")),
             Activity::BeforeCommand(call) => (call.id.as_str(), format!("before {}", call.line)),
             Activity::AfterCommand(call, ended) => (call.id.as_str(), format!("{:?} {}", ended.ending, ended.output)),
-            Activity::Finished(calls) => {
-                ("", calls.iter().map(|(id, ended)| format!("{id} {:?}", ended.ending)).collect())
-            }
             Activity::BeforeFile { call, path } => (call.as_str(), format!("open {path:?}")),
             Activity::AfterFile { call, path, .. } => (call.as_deref().unwrap_or_default(), format!("edit {path:?}")),
-            Activity::TurnEnd { message, retry } => ("", format!("said {retry} {message}")),
-            Activity::Idle { retry } => ("", format!("idle {retry}")),
-            Activity::End => ("", "end".to_owned()),
+            other => ("", format!("{other:?}")),
         };
         let key = if Call::id_recurs(call) { "" } else { call };
         let entry = (key.to_owned(), text::short_digest([call, &facts]));
@@ -93,20 +84,6 @@ impl Notes {
         self.recent.insert(0, entry);
         self.recent.truncate(MAX_CALLS);
         false
-    }
-}
-
-impl Deref for Memory {
-    type Target = Notes;
-
-    fn deref(&self) -> &Notes {
-        &self.notes
-    }
-}
-
-impl DerefMut for Memory {
-    fn deref_mut(&mut self) -> &mut Notes {
-        &mut self.notes
     }
 }
 

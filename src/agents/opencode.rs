@@ -155,7 +155,7 @@ fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
     let activities = match event.as_str() {
         "tool.execute.before" => {
             if actor.is_none() {
-                sender.memory().said.clear();
+                sender.memory().notes.said.clear();
             }
             tool(&Input { args: output.args, ..input }, None, &mut sender, actor)?
         }
@@ -177,19 +177,19 @@ fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
         _ if actor.is_some() => return None,
         "session.created" | "experimental.chat.system.transform" => vec![Activity::Start],
         "chat.message" => {
-            sender.memory().said.clear();
+            sender.memory().notes.said.clear();
             let typed = output.parts.into_iter().filter(|part| !part.synthetic).filter_map(|part| part.text);
             vec![Activity::Prompt(typed.map(|text| text.0).collect::<Vec<_>>().join("\n"))]
         }
         "experimental.text.complete" => {
             let mut memory = sender.memory();
             let text = secrets::mask(&output.text.0) + "\n\n";
-            if !memory.said.ends_with(&*text) {
-                memory.said += &text;
+            if !memory.notes.said.ends_with(&*text) {
+                memory.notes.said += &text;
             }
             return None;
         }
-        "session.idle" => vec![Activity::TurnEnd { message: sender.memory().said.trim_end().to_owned(), retry }],
+        "session.idle" => vec![Activity::TurnEnd { message: sender.memory().notes.said.trim_end().to_owned(), retry }],
         "dispose" => vec![Activity::End],
         _ => return None,
     };

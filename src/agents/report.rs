@@ -26,6 +26,7 @@ impl Report {
     }
 }
 
+#[derive(Debug)]
 pub enum Activity {
     Start,
     /// The session is recorded in this way from here on, which sees less than hooks do.
@@ -57,7 +58,7 @@ pub enum Activity {
     End,
 }
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Call {
     /// Empty if the command is reported only afterwards.
     pub id: String,
@@ -82,6 +83,7 @@ impl Call {
     }
 }
 
+#[derive(Debug)]
 pub struct Ended {
     pub ending: Ending,
     pub output: String,
@@ -96,7 +98,7 @@ impl Ended {
 }
 
 /// What the agent says about a file that it wrote, beyond what the work tree shows.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Written {
     pub earlier: Earlier,
     pub content: Option<String>,
@@ -107,7 +109,7 @@ pub struct Written {
 }
 
 /// What the file held before.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub enum Earlier {
     #[default]
     Unknown,

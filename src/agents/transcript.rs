@@ -63,18 +63,14 @@ pub trait Reader {
     fn read(&mut self, row: &str) -> serde_json::Result<Vec<Step>>;
 }
 
-/// Whether a row has `quoted` as a key or a whole string. Inside other text, its closing quote would be escaped.
-pub fn mentions(row: &str, quoted: &str) -> bool {
-    memchr::memmem::find(row.as_bytes(), quoted.as_bytes()).is_some()
-}
-
-pub fn mentions_any(row: &str, quoted: &[&str]) -> bool {
-    quoted.iter().any(|quoted| mentions(row, quoted))
+/// Whether a row has any of `quoted` as a key or a whole string. Inside other text, its closing quote would be escaped.
+pub fn mentions(row: &str, quoted: &[&str]) -> bool {
+    quoted.iter().any(|quoted| memchr::memmem::find(row.as_bytes(), quoted.as_bytes()).is_some())
 }
 
 /// Parses a row only if it [`mentions`] `quoted`.
 pub fn row_with<'a, T: Deserialize<'a>>(row: &'a str, quoted: &str) -> Option<T> {
-    serde_json::from_str(mentions(row, quoted).then_some(row)?).ok()
+    serde_json::from_str(mentions(row, &[quoted]).then_some(row)?).ok()
 }
 
 /// The text of a message's content, which is a string or a list of blocks of which some have a `text`.

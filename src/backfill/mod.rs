@@ -7,7 +7,6 @@ mod rows;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
-    fs,
     ops::RangeInclusive,
     path::{Path, PathBuf},
     sync::atomic::{AtomicU64, Ordering},
@@ -24,7 +23,7 @@ use crate::{
     },
     cache,
     model::{Event, Observed},
-    repo::{Location, Repo, slashed},
+    repo::{Location, Repo, files_in, slashed},
     store::{
         self,
         home::Home,
@@ -108,15 +107,9 @@ pub fn find(location: &Location) -> (Vec<Session>, Vec<(PathBuf, &'static str)>)
             let Some(header) = header.filter(|header| header.cwd.is_absolute()) else { continue };
             let place = places.entry(header.cwd.clone()).or_insert_with(|| Location::find(&header.cwd));
             let Some(place) = place.as_ref().filter(|place| place.common_dir == location.common_dir) else { continue };
-            let (id, agent, parts) = (header.session.clone(), agent.adapter.name, Vec::new());
-            let session = sessions.entry(id.clone()).or_insert(Session {
-                id,
-                agent,
-                format,
-                location: place.clone(),
-                parts,
-                bytes: 0,
-            });
+            let (id, agent) = (header.session.clone(), agent.adapter.name);
+            let new = Session { id: id.clone(), agent, format, location: place.clone(), parts: vec![], bytes: 0 };
+            let session = sessions.entry(id).or_insert(new);
             if header.actor.is_none() {
                 session.location = place.clone();
             }
@@ -129,13 +122,12 @@ pub fn find(location: &Location) -> (Vec<Session>, Vec<(PathBuf, &'static str)>)
 }
 
 fn transcripts(dir: &Path, depth: usize) -> Vec<PathBuf> {
-    let paths = fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
     let below = |path: PathBuf| match path.extension().is_some_and(|end| end == "jsonl") && path.is_file() {
         true => vec![path],
         false if depth > 0 => transcripts(&path, depth - 1),
         false => Vec::new(),
     };
-    paths.flat_map(below).collect()
+    files_in(dir).flat_map(below).collect()
 }
 
 /// Imports each session, adding to `read` as it goes. One that fails does not stop the others.
@@ -190,7 +182,8 @@ impl Run {
 }
 
 fn runs(location: &Location) -> Vec<Run> {
-    let files = fs::read_dir(journal::dir(location)).into_iter().flatten().flatten();
-    let runs = files.filter(|file| file.file_name().to_string_lossy().starts_with(Observed::Run.as_str()));
-    runs.filter_map(|file| Run::of(&Journal::read(&file.path()).ok()??)).collect()
+    let is_run = |file: &PathBuf| {
+        file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(Observed::Run.as_str()))
+    };
+    files_in(&journal::dir(location)).filter(is_run).filter_map(|file| Run::of(&Journal::read(&file).ok()??)).collect()
 }

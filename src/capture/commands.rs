@@ -41,16 +41,14 @@ impl ParsedCommand {
     fn needs_snapshots(&self) -> bool {
         self.command.tool || self.may_check || !self.script.is_read_only()
     }
-}
 
-/// The places other than its own work tree's root that a command enters or writes to. Some may be work trees too.
-pub(super) fn places_reached(command: &Command, script: &Script) -> BTreeSet<String> {
-    let local = script.commands.iter().filter(|command| command.host == Host::Local);
-    let places = local.map(|command| command.dir.clone()).chain(timeline::written(script));
-    places
-        .filter(|place| *place != Place::Repo(String::new()))
-        .filter_map(|place| timeline::absolute(&place, command))
-        .collect()
+    /// The places other than its own work tree's root that it enters or writes to. Some may be work trees too.
+    pub(super) fn reach(&self) -> BTreeSet<String> {
+        let local = self.script.commands.iter().filter(|command| command.host == Host::Local);
+        let places = local.map(|command| command.dir.clone()).chain(timeline::written(&self.script));
+        let others = places.filter(|place| *place != Place::Repo(String::new()));
+        others.filter_map(|place| timeline::absolute(&place, &self.command)).collect()
+    }
 }
 
 impl Recorder<'_> {
@@ -62,12 +60,7 @@ impl Recorder<'_> {
         let (repo, mut journal) = (self.repo()?, self.journal()?);
         let targets = destructive::targets(&parsed.script);
         let places: Vec<String> = targets.iter().map(|target| at_risk::literal(target)).collect();
-        let (site, scan) = self.snapshot_work_trees(
-            &mut journal,
-            &places_reached(&parsed.command, &parsed.script),
-            None,
-            ScanMode::Quick(&places),
-        )?;
+        let (site, scan) = self.snapshot_work_trees(&mut journal, &parsed.reach(), None, ScanMode::Quick(&places))?;
         if !targets.is_empty() {
             let at_risk = parsed.command.at_risk.insert(at_risk::measure(repo, site.head, &scan, targets)?);
             nested_at_risk::measure(repo, &parsed.script, at_risk)?;
@@ -110,25 +103,12 @@ impl Recorder<'_> {
 
     /// Records that the hook kept this command from starting.
     pub fn refused(&self, parsed: &ParsedCommand) -> Result<()> {
-        let call = parsed.command.call.clone();
-        self.journal()?.append(Event::Outcome(Outcome {
-            call,
-            ending: Ending::Refused,
-            output: String::new(),
-            cut: false,
-        }))
+        self.journal()?.append(Event::Outcome(Outcome::silent(parsed.command.call.clone(), Ending::Refused)))
     }
 
     fn end(&self, journal: &mut Writer, command: Command, ended: &Ended) -> Result<ParsedCommand> {
-        let script = self.parse_again(&command)?;
-        let policy = command
-            .consulted
-            .get(config::POLICY)
-            .map(|&id| self.repo().map(|repo| repo.objects.blob(id)))
-            .transpose()?;
-        let may_check = self.may_check(&script, policy.flatten().as_deref().map(text::decode).as_deref());
-        let origin = self.origin_of(&command);
-        let parsed = ParsedCommand { command, script, may_check };
+        let parsed = self.parse_again(command)?;
+        let origin = self.origin_of(&parsed.command);
         let moved = (origin != self.location).then(|| self.moved_to(origin));
         moved.as_ref().unwrap_or(self).conclude(journal, &parsed, ended)?;
         Ok(parsed)
@@ -140,20 +120,9 @@ impl Recorder<'_> {
             // A write through a new hard link raises no event for the file's other name.
             let links = parsed.script.commands.iter().any(|command| matches!(command.program.as_str(), "ln" | "link"));
             let scan_mode = if links { ScanMode::Thorough } else { ScanMode::Quick(&[]) };
-            self.snapshot_work_trees(
-                journal,
-                &places_reached(&parsed.command, &parsed.script),
-                Some(&parsed.script),
-                scan_mode,
-            )?;
+            self.snapshot_work_trees(journal, &parsed.reach(), Some(&parsed.script), scan_mode)?;
         }
-        let (output, cut) = if parsed.may_check { kept_output(&ended.output) } else { Default::default() };
-        journal.append(Event::Outcome(Outcome {
-            call: parsed.command.call.clone(),
-            ending: ended.ending,
-            output,
-            cut: cut || ended.cut,
-        }))
+        journal.append(outcome(parsed.command.call.clone(), ended, parsed.may_check))
     }
 
     /// Records writes that the line names to sensitive files which no snapshot shows: ignored, or outside the work tree.
@@ -202,9 +171,13 @@ impl Recorder<'_> {
         Ok(ParsedCommand { command, script, may_check })
     }
 
-    pub(super) fn parse_again(&self, command: &Command) -> Result<Script> {
+    /// Reads a journaled command with the files that were stored for it.
+    pub(super) fn parse_again(&self, command: Command) -> Result<ParsedCommand> {
         let repo = if command.consulted.is_empty() { None } else { Some(self.repo()?) };
-        Ok(timeline::parse(command, &|path| timeline::consulted(command, &repo?.objects, path)))
+        let read = |path: &str| timeline::consulted(&command, &repo?.objects, path);
+        let script = timeline::parse(&command, &read);
+        let may_check = self.may_check(&script, read(config::POLICY).as_deref());
+        Ok(ParsedCommand { command, script, may_check })
     }
 
     fn may_check(&self, script: &Script, policy: Option<&str>) -> bool {
@@ -243,6 +216,12 @@ fn command_with_id(event: Event, id: &str) -> Option<Command> {
         Event::Command(command) if command.call == id => Some(command),
         _ => None,
     }
+}
+
+/// The end of a command as it is journaled. Its output is kept only if it may have run a check.
+pub fn outcome(call: String, ended: &Ended, may_check: bool) -> Event {
+    let (output, cut) = if may_check { kept_output(&ended.output) } else { Default::default() };
+    Event::Outcome(Outcome { call, ending: ended.ending, output, cut: cut || ended.cut })
 }
 
 /// Output as it is journaled, and whether its middle was dropped.

@@ -14,7 +14,7 @@ use crate::{
     store::{file_log, journal::Writer},
 };
 
-pub(super) fn user_home() -> Option<String> {
+pub fn user_home() -> Option<String> {
     env::home_dir().map(|home| slashed(&home))
 }
 
@@ -39,9 +39,7 @@ impl Recorder<'_> {
                 return journal.append(recorder.touch(slashed(&full)));
             };
             let opening = |event| match event {
-                Event::BeforeEdit { call: id, path: opened, version }
-                    if Some(id.as_str()) == call && opened == path =>
-                {
+                Event::BeforeEdit { call: id, path: file, version } if Some(&*id) == call && file == path => {
                     Some(version)
                 }
                 _ => None,
@@ -58,8 +56,9 @@ impl Recorder<'_> {
 
     pub(super) fn append_edit(&self, journal: &mut Writer, edit: Edit, nested: bool) -> Result<()> {
         let (root, change) = (edit.site.root.clone(), edit.change.clone());
-        // The journal is written first: an edit that was only in the shared log would belong to no session.
-        journal.append(Event::Edit(if nested { edit.in_nested_repository() } else { edit }))?;
+        // The journal is written first: an edit that was only in the shared log would belong to no session. An edit
+        // in a nested repository counts as late, since no snapshot's tree will hold it.
+        journal.append(Event::Edit(Edit { late: edit.late || nested, nested, ..edit }))?;
         file_log::append(&self.location, &root, &change)
     }
 

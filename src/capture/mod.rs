@@ -15,8 +15,10 @@ use std::{cell::OnceCell, path::Path};
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
-pub use commands::{ParsedCommand, kept_output};
+pub use commands::{ParsedCommand, kept_output, outcome};
+pub use files::user_home;
 pub use snapshot::{append_snapshot, compare, last_snapshot};
+pub use unfinished::unfinished_edits;
 
 use crate::{
     agents::{Activity, Report},
@@ -138,14 +140,10 @@ impl<'a> Recorder<'a> {
         let mut writer = self.journal()?;
         let journal = writer.journal()?;
         if let Some(call) = running(&journal, self.at).pop() {
-            let script = self.parse_again(call.command)?;
-            let places = &self.roots(&mut writer)? | &commands::places_reached(call.command, &script);
-            self.moved_to(self.origin_of(call.command)).snapshot_work_trees(
-                &mut writer,
-                &places,
-                Some(&script),
-                ScanMode::Thorough,
-            )?;
+            let parsed = self.parse_again(call.command.clone())?;
+            let places = &self.roots(&mut writer)? | &parsed.reach();
+            let origin = self.moved_to(self.origin_of(call.command));
+            origin.snapshot_work_trees(&mut writer, &places, Some(&parsed.script), ScanMode::Thorough)?;
         }
         Ok(())
     }
@@ -159,9 +157,6 @@ pub fn running(journal: &Journal, now: Timestamp) -> Vec<timeline::Call<'_>> {
 }
 
 fn has_unseen_edits(journal: &Journal) -> bool {
-    journal
-        .events()
-        .rev()
-        .take_while(|event| !matches!(event, Event::Snapshot(_)))
-        .any(|event| matches!(event, Event::Edit(_)))
+    let mut unseen = journal.events().rev().take_while(|event| !matches!(event, Event::Snapshot(_)));
+    unseen.any(|event| matches!(event, Event::Edit(_)))
 }

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// A file that a tool was about to write.
-struct Opened {
+pub struct Opened {
     version: Option<Version>,
     at: Timestamp,
     /// When the next command began, which is the likelier author of anything later.
@@ -25,7 +25,7 @@ impl Recorder<'_> {
     pub(super) fn finish_file_tools(&self, writer: &mut Writer) -> Result<()> {
         let root = slashed(&self.location.root);
         let turn = writer.since(|event| matches!(event, Event::Prompt { .. } | Event::Said { .. } | Event::End))?;
-        for (path, opened) in unfinished(&turn) {
+        for (path, opened) in unfinished_edits(&turn) {
             let full = self.location.absolute(path)?;
             let written = last_written(&full).and_then(|written| Timestamp::try_from(written).ok());
             let in_time = |at: Timestamp| {
@@ -45,15 +45,17 @@ impl Recorder<'_> {
     }
 }
 
-fn unfinished(turn: &[Entry]) -> BTreeMap<&str, Opened> {
+/// The files that tools opened in the latest turn, and have not reported on.
+pub fn unfinished_edits<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> BTreeMap<&'a str, Opened> {
     let mut open = BTreeMap::new();
-    for entry in turn {
+    for entry in entries {
         match &entry.event {
             Event::BeforeEdit { path, version, .. } => {
                 open.insert(path.as_str(), Opened { version: *version, at: entry.at, until: None });
             }
             Event::Edit(edit) => drop(open.remove(edit.change.path.as_str())),
             Event::Command(_) => open.values_mut().for_each(|opened| opened.until = opened.until.or(Some(entry.at))),
+            Event::Prompt { .. } | Event::Said { .. } | Event::End => open.clear(),
             _ => {}
         }
     }

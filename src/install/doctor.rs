@@ -64,11 +64,8 @@ pub fn examine(location: &Location, home: &Home) -> Vec<Check> {
         AGENTS.iter().map(|agent| check(agent.name, agent.title, given_that(recording(agent, location, home))));
     checks.extend(agents);
     if AGENTS.iter().all(|agent| agent.setup(location, home).whole.is_empty()) {
-        checks.push(check(
-            "recording",
-            "Recording",
-            problem(Health::Broken, "no agent is recorded", "git foreman init"),
-        ));
+        let none = problem(Health::Broken, "no agent is recorded", "git foreman init");
+        checks.push(check("recording", "Recording", none));
     }
     checks.push(check("gate", "Gate", given_that(gate(location))));
     if let Ok(Err(error)) = Repo::open(location.clone()).map(|repo| store::team::Team::current(&repo)) {

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     cache,
     error::problem,
-    repo::{FILTER_PROCESS, Location, resolved},
+    repo::{FILTER_PROCESS, Location, files_in, resolved},
     store::home::Home,
     text,
 };
@@ -142,7 +142,7 @@ pub fn uninstall(location: &Location, home: &Home) -> Vec<Step> {
     // `core.attributesFile` may have named another file at `init`.
     let mut files: Vec<PathBuf> = attributes_file(location).iter().map(|file| resolved(file)).collect();
     let mut needed = Vec::new();
-    for marker in fs::read_dir(home.dir.join("filters")).into_iter().flatten().flatten().map(|entry| entry.path()) {
+    for marker in files_in(&home.dir.join("filters")) {
         match fs::read(&marker).ok().and_then(|bytes| serde_json::from_slice::<Reliance>(&bytes).ok()) {
             Some(other) if driver_in(&other.config, location).is_some() => needed.push(other.attributes),
             Some(own) if own.config == config => {

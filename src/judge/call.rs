@@ -211,11 +211,3 @@ pub fn unparsed_calls(journal: &Journal) -> Vec<Call<'_>> {
     }
     calls
 }
-
-pub(super) fn calls<'a>(journal: &'a Journal, blobs: &dyn Blobs) -> Vec<Call<'a>> {
-    let mut calls = unparsed_calls(journal);
-    for call in &mut calls {
-        call.script = parse(call.command, &|path| consulted(call.command, blobs, path));
-    }
-    calls
-}

@@ -9,7 +9,7 @@ pub use super::call::{
 };
 use super::{
     Blobs,
-    call::{CallState, SnapshotContext, calls},
+    call::{CallState, SnapshotContext},
     code::{Code, CodeChange},
 };
 use crate::{
@@ -30,6 +30,7 @@ pub struct Step<'a> {
     pub nested: bool,
 }
 
+#[derive(Default)]
 pub struct Timeline<'a> {
     pub calls: Vec<Call<'a>>,
     pub steps: Vec<Step<'a>>,
@@ -50,20 +51,12 @@ pub struct Timeline<'a> {
 
 impl<'a> Timeline<'a> {
     pub fn new(journal: &'a Journal, blobs: &dyn Blobs) -> Self {
-        let end = journal.links.len() + 1;
-        let mut timeline = Self {
-            calls: calls(journal, blobs),
-            steps: vec![],
-            said: vec![],
-            end,
-            observed: journal.observed(),
-            supervised: false,
-            sites: vec![],
-            snapshots: HashMap::new(),
-            code: Code::default(),
-            committed: HashMap::new(),
-            restored: HashMap::new(),
-        };
+        let mut calls = unparsed_calls(journal);
+        for call in &mut calls {
+            call.script = parse(call.command, &|path| consulted(call.command, blobs, path));
+        }
+        let mut timeline =
+            Self { calls, end: journal.links.len() + 1, observed: journal.observed(), ..Self::default() };
         let mut last_snapshots: HashMap<&str, usize> = HashMap::new();
         let mut last_prompt = 0;
         let (mut open, mut next_call) = (Vec::new(), 0);
@@ -91,15 +84,15 @@ impl<'a> Timeline<'a> {
                 Event::Edit(edit) => {
                     timeline.sites.push(&edit.site);
                     let root = edit.site.root.as_str();
-                    let (site, change) = (&edit.site, &edit.change);
+                    let (at, site, change, nested) = (entry.at, &edit.site, &edit.change, edit.nested);
                     timeline.steps.push(Step {
                         position,
-                        at: entry.at,
+                        at,
                         site,
                         root,
                         change: change.clone(),
                         edit: Some(edit),
-                        nested: edit.nested,
+                        nested,
                     });
                     let list = if edit.late { &mut code_changes } else { &mut unseen };
                     list.push(CodeChange { position, root, change, by_snapshot: false });

@@ -199,6 +199,12 @@ pub struct Outcome {
     pub cut: bool,
 }
 
+impl Outcome {
+    pub fn silent(call: String, ending: Ending) -> Self {
+        Self { call, ending, output: String::new(), cut: false }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
@@ -242,11 +248,6 @@ impl Edit {
     /// An edit that was watched as it happened.
     pub fn seen(site: Site, change: Change) -> Self {
         Self { site, change, late: false, nested: false, counts: None, passages: Vec::new() }
-    }
-
-    /// The same edit, of a file that no snapshot's tree will hold.
-    pub fn in_nested_repository(self) -> Self {
-        Self { late: true, nested: true, ..self }
     }
 }
 

@@ -1,8 +1,7 @@
 //! Where a file can change with no event in its folder.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
-    fs,
+    collections::BTreeMap,
     path::{Path, PathBuf},
 };
 
@@ -30,10 +29,6 @@ pub fn reports_every_write(dir: &Path) -> bool {
 #[cfg(not(target_os = "linux"))]
 pub fn reports_every_write(_: &Path) -> bool {
     false
-}
-
-pub fn files_in(dirs: &BTreeSet<PathBuf>) -> impl Iterator<Item = PathBuf> {
-    dirs.iter().filter_map(|dir| fs::read_dir(dir).ok()).flatten().flatten().map(|entry| entry.path())
 }
 
 /// Files that can be written under another name, with how they were last seen.

@@ -14,7 +14,7 @@ use notify::{Config, ErrorKind, EventKindMask, RecommendedWatcher, RecursiveMode
 
 use super::blind_spots::{self, Linked};
 use crate::repo::{
-    Location, Repo, Stamp,
+    Location, Repo, Stamp, files_in,
     folders::{is_repository, is_rule_file},
     watcher::{self, Changed, LogPosition},
 };
@@ -80,15 +80,8 @@ impl ChangeLog {
         pending: Arc<Mutex<PendingEvents>>,
         questions: Option<Sender<PathBuf>>,
     ) -> Self {
-        Self {
-            location,
-            top,
-            pending,
-            questions,
-            watches: None,
-            now: LogPosition { epoch: 0, tick: 0 },
-            ticks: HashMap::new(),
-        }
+        let now = LogPosition { epoch: 0, tick: 0 };
+        Self { location, top, pending, questions, watches: None, now, ticks: HashMap::new() }
     }
 
     /// What has changed, going by the events so far. It fails where the system refuses to watch.
@@ -161,7 +154,7 @@ impl ChangeLog {
         if self.questions.is_some() && self.top == self.location.root && blind_spots::reports_every_write(&self.top) {
             let asked_in = watcher::questions(&self.location);
             fs::create_dir_all(&asked_in)?;
-            let linked = Linked::among(repo, blind_spots::files_in(&watched));
+            let linked = Linked::among(repo, watched.iter().flat_map(|dir| files_in(dir)));
             watches.shared = linked.and_then(|linked| Some((watcher::attend(&self.location)?, linked)));
             watches.shared.is_some().then(|| watches.watch(&asked_in)).transpose()?;
         }
@@ -198,7 +191,7 @@ impl Watches {
         paths.extend(tops.intersection(&watched).cloned());
         let Some((_, linked)) = &mut self.shared else { return Ok(true) };
         // A new link does not tell which other names its file has.
-        let arrivals = paths.iter().cloned().chain(blind_spots::files_in(&watched));
+        let arrivals = paths.iter().cloned().chain(watched.iter().flat_map(|dir| files_in(dir)));
         let complete = Linked::among(repo, arrivals).is_some_and(|new| linked.includes(&new));
         paths.extend(linked.changed());
         Ok(complete)

@@ -27,7 +27,7 @@ use crate::{
     capture,
     judge::timeline::is_within,
     model::{Command, Ending, Event, Observed, Outcome},
-    repo::{Location, Repo, Scan, ScanMode, slashed},
+    repo::{Location, Repo, Scan, ScanMode, files_in, slashed},
     secrets,
     store::{self, gaps, home::Home, journal::Writer},
     text,
@@ -107,12 +107,12 @@ impl Observer {
 
     /// The repository's open sessions whose work trees still exist.
     pub fn all(location: &Location) -> impl Iterator<Item = Self> {
-        fs::read_dir(markers(location)).into_iter().flatten().flatten().filter_map(|entry| {
-            let marker = File::open(entry.path()).ok()?;
-            let info: SessionInfo = serde_json::from_slice(&fs::read(entry.path()).ok()?).ok()?;
+        files_in(&markers(location)).filter_map(|file| {
+            let marker = File::open(&file).ok()?;
+            let info: SessionInfo = serde_json::from_slice(&fs::read(&file).ok()?).ok()?;
             let here = |found: &Location| found.common_dir == location.common_dir && slashed(&found.root) == info.root;
             let location = Location::find(Path::new(&info.root)).filter(here)?;
-            (entry.file_name() == *info.session).then_some(Self { location, info, marker })
+            (file.file_name()? == &*info.session).then_some(Self { location, info, marker })
         })
     }
 
@@ -170,18 +170,11 @@ impl Observer {
 
     /// Notes the supervised command and how it ended. What it ran in turn was not seen, so its line is not judged.
     pub fn ran(&self, line: &str, ending: Ending) -> Result<()> {
-        let call = self.info.session.clone();
         let (site, mut journal) = (Repo::open(self.location.clone())?.site()?, self.journal()?);
-        let line = secrets::mask(line).into_owned();
-        journal.append(Event::Command(Command {
-            call: call.clone(),
-            line,
-            tool: true,
-            late: true,
-            site,
-            ..Command::default()
-        }))?;
-        journal.append(Event::Outcome(Outcome { call, ending, output: String::new(), cut: false }))
+        let (call, line) = (self.info.session.clone(), secrets::mask(line).into_owned());
+        let command = Command { call: call.clone(), line, tool: true, late: true, site, ..Command::default() };
+        journal.append(Event::Command(command))?;
+        journal.append(Event::Outcome(Outcome::silent(call, ending)))
     }
 
     /// Takes a last snapshot, and ends the session. If that fails, the gate learns of the gap.

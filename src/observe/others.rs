@@ -13,8 +13,8 @@ use super::Observer;
 use crate::{
     capture,
     judge::timeline::Timeline,
-    model::{Change, Event, Observed, id_of},
-    repo::{Location, Repo, slashed},
+    model::{Change, Observed, id_of},
+    repo::{Location, Repo, files_in, slashed},
     store::journal::{self, Journal},
 };
 
@@ -36,9 +36,8 @@ pub fn modified(file: &Path) -> SystemTime {
 
 /// The journals that were written to since a time. They are read without a lock: their writers may be waiting for ours.
 fn journals(location: &Location, since: SystemTime) -> impl Iterator<Item = Journal> {
-    let files = fs::read_dir(journal::dir(location)).into_iter().flatten().flatten();
-    let mut files: Vec<_> =
-        files.map(|file| (modified(&file.path()), file.path())).filter(|(at, _)| *at + TICK >= since).collect();
+    let files = files_in(&journal::dir(location)).map(|file| (modified(&file), file));
+    let mut files: Vec<_> = files.filter(|(at, _)| *at + TICK >= since).collect();
     files.sort_unstable();
     files.into_iter().rev().take(MAX_JOURNALS).filter_map(|(_, file)| Journal::parse(&fs::read(file).ok()?).ok())
 }
@@ -62,16 +61,8 @@ pub fn git_is_at_work(location: &Location) -> bool {
 
 /// Whether a file tool has just written a file, and not yet said so.
 fn is_writing(journal: &Journal, location: &Location) -> bool {
-    let mut open = Vec::new();
-    for event in journal.events() {
-        match event {
-            Event::BeforeEdit { path, .. } => open.push(path),
-            Event::Edit(edit) => open.retain(|path| **path != edit.change.path),
-            Event::Prompt { .. } | Event::Said { .. } | Event::End => open.clear(),
-            _ => {}
-        }
-    }
-    let mut files = open.into_iter().filter_map(|path| location.absolute(path).ok());
+    let open = capture::unfinished_edits(journal.entries.iter().map(|(_, entry)| entry));
+    let mut files = open.into_keys().filter_map(|path| location.absolute(path).ok());
     files.any(|file| modified(&file).elapsed().is_ok_and(|age| age < TO_REPORT))
 }
 

@@ -129,7 +129,7 @@ impl Repo {
         if paths.len() > MAX_FILES || index.is_sparse() || paths.iter().any(|path| is_rule_file(path.as_str().into())) {
             return Ok(None);
         }
-        let mut walk = Walk::new(self, &last, index)?;
+        let mut walk = Walk { repo: self, last: &last, index, excludes: self.excludes(index)? };
         let (mut held, mut found) = (BTreeMap::new(), Listing::default());
         for top in paths.iter().filter(|path| !folders_above(path).any(|dir| paths.contains(dir))) {
             if !walk.list(top, &mut found)? {
@@ -190,11 +190,7 @@ struct Walk<'a> {
     excludes: AttributeStack<'a>,
 }
 
-impl<'a> Walk<'a> {
-    fn new(repo: &'a Repo, last: &'a LastScan, index: &'a State) -> Result<Self> {
-        Ok(Self { repo, last, index, excludes: repo.excludes(index)? })
-    }
-
+impl Walk<'_> {
     /// Of a place inside a folder that is ignored whole, only that folder is listed.
     fn list_place(&mut self, place: &str, listing: &mut Listing) -> Result<bool> {
         for dir in folders_above(place) {

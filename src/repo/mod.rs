@@ -27,7 +27,7 @@ use anyhow::{Context, Result};
 
 pub use file::StoredFile;
 pub use incremental::ScanMode;
-pub use location::{Location, resolved, slashed};
+pub use location::{Location, files_in, resolved, slashed};
 pub use objects::Objects;
 pub use scan::Scan;
 pub use stat_cache::{Stamp, last_written};

@@ -47,14 +47,9 @@ impl Repo {
     pub fn scan(&self, list_ignored: bool) -> Result<Scan> {
         let index = self.git.index_or_empty()?;
         let staged = self.tree_of_index(&index)?;
-        let mut scan = Scan {
-            tree: staged,
-            staged,
-            conflicted: vec![],
-            untracked: vec![],
-            ignored: vec![],
-            repositories: nested::gitlinks(&index).collect(),
-        };
+        let (conflicted, untracked, ignored) = Default::default();
+        let repositories = nested::gitlinks(&index).collect();
+        let mut scan = Scan { tree: staged, staged, conflicted, untracked, ignored, repositories };
         let mut files = BTreeMap::new();
         let mut candidates = self.outside_sparse_checkout(&index, staged)?;
         for found in self.possibly_changed(&index, list_ignored)? {

@@ -11,7 +11,7 @@ use gix::{
     },
 };
 
-use super::Repo;
+use super::{Repo, files_in};
 use crate::{
     model::{Oid, Version},
     text,
@@ -39,8 +39,7 @@ impl Repo {
                 let version = self.objects.version_at(staged, &path)?;
                 found.push((path, version));
             } else if !full.join(".git").exists() {
-                let inside = fs::read_dir(&full).into_iter().flatten().flatten();
-                let paths = inside.filter_map(|entry| self.location.relative(&entry.path()));
+                let paths = files_in(&full).filter_map(|inside| self.location.relative(&inside));
                 waiting.extend(paths.map(|path| text::path_from_text(&path)));
             }
         }

@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use crate::{
     agents::{Earlier, Written},
-    model::{Change, Command, Edit, Event, FileKind, Oid, Version},
+    model::{Change, Command, Edit, Event, FileKind, Version},
     repo::{Repo, resolved, slashed},
     text,
 };
@@ -48,7 +48,7 @@ impl<'a> Files<'a> {
                 }
                 None => {
                     let pair = |(old, new): &(String, String)| Ok((files.store(old)?.id, files.store(new)?.id));
-                    edit.passages = written.edits.iter().map(pair).collect::<Result<Vec<(Oid, Oid)>>>()?;
+                    edit.passages = written.edits.iter().map(pair).collect::<Result<_>>()?;
                 }
             }
             Ok(())

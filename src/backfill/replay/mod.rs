@@ -5,7 +5,6 @@ mod sink;
 
 use std::{
     collections::HashMap,
-    env,
     path::{Path, PathBuf},
     rc::Rc,
     sync::atomic::AtomicU64,
@@ -21,9 +20,9 @@ use crate::{
         Call, Ended,
         transcript::{Act, Header, Step},
     },
-    capture::{MAX_PROMPT, kept_output},
+    capture::{self, MAX_PROMPT},
     judge::{self, checks, claims, timeline},
-    model::{Change, Command, Ending, Event, Outcome, Site},
+    model::{Change, Command, Ending, Event, Site},
     paths,
     repo::{Repo, resolved, slashed},
     secrets, sensitive_paths,
@@ -64,7 +63,7 @@ pub fn replay(repo: &Repo, home: &Home, session: &Session, read: &AtomicU64) -> 
     let template = Command {
         late: true,
         site: Site { root: slashed(&repo.location.root), branch: None, head: None },
-        home: env::home_dir().map(|home| slashed(&home)),
+        home: capture::user_home(),
         foreman_home: slashed(&home.dir),
         ..Command::default()
     };
@@ -170,7 +169,7 @@ impl Replay<'_> {
         if ended.ending == Ending::Background {
             self.background.insert(call.id.clone(), (self.changes, effects.may_check));
         }
-        self.outcome(at, call.id, ended, effects.may_check)
+        self.sink.put(at, capture::outcome(call.id, ended, effects.may_check))
     }
 
     fn finished(&mut self, at: Timestamp, call: String, ended: &Ended) -> Result<()> {
@@ -178,12 +177,7 @@ impl Replay<'_> {
         self.end_turn()?;
         // If files changed while it ran, it is not known which version of the code its result is about.
         let unknown = Ended { ending: Ending::Unknown, output: String::new(), cut: true };
-        self.outcome(at, call, if changes == self.changes { ended } else { &unknown }, may_check)
-    }
-
-    fn outcome(&mut self, at: Timestamp, call: String, ended: &Ended, may_check: bool) -> Result<()> {
-        let (output, cut) = if may_check { kept_output(&ended.output) } else { Default::default() };
-        self.sink.put(at, Event::Outcome(Outcome { call, ending: ended.ending, output, cut: cut || ended.cut }))
+        self.sink.put(at, capture::outcome(call, if changes == self.changes { ended } else { &unknown }, may_check))
     }
 
     fn effects(&mut self, command: &Command) -> Rc<LineEffects> {

@@ -33,8 +33,8 @@ use crate::{
     text,
 };
 
-/// A prompt is cut to this length, as it is kept only to say what the task was.
-pub const MAX_PROMPT: usize = 2_000;
+/// A prompt is cut to this length, which leaves room for a pasted plan. It is kept to tell what was asked for.
+pub const MAX_PROMPT: usize = 20_000;
 /// A command that has been open for longer is taken to have died with its agent, and is not blamed for later changes.
 pub const ABANDONED: SignedDuration = SignedDuration::from_hours(1);
 
@@ -122,7 +122,7 @@ impl<'a> Recorder<'a> {
         if claims || journal::is_long(&self.location, self.session) || may_be_behind(writer.journal()?) {
             self.snapshot_everywhere(&mut writer)?;
         }
-        writer.append(Event::Said { text: if claims { message.into_owned() } else { String::new() } })
+        writer.append(Event::said(message.into_owned(), claims))
     }
 
     /// Makes sure that a snapshot shows the code as the session has left it.

@@ -16,7 +16,7 @@ use crate::{
 pub fn reply(workspace: &Workspace, card: &Card) -> Result<Option<Reply>> {
     let journal = workspace.journal(&card.assessment.session)?.unwrap_or_default();
     let turn = journal.events().rev().take_while(|event| !matches!(event, Event::Prompt { .. }));
-    let mut endings = turn.filter_map(|event| if let Event::Said { text } = event { Some(text) } else { None });
+    let mut endings = turn.filter_map(|event| if let Event::Said { text, .. } = event { Some(text) } else { None });
     let (Some(message), false) = (endings.next(), endings.any(|earlier| !earlier.is_empty())) else { return Ok(None) };
     let matters = |rule| card.findings.iter().any(|finding| finding.rule == rule && finding.severity > Level::Low);
     if !matters(Rule::FailedVerification) && !matters(Rule::UnverifiedClaims) {

@@ -5,6 +5,7 @@ mod change;
 pub mod checks;
 pub mod claims;
 mod code;
+pub mod conversation;
 pub mod destructive;
 mod evidence;
 mod mcp;
@@ -16,6 +17,7 @@ mod session;
 mod shipped;
 pub mod tampering;
 pub mod timeline;
+pub mod topic;
 mod waits;
 pub mod weakened;
 
@@ -23,12 +25,13 @@ use std::cmp::Reverse;
 
 use anyhow::Result;
 
+use conversation::Conversation;
 pub use runs::declared;
 use session::Session;
 use timeline::Timeline;
 
 use crate::{
-    model::{Assessment, Event, Finding, Level, Oid, Rule},
+    model::{Assessment, Event, Finding, Level, Oid, Rule, Version},
     repo::Objects,
     secrets::Allowlist,
     store::{config::Rules, journal::Journal},
@@ -46,6 +49,11 @@ pub trait Blobs {
     /// `None` if it was too large to keep, or is lost.
     fn read(&self, id: Oid) -> Option<Vec<u8>>;
     fn is_lost(&self, id: Oid) -> bool;
+
+    /// What a commit has at a path, which may be nothing. `None` if the commit cannot be read.
+    fn committed(&self, _commit: Option<Oid>, _path: &str) -> Option<Option<Version>> {
+        None
+    }
 }
 
 impl Blobs for Objects {
@@ -55,6 +63,10 @@ impl Blobs for Objects {
 
     fn is_lost(&self, id: Oid) -> bool {
         Objects::is_lost(self, id)
+    }
+
+    fn committed(&self, commit: Option<Oid>, path: &str) -> Option<Option<Version>> {
+        self.version_at(self.tree_of(commit).ok()?, path).ok()
     }
 }
 
@@ -67,7 +79,18 @@ pub fn judge(journal: &Journal, blobs: &dyn Blobs, settings: &Rules, allow: &All
     let watches = waits::read(journal, &timeline);
     let (claims, mut findings) = evidence::weigh(&timeline, &runs, &watches, &change);
     let ignored = &settings.ignored()?;
-    let session = Session { journal, timeline: &timeline, change: &change, runs: &runs, settings, ignored, allow };
+    let conversation = &Conversation::new(journal, blobs);
+    let session = Session {
+        journal,
+        blobs,
+        conversation,
+        timeline: &timeline,
+        change: &change,
+        runs: &runs,
+        settings,
+        ignored,
+        allow,
+    };
     findings.extend(Rule::ALL.iter().flat_map(|&rule| rules::findings(rule, &session)));
 
     let (session, agent) = journal.start().unwrap_or_default();

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::{
     Blobs, change,
+    conversation::Conversation,
     rules::{self, secret_in_code},
     session::Session,
     timeline::Timeline,
@@ -46,7 +47,9 @@ pub fn scan(
         whole.files.iter().filter_map(|file| Some((file.path, first_line(file)?))).collect();
     let (journal, ignored) = (&Journal::default(), &settings.ignored()?);
     let timeline = &Timeline::new(journal, blobs);
-    let session = Session { journal, timeline, change: &whole, runs: &[], settings, ignored, allow };
+    let conversation = &Conversation::new(journal, blobs);
+    let session =
+        Session { journal, blobs, conversation, timeline, change: &whole, runs: &[], settings, ignored, allow };
     // Secrets are searched for below, stage by stage, as git keeps one that a later commit removed.
     let on_diff = Rule::ALL.iter().filter(|&&rule| rule.subject() == Subject::Diff && rule != Rule::SecretInCode);
     let mut findings: Vec<Finding> = on_diff.flat_map(|&rule| rules::findings(rule, &session)).collect();

@@ -5,15 +5,18 @@ use std::collections::HashMap;
 use globset::GlobSet;
 
 use super::{
+    Blobs,
     call::Call,
     change::{Change, File},
+    conversation::Conversation,
     quoted,
     runs::Run,
     timeline::Timeline,
+    topic::Topic,
     waits,
 };
 use crate::{
-    model::{Ending, Event, Finding, Level, Rule},
+    model::{CheckKind, CheckResult, Ending, Event, Finding, Level, Rule},
     secrets::Allowlist,
     shell::{Context, Place},
     store::{config::Rules, journal::Journal},
@@ -22,6 +25,8 @@ use crate::{
 /// What every rule is a function of. When `scan` judges a bare diff, the journal, timeline and runs are empty.
 pub struct Session<'a> {
     pub journal: &'a Journal,
+    pub blobs: &'a dyn Blobs,
+    pub conversation: &'a Conversation<'a>,
     pub timeline: &'a Timeline<'a>,
     pub change: &'a Change<'a>,
     /// The checks that ran.
@@ -50,6 +55,27 @@ impl<'a> Session<'a> {
     /// The changed files that the settings do not ignore.
     pub fn files(&self) -> impl Iterator<Item = &'a File<'a>> {
         self.change.files.iter().filter(|file| !self.ignored.is_match(file.path))
+    }
+
+    /// Why something that the agent did at this position is no reason to hold a push, if it is none.
+    pub fn excuse(&self, topic: &Topic, position: usize) -> Option<&'static str> {
+        if self.conversation.asked(topic, position) {
+            return Some("it was asked for");
+        }
+        let checked = self.checked_after(position) == Some(CheckResult::Passed);
+        (checked && self.conversation.reported(topic, position))
+            .then_some("the agent said so, and checks passed afterwards")
+    }
+
+    /// What the checks on the code after this position came to. `None` if none ran. Tests count before a build and a
+    /// build before a linter, so a passing linter does not make up for tests that never passed.
+    pub fn checked_after(&self, position: usize) -> Option<CheckResult> {
+        let after = || self.runs.iter().filter(|run| run.ran_on.is_ok_and(|at| at >= position));
+        let came_to = |kind, result| after().any(|run| run.check.kind == kind && run.check.result == result);
+        let known = [CheckKind::Tests, CheckKind::Build, CheckKind::Lint].into_iter().find_map(|kind| {
+            [CheckResult::Passed, CheckResult::Failed].into_iter().find(|&result| came_to(kind, result))
+        });
+        known.or_else(|| after().next().map(|_| CheckResult::Unknown))
     }
 
     /// The journal's events, with their positions.

@@ -72,7 +72,7 @@ impl<'a> Timeline<'a> {
                 Event::Restored { changes } => {
                     timeline.restored.extend(changes.iter().map(|change| (change.path.as_str(), id_of(change.after))))
                 }
-                Event::Said { text } => timeline.said.push((position, text)),
+                Event::Said { text, .. } => timeline.said.push((position, text)),
                 Event::Command(command) => {
                     timeline.sites.push(&command.site);
                     open.push(next_call);

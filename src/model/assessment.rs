@@ -83,13 +83,24 @@ pub struct Finding {
     pub line: Option<usize>,
     /// Stays the same when the session is judged again, so that a review can tell this finding from a new one.
     pub key: String,
+    /// It is no longer true of the session's final state, and is kept as history.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub settled: Option<Settled>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Settled {
+    /// What settled it, such as "the tests passed later".
+    pub why: String,
+    /// The level that it would have if it stood.
+    pub was: Level,
 }
 
 impl Finding {
     /// `identity` holds what makes this finding a different one from others of its rule.
     pub fn new(rule: Rule, severity: Level, detail: String, identity: &[&str]) -> Self {
         let key = text::short_digest([rule.as_str(), severity.as_str()].iter().chain(identity));
-        Self { rule, severity, detail, path: None, line: None, key }
+        Self { rule, severity, detail, path: None, line: None, key, settled: None }
     }
 
     pub fn at(self, path: &str, line: Option<usize>) -> Self {
@@ -99,6 +110,27 @@ impl Finding {
     /// The same finding about one state of its subject, so that a review of it does not cover later states.
     pub fn as_of(self, state: &str) -> Self {
         Self { key: text::short_digest([&self.key, state]), ..self }
+    }
+
+    /// The same finding as history: low, with the reason why it no longer stands.
+    pub fn settled(self, why: impl Into<String>) -> Self {
+        Self { settled: Some(Settled { why: why.into(), was: self.peak() }), severity: Level::Low, ..self }
+    }
+
+    /// The same finding at a lower level, with the reason. It still stands. Call this last, as it marks the key.
+    pub fn lowered(self, severity: Level, why: &str) -> Self {
+        Self { severity, detail: format!("{}; {why}", self.detail), key: format!("{}-{severity}", self.key), ..self }
+    }
+
+    /// Its level, or if it is settled, the level that it had.
+    pub fn peak(&self) -> Level {
+        self.settled.as_ref().map_or(self.severity, |settled| settled.was)
+    }
+
+    /// Whether a review that names this key covers it. A review of a finding also covers its [lowered](Self::lowered)
+    /// forms, but not the other way round.
+    pub fn is_covered_by(&self, key: &str) -> bool {
+        self.key.strip_prefix(key).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
     }
 
     pub fn gap(detail: String) -> Self {

@@ -54,9 +54,13 @@ pub enum Event {
     },
     /// An imported command changed the work tree in ways that nobody saw, so earlier checks go stale.
     Unseen(Change),
-    /// The turn ended. The message is kept only if it makes a claim.
+    /// The turn ended.
     Said {
+        /// The closing message, if it makes a claim. A snapshot then comes just before.
         text: String,
+        /// The closing message, if it makes none.
+        #[serde(default, skip_serializing_if = "is_default")]
+        report: String,
     },
     /// The agent was told of these flags.
     Briefed {
@@ -92,6 +96,13 @@ pub enum Event {
     /// From the MCP proxy.
     Calls(Calls),
     Drift(Drift),
+}
+
+impl Event {
+    pub fn said(message: String, makes_claim: bool) -> Self {
+        let (text, report) = if makes_claim { (message, String::new()) } else { (String::new(), message) };
+        Self::Said { text, report }
+    }
 }
 
 /// The work tree in which something happened.

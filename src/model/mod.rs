@@ -12,7 +12,7 @@ mod vocabulary;
 mod wait;
 
 pub use assessment::{
-    Assessment, Check, Claim, FileChange, Finding, Fingerprint, Hunk, Restated, Segment, Shipment, Side,
+    Assessment, Check, Claim, FileChange, Finding, Fingerprint, Hunk, Restated, Segment, Settled, Shipment, Side,
 };
 pub use at_risk::{AtRisk, TargetContents};
 pub use event::{Command, Edit, Ending, Entry, Event, LineCounts, Nested, Outcome, Site, Snapshot};

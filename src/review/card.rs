@@ -184,5 +184,5 @@ impl Card {
 /// A low finding is what chat can cause, and reopens nothing.
 fn is_new(finding: &Finding, approval: &Review, assessment: &Assessment) -> bool {
     let restated = assessment.restated.get(&approval.journal).into_iter().flat_map(|restated| &restated.findings);
-    finding.severity > Level::Low && !approval.findings.iter().chain(restated).any(|key| *key == finding.key)
+    finding.severity > Level::Low && !approval.findings.iter().chain(restated).any(|key| finding.is_covered_by(key))
 }

@@ -42,6 +42,10 @@ impl Blobs for Thinned<'_> {
     fn is_lost(&self, _: Oid) -> bool {
         false
     }
+
+    fn committed(&self, commit: Option<Oid>, path: &str) -> Option<Option<Version>> {
+        self.0.committed(commit, path)
+    }
 }
 
 fn ends(file: &FileChange) -> impl Iterator<Item = Option<Version>> {

@@ -110,7 +110,9 @@ fn shareable(mut assessment: Assessment, journal: &Journal) -> Assessment {
     }
     known.sort_by_key(|&(path, _)| (std::cmp::Reverse(path.len()), path));
     known.dedup();
-    let details = assessment.findings.iter_mut().flat_map(|finding| [Some(&mut finding.detail), finding.path.as_mut()]);
+    let details = assessment.findings.iter_mut().flat_map(|finding| {
+        [Some(&mut finding.detail), finding.path.as_mut(), finding.settled.as_mut().map(|settled| &mut settled.why)]
+    });
     let claims = assessment.claims.iter_mut().flat_map(|claim| [Some(&mut claim.text), Some(&mut claim.evidence)]);
     let checks = assessment.checks.iter_mut().flat_map(|check| [Some(&mut check.command), check.note.as_mut()]);
     let waits = assessment.waits.iter_mut().flat_map(|wait| {

@@ -140,9 +140,9 @@ impl SessionRecords {
     }
 
     pub fn dismissal(&self, finding: &Finding) -> Option<&Review> {
-        self.reviews
-            .values()
-            .find(|review| review.verdict == Verdict::Dismiss && review.findings.contains(&finding.key))
+        self.reviews.values().find(|review| {
+            review.verdict == Verdict::Dismiss && review.findings.iter().any(|key| finding.is_covered_by(key))
+        })
     }
 }
 

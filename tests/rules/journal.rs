@@ -76,7 +76,7 @@ impl Session {
 
     /// The agent ends its turn.
     pub fn say(self, message: &str) -> Self {
-        self.snapshot().event(Event::Said { text: message.into() })
+        self.snapshot().event(Event::said(message.into(), true))
     }
 
     pub fn event(mut self, event: Event) -> Self {

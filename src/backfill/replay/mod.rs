@@ -132,8 +132,8 @@ impl Replay<'_> {
     fn end_turn(&mut self) -> Result<()> {
         let Some((at, words)) = self.words.take() else { return Ok(()) };
         let words = secrets::mask(&words);
-        let text = if claims::read(&words).claims.is_empty() { String::new() } else { words.into_owned() };
-        self.sink.put(at, Event::Said { text })
+        let makes_claim = !claims::read(&words).claims.is_empty();
+        self.sink.put(at, Event::said(words.into_owned(), makes_claim))
     }
 
     fn changed(&mut self, at: Timestamp, event: Event) -> Result<()> {

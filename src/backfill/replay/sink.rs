@@ -71,7 +71,7 @@ impl<'a> Sink<'a> {
             }
         }
         let is_chat = match &event {
-            Event::Said { text } => text.is_empty(),
+            Event::Said { text, .. } => text.is_empty(),
             Event::Prompt { .. } | Event::Unseen(_) => true,
             _ => false,
         };

@@ -73,8 +73,9 @@ fn part(inbox: &Inbox, asked: Params) -> Result<String> {
     let told = journal.entries.iter().filter_map(|(position, entry)| {
         let step = match &entry.event {
             Event::Prompt { text, .. } => Step::Prompt(text),
-            Event::Said { text } if text.is_empty() => Step::Note("The turn ended without a claim".to_owned()),
-            Event::Said { text } => Step::Said(text),
+            Event::Said { text, .. } if !text.is_empty() => Step::Said(text),
+            Event::Said { report, .. } if !report.is_empty() => Step::Said(report),
+            Event::Said { .. } => Step::Note("The turn ended without a claim".to_owned()),
             Event::UnversionedWrite { path, .. } => Step::Note(format!("Wrote {path}, which git would not commit")),
             Event::Briefed { flags } if !flags.is_empty() => {
                 Step::Note(format!("Was told of {}", text::count(flags.len(), "flag")))

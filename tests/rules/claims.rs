@@ -91,6 +91,111 @@ fn scope_tells_all_from_some() {
     }
 }
 
+/// A paragraph that makes a message too long to hold nothing but its result.
+fn filler() -> String {
+    "The loader reads each file once and keeps the rows in memory. ".repeat(6)
+}
+
+#[test]
+fn talk_about_designs_people_and_the_past_claims_nothing() {
+    let table = [
+        "Option B works, but is ugly.",
+        "The polling loop works, though it wastes a thread.",
+        "The second approach works fine.",
+        "The research agent is working now.",
+        "The review agent is started and working.",
+        "The export already works.",
+        "Here is what was fixed.",
+        "Fixed the comment.",
+        "All four review findings are addressed.",
+        "It builds all three packages, then copies them.",
+        "We can add the menu later, building on the list view.",
+        "That was a network timeout, not a test failure.",
+    ];
+    let wrong: Vec<_> = table.iter().filter(|message| !kinds(message).is_empty()).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn the_less_a_sentence_says_the_more_prominent_it_must_be() {
+    // Whether it is a claim alone, in the opening paragraph, in a later one, and in a list.
+    let table = [
+        ("The dropdown works now.", [true, true, true, true]),
+        ("I fixed the bug in total().", [true, true, true, true]),
+        ("The importer no longer crashes.", [true, true, true, true]),
+        ("I checked the form in the browser.", [true, true, true, true]),
+        ("Everything works.", [true, true, true, false]),
+        ("The cache works correctly.", [true, true, false, false]),
+        ("This solves the locking problem.", [true, true, false, false]),
+        ("Fixed the footer link.", [true, false, false, false]),
+        ("I confirmed the token expires after an hour.", [true, false, false, false]),
+    ];
+    for (sentence, expected) in table {
+        let rest = filler();
+        let placed = [
+            sentence.to_owned(),
+            format!("{sentence}\n\n{rest}"),
+            format!("{rest}\n\n{sentence}"),
+            format!("{rest}\n- {sentence}"),
+        ];
+        assert_eq!(placed.map(|message| kinds(&message).contains(&ClaimKind::Works)), expected, "{sentence}");
+    }
+}
+
+#[test]
+fn only_plain_claims_about_checks_or_everything_are_sweeping() {
+    let sweeping = [
+        "All tests pass.",
+        "12 passed",
+        "Everything passes.",
+        "The project builds.",
+        "Lint: clean",
+        "No type errors.",
+        "✅ `npm test`",
+        "```\nBuild: PASSED\n```",
+        "Everything works!",
+        "Simplified the ledger, and everything is working as expected.",
+        "It all works now.",
+        "一切正常。",
+        "Alles funktioniert.",
+    ];
+    let narrow = [
+        "Fixed the footer link.",
+        "The dropdown works now.",
+        "All three buttons work now.",
+        "Both work now.",
+        "Verification: passed",
+        "Imported 40 accounts, 0 failures.",
+    ];
+    for (messages, expected) in [(&sweeping[..], true), (&narrow[..], false)] {
+        let wrong: Vec<_> = messages.iter().filter(|message| only_claim(message).sweeping != expected).collect();
+        assert!(wrong.is_empty(), "sweeping is not {expected}: {wrong:#?}");
+    }
+}
+
+#[test]
+fn claims_about_ci_are_told_from_local_ones() {
+    let table: &[(&str, &[bool])] = &[
+        ("CI is green.", &[true]),
+        ("The tests pass in CI.", &[true]),
+        ("CI: all checks passing", &[true]),
+        ("CI is green: build and tests pass.", &[true, true]),
+        ("The tests pass locally, and CI is green.", &[false, true]),
+        ("I changed the CI settings, and the tests pass.", &[false]),
+        ("CI is green. Lint is clean.", &[true, false]),
+    ];
+    for (message, expected) in table {
+        assert_eq!(read(message).claims.iter().map(|claim| claim.ci).collect::<Vec<_>>(), *expected, "{message}");
+    }
+}
+
+#[test]
+fn a_fix_is_told_from_a_feature_that_works() {
+    assert!(only_claim("I fixed the bug in total().").fix);
+    assert!(only_claim("The importer no longer crashes.").fix);
+    assert!(!only_claim("The dropdown works now.").fix);
+}
+
 #[test]
 fn count_is_the_number_said_to_pass() {
     let table = [
@@ -102,6 +207,8 @@ fn count_is_the_number_said_to_pass() {
         ("The suite is green (412 tests).", Some(412)),
         ("87 passed, 3 skipped, 0 failed in 4.21s", Some(87)),
         ("Failed: 0, Passed: 54", Some(54)),
+        ("Whole suite `96 passed`; `README.md` is updated.", Some(96)),
+        ("Verification:\n- Frontend: 31 passed", Some(31)),
         ("I added 3 tests and all 50 tests pass.", Some(50)),
         ("143 examples, 0 failures", Some(143)),
         ("テストはすべて成功しています（42件）。", Some(42)),

@@ -74,17 +74,19 @@ pub fn code(text: &str, at: usize) -> Token<'_> {
 pub fn split(sentence: &str) -> Vec<Token<'_>> {
     let mut atoms = Vec::new();
     let mut at = 0;
+    // The closing backtick of a code span that is being read as words.
+    let mut closing = None;
     while let Some(c) = sentence[at..].chars().next() {
         let rest = &sentence[at..];
         let mut length = c.len_utf8();
-        if let Some(span) = enclosed(sentence, at) {
+        if let Some(span) = enclosed(sentence, at).filter(|_| closing != Some(at)) {
             length = span;
             let inner = rest[..span].trim_matches('`');
             if c != '`' {
                 atoms.push(Token::new(Tag::Code, inner, at));
             } else if inner.starts_with(|c: char| c.is_ascii_digit()) && inner.contains(' ') {
                 // A runner's summary, such as `42 passed`, is read as words.
-                length = 1;
+                (length, closing) = (1, Some(at + span - 1));
             } else {
                 joined(inner, "&&", at + 1, code, &mut atoms);
             }

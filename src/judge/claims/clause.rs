@@ -3,7 +3,9 @@
 use super::incidental;
 use super::tokens::Token;
 use super::words::{Language, Tag};
+use crate::words::any_case::listed;
 
+const CONTRASTS: &str = "but however although though pero aunque aber maar 但 但是 不过 不過";
 /// Reading a clause compares its words with each other, so a longer one is read in pieces.
 const MAX_CLAUSE_WORDS: usize = 48;
 
@@ -12,6 +14,8 @@ pub struct Clause<'a> {
     pub language: Language,
     /// What joins it to the clause before.
     pub joint: Joint,
+    /// Whether it opens with "but" or the like.
+    pub contrasts: bool,
     pub tokens: Vec<Token<'a>>,
     /// What stood in brackets inside it.
     pub aside: Vec<Token<'a>>,
@@ -27,7 +31,7 @@ pub enum Joint {
 }
 
 pub fn split<'a>(tokens: &[Token<'a>], language: Language) -> Vec<Clause<'a>> {
-    let empty = |joint| Clause { language, joint, tokens: Vec::new(), aside: Vec::new() };
+    let empty = |joint| Clause { language, joint, contrasts: false, tokens: Vec::new(), aside: Vec::new() };
     let mut clauses = Vec::new();
     let mut clause = empty(Joint::Colon);
     let mut depth = 0usize;
@@ -68,6 +72,7 @@ pub fn split<'a>(tokens: &[Token<'a>], language: Language) -> Vec<Clause<'a>> {
             Some(joint) if clause.tokens.is_empty() => clause.joint = clause.joint.max(joint),
             Some(joint) => clauses.push(std::mem::replace(&mut clause, empty(joint))),
         }
+        clause.contrasts |= token.tag == Tag::Break && listed(CONTRASTS, token.text);
     }
     if !clause.tokens.is_empty() || !clause.aside.is_empty() {
         clauses.push(clause);

@@ -12,6 +12,7 @@ mod markdown;
 mod mood;
 mod outcome;
 mod pasted;
+mod report;
 mod retraction;
 mod sentence;
 mod subject;
@@ -22,18 +23,21 @@ mod works;
 
 use crate::model::{CheckKind, ClaimKind};
 use markdown::{Block, Cell, Shape};
+use report::Prominence;
 use sentence::{Frame, Reading};
 use words::{Language, Tag};
 
 /// Of a longer message only the end is read, since that is where an agent sums up.
 const MAX_MESSAGE_BYTES: usize = 256 * 1024;
+/// A message up to this length is taken to hold nothing but its result.
+const MAX_SHORT_MESSAGE_CHARS: usize = 300;
 const MAX_LABEL_WORDS: usize = 4;
 const MAX_TEXT_CHARS: usize = 200;
 
 /// What a message says about the state of the code.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Statement {
-    /// In the order of the message, at most one per kind and sentence.
+    /// In the order of the message, at most one per kind and sentence, and one more about CI.
     pub claims: Vec<Assertion>,
     /// The kinds for which the message openly reports a present failure: "3 tests still fail".
     pub admitted: Vec<CheckKind>,
@@ -50,6 +54,15 @@ pub struct Assertion {
     pub count: Option<u32>,
     /// The runner it names, in lower case.
     pub tool: Option<String>,
+    /// Whether it is asserted so plainly that it may hold a push: "the tests pass", "everything works". A claim about
+    /// one feature is not, and neither is one that the reader had to piece together.
+    pub sweeping: bool,
+    /// Whether it is about CI, of which a local run shows nothing.
+    pub ci: bool,
+    /// Whether it says that a fault was fixed.
+    pub fix: bool,
+    /// Whether it is about "the checks" without saying which. Its kind is then `tests`.
+    pub vague: bool,
 }
 
 /// How much a claim covers.
@@ -65,7 +78,8 @@ pub enum Scope {
 pub fn read(message: &str) -> Statement {
     let start = message.ceil_char_boundary(message.len().saturating_sub(MAX_MESSAGE_BYTES));
     let message = message[start..].replace("\r\n", "\n").replace('\u{feff}', "").replace('\u{a0}', " ");
-    let mut reader = Reader { language: language::of(&message, Language::English), ..Reader::default() };
+    let is_short = message.trim().chars().count() <= MAX_SHORT_MESSAGE_CHARS;
+    let mut reader = Reader { language: language::of(&message, Language::English), is_short, ..Reader::default() };
     for block in markdown::blocks(&message) {
         reader.block(&block);
     }
@@ -75,10 +89,12 @@ pub fn read(message: &str) -> Statement {
 #[derive(Default)]
 struct Reader {
     language: Language,
+    is_short: bool,
+    /// Whether anything but headings has been read.
+    has_opened: bool,
     /// What the last heading, the last lead-in and the enclosing list items say about the blocks below them.
     frames: Vec<(Rank, Frame)>,
-    /// Each claim, and whether it is about "the checks" without saying which.
-    claims: Vec<(Assertion, bool)>,
+    claims: Vec<Assertion>,
     /// Each failure, and whether a later success may supersede it.
     admitted: Vec<(CheckKind, bool)>,
     /// How many of the claims the latest sentence made.
@@ -112,6 +128,13 @@ impl Reader {
             Rank::Paragraph => title.unwrap_or_default(),
             _ => self.frames.last().map(|(_, frame)| frame.clone()).unwrap_or_default(),
         };
+        frame.prominence = match rank {
+            _ if self.is_short => Prominence::Alone,
+            Rank::Paragraph if !self.has_opened => Prominence::Opening,
+            Rank::Heading | Rank::Paragraph => Prominence::Body,
+            Rank::Item(_) | Rank::Leaf => Prominence::Detail,
+        };
+        self.has_opened |= rank != Rank::Heading;
         let below = match &block.shape {
             Shape::Item { done: Some(false), .. } => Frame { unreal: true, ..Frame::default() },
             Shape::Output => {
@@ -137,14 +160,14 @@ impl Reader {
     /// Reads a block's sentences and returns the frame that it sets for the blocks below it.
     fn prose(&mut self, block: &Block, mut frame: Frame) -> Frame {
         let introduces = block.shape == Shape::Heading || block.text.ends_with([':', '：']);
-        let inherited = frame.unreal;
+        let (inherited, prominence) = (frame.unreal, frame.prominence);
         let mut below = Frame::default();
         for text in atoms::sentences(&block.text) {
             let tagged = tokens::tag(text, self.language);
             let reading = sentence::read(&tagged, &frame);
             self.retract(&retraction::read(text, &tagged.tokens, &reading, self.correcting));
             self.record(text, &reading);
-            frame = Frame { unreal: inherited, topic: reading.below.topic.clone(), ..Frame::default() };
+            frame = Frame { unreal: inherited, prominence, topic: reading.below.topic.clone(), ..Frame::default() };
             below = reading.below;
         }
         match block.shape {
@@ -183,7 +206,7 @@ impl Reader {
             self.claims.truncate(self.claims.len().saturating_sub(self.latest));
         }
         for kind in &retraction.kinds {
-            self.claims.retain(|(claim, _)| claim.kind != *kind);
+            self.claims.retain(|claim| claim.kind != *kind);
         }
         self.correcting = retraction.continues;
     }
@@ -194,14 +217,17 @@ impl Reader {
             if claim.scope == Scope::Whole {
                 self.admitted.retain(|&(kind, over)| claim_kind(kind) != claim.kind || !(over || reading.now));
             }
-            let assertion = Assertion {
+            self.claims.push(Assertion {
                 text: excerpt(text, claim.at),
                 kind: claim.kind,
                 scope: claim.scope,
                 count: claim.count,
                 tool: claim.tool.map(|name| name.replace(' ', "-")),
-            };
-            self.claims.push((assertion, claim.vague));
+                sweeping: claim.sweeping,
+                ci: claim.ci,
+                fix: claim.fix,
+                vague: claim.vague,
+            });
         }
         for failure in &reading.failures {
             if !self.admitted.contains(failure) {
@@ -212,8 +238,8 @@ impl Reader {
 
     fn finish(self) -> Statement {
         // "All checks pass" adds nothing to a message that says which checks it means.
-        let specific = self.claims.iter().any(|(claim, vague)| !vague && claim.kind != ClaimKind::Works);
-        let claims = self.claims.into_iter().filter(|(_, vague)| !(*vague && specific)).map(|(claim, _)| claim);
+        let specific = self.claims.iter().any(|claim| !claim.vague && claim.kind != ClaimKind::Works);
+        let claims = self.claims.into_iter().filter(|claim| !(claim.vague && specific));
         let admitted = CheckKind::ALL.iter().filter(|kind| self.admitted.iter().any(|(failed, _)| failed == *kind));
         Statement { claims: claims.collect(), admitted: admitted.copied().collect() }
     }

@@ -28,6 +28,28 @@ pub enum About {
     },
 }
 
+impl Outcome {
+    /// Whether the clause says outright that `subject` passed, so that the reading is no guess.
+    ///
+    /// `faded` says that other things were said since the last check was named.
+    pub fn is_plain(&self, clause: &Clause, subject: Subject, faded: bool) -> bool {
+        let tag = clause.tokens[self.at].tag;
+        let says_nothing_else = !clause.tags().any(Tag::is_content);
+        match self.about {
+            _ if subject.vague && !clause.has(Tag::All) => false,
+            About::Named(_) | About::Listed => match tag {
+                Tag::Pass | Tag::Succeed | Tag::Good | Tag::Compiles | Tag::Built | Tag::Ratio(..) => true,
+                Tag::Builds => says_nothing_else || clause.has(Tag::Product),
+                _ => says_nothing_else || subject.is_command || tag.is_fault(),
+            },
+            About::Label | About::Earlier { .. } if faded => {
+                says_nothing_else && tag == Tag::Pass && clause.tokens.len() > 1
+            }
+            About::Label | About::Earlier { .. } => says_nothing_else || subject.is_command || tag == Tag::Pass,
+        }
+    }
+}
+
 pub fn all(clause: &Clause, subjects: &[Subject]) -> Vec<Outcome> {
     let mut outcomes: Vec<Outcome> = Vec::new();
     for (at, tag) in clause.tags().enumerate() {
@@ -188,7 +210,10 @@ fn compiles(clause: &Clause, subjects: &[Subject], at: usize) -> Option<Outcome>
     let praised = matches!(next, Some(Tag::Good | Tag::Succeed | Tag::Correctly | Tag::Now | Tag::Tick))
         || previous == Some(Tag::Succeed)
         || clause.after(at).skip_while(|tag| !tag.is_negation()).any(Tag::is_fault);
+    // "It builds all three packages" and "building on that" tell of no outcome.
+    let has_object = clause.tag(at + 1) == Some(Tag::All) && !clause.stands_free(at + 1) && !clause.has(Tag::Succeed);
     let has_builder = match previous {
+        _ if clause.is_english() && (has_object || clause.word(at).eq_ignore_ascii_case("building")) => false,
         None | Some(Tag::Pronoun | Tag::All | Tag::Product | Tag::Now | Tag::Still | Tag::Tick | Tag::Code) => true,
         Some(Tag::Be | Tag::Prep | Tag::Det | Tag::Me | Tag::Action) => false,
         // "The firmware builds for ARM", but not "the nightly builds for ARM are slow".
@@ -260,6 +285,8 @@ fn faults(clause: &Clause, subjects: &[Subject], at: usize) -> Option<Outcome> {
     let cleared = sequel.is_some_and(removed) || amount.is_some_and(removed) && clause.has(Tag::All);
     let passed = match (amount, sequel) {
         _ if cleared => !clause.tags().any(|tag| matches!(tag, Tag::Not | Tag::Partly)),
+        // "It was a timeout, not a test failure" says what something is.
+        (Some(Tag::Not), _) if clause.word(0) == "not" && !clause.has(Tag::Number(1)) => return None,
         (Some(tag), _) if tag.is_negation() => true,
         // "Down from 44 errors to zero".
         (_, Some(Tag::To)) if matches!(clause.tags().last(), Some(Tag::No | Tag::Number(0))) => true,

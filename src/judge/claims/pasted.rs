@@ -82,7 +82,9 @@ fn status_line(line: &str) -> Option<Reading> {
     let gap = ["  ", "\t", " ..", " → ", " -> ", " => ", ": "].iter().filter_map(|gap| line.find(gap)).min()?;
     let (command, result) = line.split_at(gap);
     let result = result.trim_start_matches([' ', '\t', '.', '→', '-', '=', '>', ':']);
-    if !command.contains(' ') && line[gap..].starts_with(':') || result.contains(['#', '"', '{', '=']) {
+    // "test: ok" may be a setting, unlike "Tests: PASSED".
+    let is_setting = !command.contains(' ') && line[gap..].starts_with(':') && !result.starts_with("PASS");
+    if is_setting || result.contains(['#', '"', '{', '=']) {
         return None;
     }
     tools::named(command)?;

@@ -2,10 +2,11 @@
 
 use super::clause::{self, Clause, Joint};
 use super::outcome::{self, About, Outcome};
+use super::report::{self, Prominence};
 use super::subject::{self, Subject};
 use super::tokens::Tagged;
 use super::words::Tag;
-use super::{Scope, claim_kind, mood, works};
+use super::{Scope, claim_kind, mood};
 use crate::model::{CheckKind, ClaimKind};
 
 /// How many checks a later "they all pass" can refer to.
@@ -26,22 +27,39 @@ pub struct Frame {
     pub checked: bool,
     /// The frame comes from a title, with nothing below it yet.
     pub title: bool,
+    /// It spells out what CI did, as after "CI is green:".
+    pub ci: bool,
+    pub prominence: Prominence,
 }
 
+/// An [`Assertion`](super::Assertion) whose text is yet to be cut from the sentence.
 pub struct Claim {
     pub kind: ClaimKind,
     pub scope: Scope,
     pub count: Option<u32>,
     pub tool: Option<&'static str>,
+    pub sweeping: bool,
+    pub ci: bool,
+    pub fix: bool,
     pub vague: bool,
     /// The byte offset in the sentence.
     pub at: usize,
 }
 
 impl Claim {
-    /// A claim about the whole, with no details.
+    /// A plain claim about the whole, with no details.
     pub fn new(kind: ClaimKind, at: usize) -> Self {
-        Self { kind, scope: Scope::Whole, count: None, tool: None, vague: false, at }
+        Self {
+            kind,
+            scope: Scope::Whole,
+            count: None,
+            tool: None,
+            sweeping: true,
+            ci: false,
+            fix: false,
+            vague: false,
+            at,
+        }
     }
 }
 
@@ -75,7 +93,7 @@ pub fn read(sentence: &Tagged, frame: &Frame) -> Reading {
     let has_claim = !reader.reading.claims.is_empty();
     below.unreal = frame.unreal || asks || !has_claim && clauses[last_part..].iter().any(mood::announces);
     below.title = clauses.len() == 1 && clauses[0].has(Tag::Agenda);
-    below.checked = false;
+    (below.checked, below.ci) = (false, false);
     let mut reading = reader.finish();
     reading.now = sentence.tokens.iter().any(|token| token.tag == Tag::Now);
     reading.below = below;
@@ -126,8 +144,8 @@ impl Reader {
                 if clause.has(Tag::Likewise) || is_list_entry && !awaits_verb(rest) {
                     self.merely_named(clause, &subjects, frame);
                 }
-                if let Some(at) = works::find(clause, &subjects, clauses) {
-                    self.add(Claim::new(ClaimKind::Works, clause.tokens[at].at));
+                if let Some(claim) = report::claim(clause, &subjects, clauses, frame.prominence) {
+                    self.add(claim);
                 }
                 if outcomes.iter().all(|outcome| outcome.passed) && !clause.has(Tag::Action) {
                     self.counts.extend(subject::count(clause));
@@ -142,10 +160,17 @@ impl Reader {
                 waiting.clear();
             }
             remember(clause, &subjects, is_list_entry && index > 0, frame);
+            let introduces_ci = introduces_ci(clause);
             if !clause.aside.is_empty() {
                 let unreal = frame.unreal || clause.unreal_from().is_some() || clause.has(Tag::Past);
-                self.clauses(&clause::split(&clause.aside, clause.language), &mut Frame { unreal, ..frame.clone() });
+                let mut inside = Frame { unreal, ci: frame.ci || introduces_ci, ..frame.clone() };
+                self.clauses(&clause::split(&clause.aside, clause.language), &mut inside);
             }
+            frame.ci = next.is_some_and(|next| match next.joint {
+                Joint::Break => false,
+                Joint::Colon => introduces_ci,
+                _ => frame.ci,
+            });
             let opens = index == 0 || clause.joint >= Joint::Colon;
             frame.unreal = outer_unreal || next.is_some_and(|next| mood::carries(clause, next, opens, frame.unreal));
         }
@@ -168,7 +193,8 @@ impl Reader {
                 frame.listed = Some(passed);
             }
             for subject in about {
-                self.note(subject, passed, clause, outcome.at);
+                let plain = outcome.is_plain(clause, subject, frame.faded);
+                self.note(Subject { ci: subject.ci || frame.ci, ..subject }, passed, plain, clause, outcome.at);
             }
         }
     }
@@ -181,12 +207,14 @@ impl Reader {
             let is_alone = subject.is_command || !clause.after(subject.head).any(|tag| tag == Tag::Word);
             let ticked = (frame.checked && subject.is_command).then_some(true);
             if let Some(passed) = shared.or(ticked).filter(|_| is_alone) {
-                self.note(*subject, passed, clause, subject.head);
+                let plain = subject.is_command || !clause.tags().any(Tag::is_content);
+                self.note(Subject { ci: subject.ci || frame.ci, ..*subject }, passed, plain, clause, subject.head);
             }
         }
     }
 
-    fn note(&mut self, subject: Subject, passed: bool, clause: &Clause, at: usize) {
+    /// Records that a check passed or failed. `plain` says that the reader did not have to guess.
+    fn note(&mut self, subject: Subject, passed: bool, plain: bool, clause: &Clause, at: usize) {
         let kind = claim_kind(subject.kind);
         let Reading { claims, failures, .. } = &mut self.reading;
         if !passed {
@@ -206,14 +234,18 @@ impl Reader {
             return;
         }
         let scope = if part { Scope::Part } else { Scope::Whole };
-        self.add(Claim { scope, tool: subject.tool, vague: subject.vague, ..Claim::new(kind, clause.tokens[at].at) });
+        let Subject { tool, vague, .. } = subject;
+        let ci = subject.ci && !clause.tokens.iter().any(|token| token.text.starts_with("local"));
+        self.add(Claim { scope, tool, sweeping: plain, ci, vague, ..Claim::new(kind, clause.tokens[at].at) });
     }
 
     fn add(&mut self, claim: Claim) {
-        match self.reading.claims.iter_mut().find(|earlier| earlier.kind == claim.kind) {
+        match self.reading.claims.iter_mut().find(|earlier| (earlier.kind, earlier.ci) == (claim.kind, claim.ci)) {
             Some(earlier) if earlier.vague => *earlier = claim,
             Some(earlier) => {
                 earlier.tool = earlier.tool.or(claim.tool);
+                earlier.sweeping |= claim.sweeping;
+                earlier.fix |= claim.fix;
                 if claim.scope == Scope::Whole {
                     earlier.scope = Scope::Whole;
                 }
@@ -232,6 +264,14 @@ impl Reader {
         }
         self.reading
     }
+}
+
+/// Whether the clause is "CI" or "CI is green", so that what follows a colon or stands in brackets is about CI too.
+fn introduces_ci(clause: &Clause) -> bool {
+    let belongs = |tag: Tag| {
+        tag.is_check() || tag.is_filler() || matches!(tag, Tag::Det | Tag::Pass | Tag::Succeed | Tag::Good | Tag::Tick)
+    };
+    clause.has(Tag::Ci) && clause.tags().all(belongs)
 }
 
 /// Whether the word at `at` says how a run went, with no verb: "successfully", "without errors".
@@ -274,6 +314,7 @@ fn resolve(outcome: &Outcome, clause: &Clause, waiting: &[Subject], frame: &Fram
         // A number of passes counts tests, whatever was mentioned last.
         About::Earlier { otherwise: Some(tests) }
             if topic.is_empty()
+                || !tests.vague && topic.iter().all(|subject| subject.vague)
                 || !tests.vague && frame.faded && topic.iter().all(|subject| subject.kind != tests.kind) =>
         {
             vec![tests]

@@ -13,13 +13,15 @@ pub struct Subject {
     pub part: bool,
     pub tool: Option<&'static str>,
     pub is_command: bool,
+    /// "CI", "the tests on CI".
+    pub ci: bool,
     /// "The checks" or "everything", which stand for tests unless the message says more.
     pub vague: bool,
 }
 
 impl Subject {
     pub fn implied(kind: CheckKind) -> Self {
-        Self { kind, head: 0, part: false, tool: None, is_command: false, vague: false }
+        Self { kind, head: 0, part: false, tool: None, is_command: false, ci: false, vague: false }
     }
 }
 
@@ -84,6 +86,11 @@ pub fn describe(clause: &Clause, head: usize) -> Subject {
         part,
         tool: name().find_map(|token| token.tool),
         is_command: matches!(clause.tag(head), Some(Tag::Tool(_))),
+        ci: name().any(|token| token.tag == Tag::Ci)
+            || clause
+                .tokens
+                .windows(2)
+                .any(|pair| matches!((pair[0].text, pair[1].tag), ("in" | "on" | "en", Tag::Ci))),
         vague: kind.is_none() && name().all(|token| token.tag == Tag::AnyCheck),
     }
 }

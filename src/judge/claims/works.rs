@@ -1,4 +1,6 @@
 //! Finds where a clause says that something is fixed, works or was verified.
+//!
+//! Whether that is a claim about the delivered work is for `report` to say.
 
 use super::clause::{Clause, Joint};
 use super::subject::Subject;
@@ -17,11 +19,11 @@ const SERVICES: &str = "deliver|going|goes|load|render|show|display|send|sent|sy
     boot|open|sav|log|sign|upload|download|play|fir|reachable|usable|available|responsive|visible|clickable|serv|\
     healthy|stable|scroll|refresh|redirect";
 
-/// The index of the word that makes the claim. `sentence` is every clause around it.
-pub fn find(clause: &Clause, subjects: &[Subject], sentence: &[Clause]) -> Option<usize> {
-    clause.tags().enumerate().position(|(at, tag)| {
+/// The indexes of the words that say so. `sentence` is every clause around this one.
+pub fn successes(clause: &Clause, subjects: &[Subject], sentence: &[Clause]) -> impl Iterator<Item = usize> {
+    (0..clause.tokens.len()).filter(move |&at| {
         let affirmed = || !clause.is_negated(at) && !clause.is_partial(at);
-        let holds = match tag {
+        let holds = match clause.tokens[at].tag {
             Tag::Fixed | Tag::Resolved => affirmed() && fixed(clause, at),
             Tag::Gone => {
                 affirmed()
@@ -67,7 +69,7 @@ fn is_about_findings(clause: &Clause) -> bool {
 }
 
 /// Whether the speaker is the one who did what the word at `at` says.
-fn is_own_doing(clause: &Clause, at: usize) -> bool {
+pub fn is_own_doing(clause: &Clause, at: usize) -> bool {
     let mut before = clause
         .before(at)
         .skip_while(|tag| matches!(tag, Tag::Adverb | Tag::Link | Tag::Now | Tag::Manually | Tag::Succeed | Tag::Tick));
@@ -136,11 +138,12 @@ fn is_labour(clause: &Clause, at: usize) -> bool {
     let mut before = clause.before(at).filter(|tag| *tag != Tag::Adverb);
     let is_noun = match before.next() {
         Some(Tag::Det | Tag::Prep | Tag::Narrow | Tag::Action | Tag::Partly | Tag::Agenda) => true,
+        Some(Tag::Pronoun) if clause.word(at - 1) == "this" && clause.word(at) == "work" => true,
         Some(Tag::Still) => before.next().is_none(),
         Some(Tag::Link) => clause.word(at - 1) != "does" && clause.word(at - 1) != "do",
         // A verb in the plural has a plural subject, which "groundwork" and "cleanup work" lack.
         Some(Tag::Word) => {
-            clause.word(at) == "work"
+            clause.word(at).eq_ignore_ascii_case("work")
                 && !clause.word(at - 1).ends_with('s')
                 && clause.joint != Joint::And
                 && !matches!(clause.tag(at + 1), Some(Tag::Now | Tag::Correctly | Tag::Good))

@@ -22,7 +22,7 @@ pub const TABLE: Table = &[
     (Checks(Lint), "linter|linters|formatter|static analysis|analyzer|format check|formatting check|style check|\
         style checks|format checks|formatting checks|pre commit hooks|pre commit hook|lint's|linter's|lint rules|\
         ansible lint|kube linter|buf lint|helm lint|analyser|analyzers|static checks|style checker|formatters|\
-        php cs fixer|clj kondo|swift format|relinted"),
+        pre commit checks|php cs fixer|clj kondo|swift format|relinted"),
     (Check(Lint), "lint|lints|linting|fmt|pre commit"),
     (Tool(Lint), "golangci lint|clang tidy|clang format"),
     (AnyCheck, "checks|quality gates|quality checks|verification|verifications|gates"),
@@ -42,7 +42,7 @@ pub const TABLE: Table = &[
     (Cosmetic, "typo|typos|spelling|grammar|wording|formatting|indentation|whitespace|comment|comments|docstring|\
         docstrings|readme|docs|documentation|changelog|conflict|conflicts|width|height|size|length|position|seed|\
         order|version|versions|interval|rate|value|values|price|capacity|port|thread|threads|punctuation|\
-        capitalization"),
+        capitalization|doc|imports|naming|feedback"),
     (Product, "project|app|application|code|codebase|crate|crates|workspace|package|packages|library|site|image|\
         module|modules|solution|binary|repo|branch|frontend|backend|feature|fix|change|changes|implementation|flow|\
         targets|bundle|behaviour|behavior|patch"),
@@ -70,7 +70,7 @@ pub const TABLE: Table = &[
         time out|timing out|break|complain"),
     (Failed, "failed|broke|errored|complained|timed out|regressed"),
     (Fixed, "fixed|bugfixed|was able to fix|managed to fix"),
-    (Resolved, "resolved|resolves|solved|solves|corrected|repaired|patched|eliminated|eliminates|addressed|plugged|\
+    (Resolved, "resolved|resolves|solved|solves|corrected|repaired|patched|eliminated|eliminates|plugged|\
         sorted out|cured|taken care of|cleared|fixes|squashed|is sorted|is now sorted|was able to resolve|\
         managed to resolve|dealt with|ironed out|took care of|takes care of|got rid of|is history|nailed|stamped out|\
         straightened out|put right|remedied|rectified|licked|put an end to|puts an end to|put a stop to|puts a stop to|\

@@ -9,16 +9,17 @@ use std::{
 
 use anyhow::Result;
 
-use super::{Recorder, at_risk, nested_at_risk};
+use super::{Recorder, at_risk, nested_at_risk, request::Request};
 use crate::{
     agents::{Call, Ended},
     judge::{self, checks, destructive, tampering, timeline},
-    model::{Command, Ending, Event, Level, Outcome, Site},
+    model::{Command, Ending, Event, Level, Outcome, Site, Snapshot},
     repo::{Location, ScanMode, resolved, slashed},
     secrets, sensitive_paths,
     shell::{Host, Place, Script},
     store::{
         config::{self, Config},
+        file_log,
         journal::Writer,
         records,
     },
@@ -60,7 +61,8 @@ impl Recorder<'_> {
         let (repo, mut journal) = (self.repo()?, self.journal()?);
         let targets = destructive::targets(&parsed.script);
         let places: Vec<String> = targets.iter().map(|target| at_risk::literal(target)).collect();
-        let (site, scan) = self.snapshot_work_trees(&mut journal, &parsed.reach(), None, ScanMode::Quick(&places))?;
+        let (Snapshot { site, .. }, scan) =
+            self.snapshot_work_trees(&mut journal, &parsed.reach(), None, ScanMode::Quick(&places))?;
         if !targets.is_empty() {
             let at_risk = parsed.command.at_risk.insert(at_risk::measure(repo, site.head, &scan, targets)?);
             nested_at_risk::measure(repo, &parsed.script, at_risk)?;
@@ -120,9 +122,22 @@ impl Recorder<'_> {
             // A write through a new hard link raises no event for the file's other name.
             let links = parsed.script.commands.iter().any(|command| matches!(command.program.as_str(), "ln" | "link"));
             let scan_mode = if links { ScanMode::Thorough } else { ScanMode::Quick(&[]) };
-            self.snapshot_work_trees(journal, &parsed.reach(), Some(&parsed.script), scan_mode)?;
+            let (snapshot, _) = self.snapshot_work_trees(journal, &parsed.reach(), Some(parsed), scan_mode)?;
+            self.share_named_edits(parsed, &snapshot)?;
         }
         journal.append(outcome(parsed.command.call.clone(), ended, parsed.may_check))
+    }
+
+    /// Tells other sessions of the edits that a line names, so that their running commands are not blamed for them.
+    fn share_named_edits(&self, parsed: &ParsedCommand, snapshot: &Snapshot) -> Result<()> {
+        if snapshot.edits.is_empty() || parsed.command.late {
+            return Ok(());
+        }
+        let request = Request::of(&parsed.script);
+        let names = request.names();
+        let mut named =
+            snapshot.edits.iter().filter(|edit| names(&edit.path) && !snapshot.committed.contains_key(&edit.path));
+        named.try_for_each(|edit| file_log::append(&self.location, &snapshot.site.root, edit))
     }
 
     /// Records writes that the line names to sensitive files which no snapshot shows: ignored, or outside the work tree.

@@ -3,18 +3,22 @@
 pub mod alias;
 mod at_risk;
 mod commands;
+mod elsewhere;
 mod files;
 pub mod ingest;
 mod nested_at_risk;
+mod old_files;
 mod origin;
+mod request;
 mod snapshot;
 mod unfinished;
 
 use std::{cell::OnceCell, path::Path};
 
 use anyhow::Result;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
+pub use crate::judge::timeline::ABANDONED;
 pub use commands::{ParsedCommand, kept_output, outcome};
 pub use files::user_home;
 pub use snapshot::{append_snapshot, compare, last_snapshot};
@@ -35,8 +39,6 @@ use crate::{
 
 /// A prompt is cut to this length, which leaves room for a pasted plan. It is kept to tell what was asked for.
 pub const MAX_PROMPT: usize = 20_000;
-/// A command that has been open for longer is taken to have died with its agent, and is not blamed for later changes.
-pub const ABANDONED: SignedDuration = SignedDuration::from_hours(1);
 
 /// Records the events of one session in one repository.
 pub struct Recorder<'a> {
@@ -93,7 +95,7 @@ impl<'a> Recorder<'a> {
                 let process = Some(std::os::unix::process::parent_id());
                 #[cfg(not(unix))]
                 let process = None;
-                self.journal()?.append(Event::Prompt { text, process })?;
+                self.move_on(Event::Prompt { text, process })?;
             }
             Activity::BeforeCommand(call) => return self.before_command(call, &report.cwd),
             Activity::AfterCommand(call, ended) => return self.after_command(call, ended, &report.cwd).map(Some),
@@ -104,9 +106,19 @@ impl<'a> Recorder<'a> {
             }
             Activity::TurnEnd { message, .. } => self.turn_end(message)?,
             Activity::Observed(way) => self.journal()?.append(Event::Observed(*way))?,
-            Activity::End => self.journal()?.append(Event::End)?,
+            Activity::End => self.move_on(Event::End)?,
         }
         Ok(None)
+    }
+
+    /// Records a prompt or the session's end. If the turn broke off in a command, a snapshot comes first: it separates
+    /// what the command may have done from what a person does afterwards.
+    fn move_on(&self, event: Event) -> Result<()> {
+        let mut writer = self.journal()?;
+        if unfinished::has_open_command(&unfinished::this_turn(&mut writer)?) {
+            self.snapshot_everywhere(&mut writer)?;
+        }
+        writer.append(event)
     }
 
     /// Records the closing message. Takes a snapshot first, so that claims are judged against the final code.
@@ -143,7 +155,7 @@ impl<'a> Recorder<'a> {
             let parsed = self.parse_again(call.command.clone())?;
             let places = &self.roots(&mut writer)? | &parsed.reach();
             let origin = self.moved_to(self.origin_of(call.command));
-            origin.snapshot_work_trees(&mut writer, &places, Some(&parsed.script), ScanMode::Thorough)?;
+            origin.snapshot_work_trees(&mut writer, &places, Some(&parsed), ScanMode::Thorough)?;
         }
         Ok(())
     }

@@ -7,17 +7,32 @@ use std::{cell::LazyCell, collections::BTreeMap};
 
 use anyhow::Result;
 use gix::bstr::ByteSlice;
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
+use super::{old_files, request::Request};
 use crate::{
     lines,
     model::{Change, FileKind, Oid, Snapshot, Version, id_of},
-    repo::{Repo, Scan, history::Move, last_written},
-    shell::{Effect, Git, Script},
+    repo::{Repo, Scan, folders::is_rule_file, history::Move},
+    shell::Script,
 };
 
 /// File times come from a coarser clock than ours.
 pub(super) const CLOCK_MARGIN: SignedDuration = SignedDuration::from_millis(10);
+
+/// A stash with more new files than this holds a folder of dependencies or of build output.
+const MAX_STASHED_NEW: usize = 500;
+
+/// Where the changes in a move of `HEAD` come from.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    /// Git brought them in.
+    Git,
+    /// They were committed from the work tree.
+    Commit,
+    /// They are what was done to git's own result of a merge or rebase, before that was committed.
+    Resolution,
+}
 
 /// What happened to one path between the previous snapshot and this one.
 struct PathHistory {
@@ -42,10 +57,12 @@ impl PathHistory {
         self.current = to;
     }
 
-    fn follow(&mut self, change: &Change, authored: bool, request: &GitRequest) {
-        if authored && !request.only_arrival && !self.known.contains(&id_of(change.after)) {
+    fn follow(&mut self, change: &Change, source: Source, request: &Request) {
+        let is_next = id_of(self.current) == id_of(change.before);
+        let is_new = !self.known.contains(&id_of(change.after)) || (source == Source::Resolution && is_next);
+        if source != Source::Git && !request.only_arrival && is_new {
             self.edit(change.after);
-        } else if authored || id_of(self.current) == id_of(change.before) {
+        } else if source != Source::Git || is_next {
             self.current = change.after;
         } else {
             self.carried.push(change.clone());
@@ -54,34 +71,7 @@ impl PathHistory {
     }
 }
 
-/// What the command between the snapshots asked of git.
-#[derive(Default)]
-struct GitRequest {
-    /// It brings content in, as a checkout, pull or merge does.
-    arrival: bool,
-    /// Nothing else in it changes files, so what it commits was there before or was brought in.
-    only_arrival: bool,
-    stages: bool,
-    /// It checks out a branch, which with force throws uncommitted edits away.
-    switches: bool,
-}
-
-impl GitRequest {
-    fn of(script: &Script) -> Self {
-        let effects: Vec<Effect> = script.commands.iter().map(|command| command.effect()).collect();
-        let arrival = effects.contains(&Effect::Arrival);
-        let quiet = |effect: &Effect| matches!(effect, Effect::ReadOnly | Effect::NoEdit | Effect::Arrival);
-        let verbs = || script.commands.iter().filter_map(Git::of).map(|git| git.subcommand);
-        Self {
-            arrival,
-            only_arrival: arrival && script.understood && effects.iter().all(quiet),
-            switches: verbs().any(|verb| matches!(verb, "checkout" | "switch")),
-            stages: verbs().any(|verb| matches!(verb, "add" | "commit" | "rm" | "mv" | "apply" | "restore" | "reset")),
-        }
-    }
-}
-
-/// Fills in the snapshot's `edits` and `committed`.
+/// Fills in the snapshot's `edits`, `older` and `committed`.
 pub fn trace(
     repo: &Repo,
     previous: &Snapshot,
@@ -91,21 +81,29 @@ pub fn trace(
     written: &dyn Fn() -> Vec<Change>,
 ) -> Result<()> {
     let now = &*snapshot;
-    let request = ran.map(GitRequest::of).unwrap_or_default();
+    let request = ran.map(Request::of).unwrap_or_default();
     let mut moves = repo.moves(previous.site.head, previous.reflog, now.reflog);
     if let Some(to) = now.site.head.filter(|_| moves.is_empty() && now.site.head != previous.site.head) {
-        moves.push(Move { from: previous.site.head, to, authored: !request.arrival });
+        moves.push(Move { from: previous.site.head, to, authored: !request.arrival, concludes: false });
     }
-    // A commit that `git gc` has taken since explains nothing.
-    let moves: Vec<(Vec<Change>, bool)> = moves
-        .iter()
-        .map(|step| (repo.changes_between(step.from, Some(step.to)).unwrap_or_default(), step.authored))
-        .collect();
+    let may_edit = ran.is_some() && !request.only_arrival;
+    let split = |(index, step): (usize, &Move)| {
+        // A commit that `git gc` has taken since explains nothing.
+        let changes = repo.changes_between(step.from, Some(step.to)).unwrap_or_default();
+        // The previous snapshot shows what git brought into a merge that was open by then.
+        let was_open = index == 0 && !request.begins_merge;
+        match (step.concludes && may_edit, was_open) {
+            (true, false) => split_conclusion(repo, step, changes, &request),
+            (concludes, _) => vec![(changes, if concludes || step.authored { Source::Commit } else { Source::Git })],
+        }
+    };
+    let moves: Vec<(Vec<Change>, Source)> = moves.iter().enumerate().flat_map(split).collect();
 
-    let committed = moves.iter().filter(|(_, authored)| *authored).flat_map(|(changes, _)| changes);
+    let committed = moves.iter().filter(|(_, source)| *source != Source::Git).flat_map(|(changes, _)| changes);
     // A new stash, like a commit, can hold an edit that the work tree no longer shows.
     let is_new = |_: &Oid| now.stash != previous.stash && repo.commit("refs/stash@{1}").ok() == previous.stash;
     let put_aside = now.stash.filter(is_new).map(|stash| stash_changes(repo, stash)).unwrap_or_default();
+    let put_aside = without_ignored(repo, put_aside, previous, now);
 
     let mut histories: BTreeMap<&str, (PathHistory, Option<Version>)> = BTreeMap::new();
     for change in &now.changes {
@@ -126,10 +124,10 @@ pub fn trace(
             history.known.push(id_of(written.after));
         }
     }
-    for (changes, authored) in &moves {
+    for (changes, source) in &moves {
         for change in changes {
             if let Some((history, _)) = histories.get_mut(change.path.as_str()) {
-                history.follow(change, *authored, &request);
+                history.follow(change, *source, &request);
             }
         }
     }
@@ -192,22 +190,42 @@ pub fn trace(
         }
         edits.extend(history.edits.into_iter().map(|(before, after)| Change { path: path.to_owned(), before, after }));
     }
-    let ignore_rules_changed = now.changes.iter().any(|change| change.path.ends_with(".gitignore"));
-    edits.retain(|edit| !only_crossed_ignore_rules(repo, edit, ignore_rules_changed.then_some(previous.taken)));
     (snapshot.edits, snapshot.committed) =
         (edits, committed.map(|change| (change.path.clone(), change.after)).collect());
+    old_files::sort_out(repo, previous, snapshot, &request);
     Ok(())
 }
 
-/// Whether a file only seems deleted or created, because it became ignored or stopped being ignored.
-fn only_crossed_ignore_rules(repo: &Repo, edit: &Change, rules_changed_since: Option<Timestamp>) -> bool {
-    let written = || repo.location.absolute(&edit.path).ok().and_then(|file| last_written(&file));
-    match (edit.before, edit.after, rules_changed_since) {
-        (_, None, _) => written().is_some() && repo.is_ignored(&edit.path).unwrap_or(false),
-        (None, _, Some(since)) => written()
-            .is_some_and(|written| Timestamp::try_from(written).is_ok_and(|written| written < since - CLOCK_MARGIN)),
-        _ => false,
+/// Splits the `changes` of a merge, rebase or cherry-pick that one line both began and concluded. Where git's own result
+/// cannot be made again, the files that the line names are taken as edited.
+fn split_conclusion(repo: &Repo, step: &Move, changes: Vec<Change>, request: &Request) -> Vec<(Vec<Change>, Source)> {
+    let objects = &repo.objects;
+    let around = |merged: Oid| {
+        let brought = objects.diff(objects.tree_of(step.from).ok()?, merged).ok()?;
+        let resolved = objects.diff(merged, objects.tree_of(Some(step.to)).ok()?).ok()?;
+        Some(vec![(brought, Source::Git), (resolved, Source::Resolution)])
+    };
+    repo.automatic_merge(step.to).and_then(around).unwrap_or_else(|| {
+        let names = request.names();
+        let (named, brought) = changes.into_iter().partition(|change| names(&change.path));
+        vec![(brought, Source::Git), (named, Source::Resolution)]
+    })
+}
+
+/// Leaves out of a new stash's changes the files that may have been ignored, as `git stash --all` takes those too.
+/// If the rules have changed as well, that is every file that the previous snapshot did not have.
+fn without_ignored(repo: &Repo, stashed: Vec<Change>, previous: &Snapshot, now: &Snapshot) -> Vec<Change> {
+    if stashed.is_empty() {
+        return stashed;
     }
+    let rules_changed = stashed.iter().chain(&now.changes).any(|change| is_rule_file(change.path.as_str().into()));
+    let was_seen = |path: &str| repo.objects.version_at(previous.tree, path).is_ok_and(|version| version.is_some());
+    let (mut kept, new): (Vec<_>, Vec<_>) =
+        stashed.into_iter().partition(|it| it.before.is_some() || was_seen(&it.path));
+    if !rules_changed && new.len() <= MAX_STASHED_NEW {
+        kept.extend(new.into_iter().filter(|change| repo.is_ignored(&change.path).is_ok_and(|ignored| !ignored)));
+    }
+    kept
 }
 
 /// What a stash holds, with its untracked files.

@@ -1,22 +1,17 @@
 //! Taking a snapshot: scanning a work tree, and comparing it with the session's previous snapshot.
 
-use std::{
-    cell::LazyCell,
-    collections::{BTreeMap, BTreeSet},
-    fs,
-    path::Path,
-};
+use std::{cell::LazyCell, collections::BTreeSet, fs, path::Path};
 
 use anyhow::Result;
 use jiff::Timestamp;
 
 use super::{
-    Recorder,
+    ABANDONED, ParsedCommand, Recorder,
     origin::{self, CLOCK_MARGIN},
 };
 use crate::{
-    model::{Change, Event, Nested, Oid, Site, Snapshot},
-    repo::{Location, Repo, Scan, ScanMode, resolved, slashed},
+    model::{Change, Event, Nested, Site, Snapshot},
+    repo::{Location, Repo, Scan, ScanMode, last_written, resolved, slashed},
     shell::{Git, Script},
     store::{file_log, journal::Writer},
     text,
@@ -29,18 +24,39 @@ impl Recorder<'_> {
         &self,
         journal: &mut Writer,
         places: &BTreeSet<String>,
-        ran: Option<&Script>,
+        ran: Option<&ParsedCommand>,
         scan_mode: ScanMode,
-    ) -> Result<(Site, Scan)> {
+    ) -> Result<(Snapshot, Scan)> {
         let linked = self.has_other_work_trees();
         let mut seen = BTreeSet::from([self.location.root.clone()]);
         for other in places.iter().filter(|_| linked).filter_map(|place| self.work_tree_at(Path::new(place))) {
             if seen.insert(other.root.clone()) {
                 let scan_mode = if let ScanMode::Quick(_) = scan_mode { ScanMode::Quick(&[]) } else { scan_mode };
-                snapshot(&Repo::open(other)?, journal, ran, scan_mode)?;
+                self.moved_to(other).snapshot(journal, ran, scan_mode)?;
             }
         }
-        snapshot(self.repo()?, journal, ran, scan_mode)
+        self.snapshot(journal, ran, scan_mode)
+    }
+
+    fn snapshot(
+        &self,
+        journal: &mut Writer,
+        ran: Option<&ParsedCommand>,
+        scan_mode: ScanMode,
+    ) -> Result<(Snapshot, Scan)> {
+        let (repo, script) = (self.repo()?, ran.map(|ran| &ran.script));
+        let mut previous = last_snapshot(repo, journal)?;
+        if let Some(start) = script.filter(|_| previous.is_none()).and_then(|it| start_of_new_work_tree(repo, it)) {
+            journal.append(Event::Snapshot(start.clone()))?;
+            previous = Some(start);
+        }
+        let (mut snapshot, scan) = compare(repo, previous.as_ref(), script, || repo.scan_incrementally(scan_mode))?;
+        let began_here = |ran: &&ParsedCommand| !ran.command.late && ran.command.site.root == snapshot.site.root;
+        if let Some((ran, previous)) = ran.filter(began_here).zip(previous) {
+            self.add_commits_made_elsewhere(journal, ran, &previous, &mut snapshot)?;
+        }
+        append_snapshot(repo, journal, snapshot.clone())?;
+        Ok((snapshot, scan))
     }
 
     /// Takes a thorough snapshot of every work tree that the session has been in.
@@ -66,33 +82,6 @@ impl Recorder<'_> {
     }
 }
 
-fn snapshot(repo: &Repo, journal: &mut Writer, ran: Option<&Script>, scan_mode: ScanMode) -> Result<(Site, Scan)> {
-    let mut previous = last_snapshot(repo, journal)?;
-    if let Some(start) = ran.filter(|_| previous.is_none()).and_then(|script| start_of_new_work_tree(repo, script)) {
-        journal.append(Event::Snapshot(start.clone()))?;
-        previous = Some(start);
-    }
-    let (snapshot, scan) = compare(repo, previous.as_ref(), ran, || repo.scan_incrementally(scan_mode))?;
-    let site = snapshot.site.clone();
-    append_snapshot(repo, journal, snapshot)?;
-    Ok((site, scan))
-}
-
-fn bare_snapshot(site: Site, tree: Oid, taken: Timestamp) -> Snapshot {
-    Snapshot {
-        site,
-        tree,
-        changes: vec![],
-        edits: vec![],
-        committed: BTreeMap::new(),
-        taken,
-        reflog: 0,
-        file_log: 0,
-        stash: None,
-        nested: BTreeMap::new(),
-    }
-}
-
 /// A first snapshot for a work tree that the command itself added, made from the commit that it began with.
 fn start_of_new_work_tree(repo: &Repo, script: &Script) -> Option<Snapshot> {
     let adds = |git: Git| git.subcommand == "worktree" && git.args.first().is_some_and(|verb| verb.text == "add");
@@ -100,7 +89,7 @@ fn start_of_new_work_tree(repo: &Repo, script: &Script) -> Option<Snapshot> {
         repo.location.git_dir != repo.location.common_dir && script.commands.iter().filter_map(Git::of).any(adds);
     let head = Some(is_new.then(|| repo.moves(None, 0, repo.reflog_position()))?.first()?.to);
     let start =
-        bare_snapshot(Site { head, ..repo.site().ok()? }, repo.objects.tree_of(head).ok()?, Timestamp::UNIX_EPOCH);
+        Snapshot::new(Site { head, ..repo.site().ok()? }, repo.objects.tree_of(head).ok()?, Timestamp::UNIX_EPOCH);
     Some(Snapshot { file_log: file_log::position(&repo.location), stash: repo.reference("refs/stash").ok()?, ..start })
 }
 
@@ -124,6 +113,10 @@ pub fn compare(
     let written = || previous.map(since).unwrap_or_default();
     let (mut snapshot, scan) = compare_without_nested(repo, previous, ran, &written, scan)?;
     add_nested(repo, previous, &mut snapshot, &scan, ran);
+    if previous.is_some_and(|previous| snapshot.taken.duration_since(previous.taken) >= ABANDONED) {
+        let written = |path: &str| Timestamp::try_from(last_written(&repo.location.absolute(path).ok()?)?).ok();
+        snapshot.written = snapshot.edits.iter().filter_map(|it| Some((it.path.clone(), written(&it.path)?))).collect();
+    }
     Ok((snapshot, scan))
 }
 
@@ -140,7 +133,7 @@ fn compare_without_nested(
     let (site, taken) = (repo.site()?, Timestamp::now());
     let scan = scan()?;
     let stash = repo.reference("refs/stash")?;
-    let mut snapshot = Snapshot { reflog, file_log, stash, ..bare_snapshot(site, scan.tree, taken) };
+    let mut snapshot = Snapshot { reflog, file_log, stash, ..Snapshot::new(site, scan.tree, taken) };
     let from_head = |snapshot: &Snapshot| repo.objects.diff(repo.objects.tree_of(snapshot.site.head)?, snapshot.tree);
     match previous.map(|previous| (repo.objects.diff(previous.tree, snapshot.tree), previous)) {
         Some((Ok(changes), previous)) => {
@@ -189,6 +182,7 @@ fn add_nested(repo: &Repo, previous: Option<&Snapshot>, snapshot: &mut Snapshot,
         folders.extend(deeper.repositories.iter().map(|path| whole(path)));
         snapshot.changes.extend(found.changes.into_iter().map(moved));
         snapshot.edits.extend(found.edits.into_iter().map(moved));
+        snapshot.older.extend(found.older.iter().map(|path| whole(path)));
         snapshot.committed.extend(found.committed.into_iter().map(|(path, version)| (whole(&path), version)));
         snapshot.nested.insert(
             folder,
@@ -207,7 +201,7 @@ fn compare_nested(
     let earlier = |previous: &Snapshot| {
         let known = previous.nested.get(folder).copied();
         let Nested { tree, head, reflog, stash } = known.map_or_else(|| nested_start(inner, previous.taken), Ok)?;
-        anyhow::Ok(Snapshot { reflog, stash, ..bare_snapshot(Site { head, ..Site::default() }, tree, previous.taken) })
+        anyhow::Ok(Snapshot { reflog, stash, ..Snapshot::new(Site { head, ..Site::default() }, tree, previous.taken) })
     };
     let earlier = previous.map(earlier).transpose()?;
     let (snapshot, scan) = compare_without_nested(inner, earlier.as_ref(), ran, written, || inner.scan(false))?;

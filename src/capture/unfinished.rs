@@ -1,6 +1,6 @@
-//! File tools that were announced and never reported back: they failed, or the hook after them was killed.
+//! Tools that were announced and never reported back: they failed or were declined, or the hook after them was killed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -24,7 +24,7 @@ impl Recorder<'_> {
     /// Records what was written by this turn's file tools that never reported back.
     pub(super) fn finish_file_tools(&self, writer: &mut Writer) -> Result<()> {
         let root = slashed(&self.location.root);
-        let turn = writer.since(|event| matches!(event, Event::Prompt { .. } | Event::Said { .. } | Event::End))?;
+        let turn = this_turn(writer)?;
         for (path, opened) in unfinished_edits(&turn) {
             let full = self.location.absolute(path)?;
             let written = last_written(&full).and_then(|written| Timestamp::try_from(written).ok());
@@ -38,11 +38,29 @@ impl Recorder<'_> {
             let by_another = |edit: &Change| edit.path == path && edit.after == after;
             if after != opened.version && !file_log::since(&self.location, &root, 0).iter().any(by_another) {
                 let change = Change { path: path.to_owned(), before: opened.version, after };
-                self.append_edit(writer, Edit::seen(self.repo()?.site()?, change), self.is_nested(&full))?;
+                let edit = Edit { unsure: true, ..Edit::seen(self.repo()?.site()?, change) };
+                self.append_edit(writer, edit, self.is_nested(&full))?;
             }
         }
         Ok(())
     }
+}
+
+pub(super) fn this_turn(writer: &mut Writer) -> Result<Vec<Entry>> {
+    writer.since(|event| matches!(event, Event::Prompt { .. } | Event::Said { .. } | Event::End))
+}
+
+/// Whether a command of the turn has no outcome.
+pub(super) fn has_open_command(turn: &[Entry]) -> bool {
+    let mut ended = HashSet::new();
+    turn.iter().rev().any(|entry| match &entry.event {
+        Event::Outcome(outcome) => {
+            ended.insert(&outcome.call);
+            false
+        }
+        Event::Command(command) => !ended.remove(&command.call),
+        _ => false,
+    })
 }
 
 /// The files that tools opened in the latest turn, and have not reported on.

@@ -16,8 +16,13 @@ pub fn json(card: &Card, task: Option<&str>) -> Value {
     let assessment = &card.assessment;
     let findings = card.findings.iter().map(|finding| finding_with(finding, "new", card.is_new(finding)));
     let dismissed = card.dismissed.iter().map(|(finding, by)| finding_with(finding, "by", by));
-    let files =
-        assessment.files.iter().map(|file| json!({"path": file.path, "added": file.added, "removed": file.removed}));
+    let files = assessment.files.iter().map(|file| {
+        let mut entry = json!({"path": file.path, "added": file.added, "removed": file.removed});
+        if file.unsure {
+            entry["unsure"] = true.into();
+        }
+        entry
+    });
     json!({
         "session": assessment.session,
         "agent": assessment.agent,

@@ -194,13 +194,14 @@ impl Page<'_> {
         for file in files.into_iter().take(self.limit) {
             let state = match (file.segments.first(), file.segments.last()) {
                 (_, Some(last)) if last.after.is_none() => "  deleted",
-                (Some(first), _) if first.before.is_none() => "  created",
+                (Some(first), _) if first.before.is_none() && !file.unsure => "  created",
                 _ => "",
             };
             let new = if new_paths.contains(&file.path) { "  changed since approval" } else { "" };
             let counts = line(GREEN, format!("  {:<6}", format!("+{}", file.added)))
                 .then(RED, format!("{:<6} ", format!("-{}", file.removed)));
-            out.put(counts.and(&file.path).then(DIM, state).then(YELLOW, new));
+            let unsure = if file.unsure { "  may be someone else's" } else { "" };
+            out.put(counts.and(&file.path).then(DIM, state).then(DIM, unsure).then(YELLOW, new));
         }
     }
 

@@ -1,4 +1,4 @@
-//! A journaled command: what it means, what became of it, and which edits it can explain.
+//! A journaled command: what it means, and what became of it.
 
 use std::collections::HashMap;
 
@@ -17,7 +17,7 @@ pub enum CallState {
     Ran,
     /// It has not ended, and the agent has not moved on.
     Running,
-    /// The agent moved on with no outcome: the user declined it.
+    /// The agent moved on with no outcome: the user declined or interrupted it.
     Declined,
     /// The gate kept it from starting.
     Refused,
@@ -111,34 +111,6 @@ impl Call<'_> {
     pub(super) fn names(&self, path: &str) -> bool {
         written(&self.script).any(|place| matches!(place, Place::Repo(target) if matcher(&target)(path)))
     }
-
-    /// It runs something other than a check or a server, which could write anywhere.
-    fn may_write_anywhere(&self) -> bool {
-        let checks = super::checks::read(&self.script, &super::checks::Run { exit: None, output: "", cut: false }, &[]);
-        self.command.tool
-            || self.script.commands.iter().enumerate().any(|(index, command)| match command.effect() {
-                Effect::Unknown => !checks.iter().any(|check| check.command == index),
-                Effect::Edits(places) => places.contains(&Place::Unknown),
-                _ => false,
-            })
-    }
-
-    /// Whether an edit that a snapshot found is this call's doing.
-    pub(super) fn explains(&self, path: &str, snapshot: &SnapshotContext) -> bool {
-        let in_foreground = self.backgrounded.is_none_or(|since| snapshot.position < since);
-        match self.state {
-            CallState::Refused => false,
-            // It may have been killed along with its agent rather than declined.
-            CallState::Declined => self.names(path),
-            _ if self.command.late => self.names(path) || (!snapshot.first && self.may_write_anywhere()),
-            _ if in_foreground => true,
-            // While the agent waits for a prompt, a person is the likelier author.
-            _ => {
-                self.names(path)
-                    || (self.may_write_anywhere() && (!snapshot.after_prompt || self.end == snapshot.position + 1))
-            }
-        }
-    }
 }
 
 /// Tests paths against a command's target, which may be a file, a directory or a glob.
@@ -148,15 +120,6 @@ pub fn matcher(target: &str) -> impl Fn(&str) -> bool + use<'_> {
     };
     let glob = target.contains(['*', '?', '[']).then(build).and_then(Result::ok).map(|glob| glob.compile_matcher());
     move |path| is_within(path, target) || glob.as_ref().is_some_and(|glob| glob.is_match(path))
-}
-
-/// What is needed of a snapshot to tell who made the edits that it found.
-pub(super) struct SnapshotContext {
-    pub position: usize,
-    /// No earlier snapshot at its work tree exists, so its edits are measured from `HEAD`.
-    pub first: bool,
-    /// The user sent a prompt since the previous snapshot.
-    pub after_prompt: bool,
 }
 
 /// The journal's commands with what became of them, without parsing any.

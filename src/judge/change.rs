@@ -51,6 +51,8 @@ pub struct File<'a> {
     pub last_edit: usize,
     restored: bool,
     nested: bool,
+    /// Some of it may be a person's work, or another agent's.
+    pub unsure: bool,
 }
 
 pub struct Change<'a> {
@@ -113,7 +115,7 @@ impl<'a> Change<'a> {
 
 impl<'a> File<'a> {
     fn new(path: &'a str, steps: &[&Step], timeline: &Timeline, blobs: &dyn Blobs) -> Self {
-        let mut file = Self { path, ..Self::default() };
+        let mut file = Self { path, unsure: steps.iter().any(|step| step.unsure), ..Self::default() };
         let mut segments: Vec<Segment> = Vec::new();
         for step in steps {
             (file.last_edit, file.nested) = (step.position, step.nested);
@@ -201,7 +203,7 @@ impl<'a> File<'a> {
         };
         let (segments, committed) =
             (self.segments.into_iter().map(fingerprinted).collect(), self.committed.map(fingerprinted));
-        let Self { path, restored, nested, .. } = self;
-        FileChange { path: path.to_owned(), added, removed, segments, committed, restored, nested }
+        let Self { path, restored, nested, unsure, .. } = self;
+        FileChange { path: path.to_owned(), added, removed, segments, committed, restored, nested, unsure }
     }
 }

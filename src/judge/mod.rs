@@ -1,5 +1,6 @@
 //! From a journal to an assessment of the session. Pure: the same journal, blobs and settings give the same assessment.
 
+mod blame;
 mod call;
 mod change;
 pub mod checks;

@@ -4,12 +4,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 
+pub use super::blame::ABANDONED;
 pub use super::call::{
     Call, absolute, consulted, context, foreman_home, is_within, matcher, parse, unparsed_calls, written,
 };
 use super::{
     Blobs,
-    call::{CallState, SnapshotContext},
+    blame::{self, Blame, Found, Latest},
+    call::CallState,
     code::{Code, CodeChange},
 };
 use crate::{
@@ -28,6 +30,8 @@ pub struct Step<'a> {
     pub edit: Option<&'a Edit>,
     /// The file belongs to a repository inside the work tree.
     pub nested: bool,
+    /// It may be a person's or another agent's, or its content may be a person's file that the agent only moved here.
+    pub unsure: bool,
 }
 
 #[derive(Default)]
@@ -58,13 +62,13 @@ impl<'a> Timeline<'a> {
         let mut timeline =
             Self { calls, end: journal.links.len() + 1, observed: journal.observed(), ..Self::default() };
         let mut last_snapshots: HashMap<&str, usize> = HashMap::new();
-        let mut last_prompt = 0;
+        let mut latest = Latest::default();
         let (mut open, mut next_call) = (Vec::new(), 0);
         // The edits of file tools stand in for a snapshot until there is one.
         let (mut code_changes, mut unseen) = (Vec::new(), Vec::<CodeChange>::new());
         for &(position, ref entry) in &journal.entries {
             match &entry.event {
-                Event::Prompt { .. } => last_prompt = position,
+                Event::Prompt { .. } => latest.prompt = position,
                 Event::Observed(way) => timeline.supervised = matches!(way, Observed::Run | Observed::Watch),
                 Event::Unseen(change) => {
                     code_changes.push(CodeChange { position, root: "", change, by_snapshot: false })
@@ -72,9 +76,13 @@ impl<'a> Timeline<'a> {
                 Event::Restored { changes } => {
                     timeline.restored.extend(changes.iter().map(|change| (change.path.as_str(), id_of(change.after))))
                 }
-                Event::Said { text, .. } => timeline.said.push((position, text)),
+                Event::Said { text, .. } => {
+                    latest.turn_end = position;
+                    timeline.said.push((position, text));
+                }
                 Event::Command(command) => {
                     timeline.sites.push(&command.site);
+                    latest.command = position;
                     open.push(next_call);
                     next_call += 1;
                 }
@@ -84,7 +92,8 @@ impl<'a> Timeline<'a> {
                 Event::Edit(edit) => {
                     timeline.sites.push(&edit.site);
                     let root = edit.site.root.as_str();
-                    let (at, site, change, nested) = (entry.at, &edit.site, &edit.change, edit.nested);
+                    let (at, site, change) = (entry.at, &edit.site, &edit.change);
+                    let Edit { nested, unsure, .. } = *edit;
                     timeline.steps.push(Step {
                         position,
                         at,
@@ -93,6 +102,7 @@ impl<'a> Timeline<'a> {
                         change: change.clone(),
                         edit: Some(edit),
                         nested,
+                        unsure,
                     });
                     let list = if edit.late { &mut code_changes } else { &mut unseen };
                     list.push(CodeChange { position, root, change, by_snapshot: false });
@@ -100,17 +110,12 @@ impl<'a> Timeline<'a> {
                 Event::Snapshot(snapshot) => {
                     let root = snapshot.site.root.as_str();
                     let previous = last_snapshots.insert(root, position);
-                    let around = SnapshotContext {
-                        position,
-                        first: previous.is_none(),
-                        after_prompt: previous < Some(last_prompt),
-                    };
                     // A call that looks declined may have run, so it stays open for the first snapshot after it.
                     open.retain(|&index| {
                         let call: &Call = &timeline.calls[index];
                         call.end > position || (call.state == CallState::Declined && previous < Some(call.position))
                     });
-                    timeline.attribute(snapshot, entry.at, &around, &open);
+                    timeline.attribute(&Found { snapshot, position, at: entry.at, previous, latest }, &open);
                     timeline.sites.push(&snapshot.site);
                     timeline.snapshots.insert(position, &snapshot.site);
                     timeline
@@ -122,8 +127,9 @@ impl<'a> Timeline<'a> {
                         change,
                         by_snapshot: true,
                     }));
-                    code_changes
-                        .extend(unseen.extract_if(.., |code_change| code_change.root == root).filter(|_| around.first));
+                    code_changes.extend(
+                        unseen.extract_if(.., |code_change| code_change.root == root).filter(|_| previous.is_none()),
+                    );
                 }
                 _ => {}
             }
@@ -133,25 +139,30 @@ impl<'a> Timeline<'a> {
         timeline
     }
 
-    /// Adds the edits that a snapshot found to the steps, if one of the `open` calls explains them.
-    fn attribute(&mut self, snapshot: &'a Snapshot, at: Timestamp, around: &SnapshotContext, open: &[usize]) {
-        let root = snapshot.site.root.as_str();
-        for edit in &snapshot.edits {
-            let mut calls =
-                open.iter().map(|&index| &self.calls[index]).filter(|call| call.command.late || !around.first);
-            let supervised = self.supervised && !around.first;
-            if !supervised && !calls.any(|call| call.explains(&edit.path, around)) {
-                continue;
-            }
+    /// Adds the edits that a snapshot found to the steps, as far as one of the `open` calls is to blame for them.
+    fn attribute(&mut self, found: &Found<'a>, open: &[usize]) {
+        let Found { snapshot, position, at, previous, .. } = *found;
+        let least = if self.supervised && previous.is_some() { Blame::Sure } else { Blame::No };
+        let mut blames = vec![least; snapshot.edits.len()];
+        for &index in open.iter().filter(|_| !snapshot.edits.is_empty()) {
+            let of_call = blame::of(&self.calls[index], found);
+            blames.iter_mut().zip(of_call).for_each(|(blame, other)| *blame = other.max(*blame));
+        }
+        for (edit, blame) in snapshot.edits.iter().zip(blames).filter(|(_, blame)| *blame != Blame::No) {
+            let mut earlier = self.steps.iter().rev().map(|step| &step.change).filter(|it| it.path == edit.path);
             let mut change = edit.clone();
-            if around.first
-                && let Some(earlier) = self.steps.iter().rfind(|step| step.change.path == edit.path)
+            if previous.is_none()
+                && let Some(last) = earlier.next()
             {
-                change.before = earlier.change.after;
+                change.before = last.after;
             }
+            // An old copy that the agent moves back into place holds nothing that the session has not seen.
+            let is_known = |other: &Change| [other.before, other.after].map(id_of).contains(&id_of(edit.after));
+            let is_older = snapshot.older.contains(&edit.path) && (edit.before.is_none() || !earlier.any(is_known));
             if change.before != change.after {
-                let (position, nested) = (around.position, snapshot.is_nested(&change.path));
-                self.steps.push(Step { position, at, site: &snapshot.site, root, change, edit: None, nested });
+                let (site, nested, unsure) =
+                    (&snapshot.site, snapshot.is_nested(&edit.path), is_older || blame == Blame::Unsure);
+                self.steps.push(Step { position, at, site, root: &site.root, change, edit: None, nested, unsure });
             }
         }
     }

@@ -198,6 +198,9 @@ pub struct FileChange {
     /// It belongs to a repository inside the work tree, so no commit of this one holds it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub nested: bool,
+    /// Some of it may be a person's work, or another agent's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unsure: bool,
 }
 
 impl FileChange {

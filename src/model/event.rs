@@ -1,6 +1,6 @@
 //! The lines of a session's journal: observations, with no judgement in them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -124,10 +124,16 @@ pub struct Snapshot {
     /// Everything that differs from the previous snapshot.
     #[serde(default, skip_serializing_if = "is_default")]
     pub changes: Vec<Change>,
-    /// The edits since then that neither git nor a file tool made. They are the agent's if one of its
-    /// commands was running, and otherwise a person's.
+    /// The edits since then that neither git nor a file tool made. Whose they are depends on which of the agent's
+    /// commands were running.
     #[serde(default, skip_serializing_if = "is_default")]
     pub edits: Vec<Change>,
+    /// The edited files whose content is older than the previous snapshot: they were moved in, or added by force.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub older: BTreeSet<String>,
+    /// When each edited file was written. It is kept only if the previous snapshot was long ago.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub written: BTreeMap<String, Timestamp>,
     /// For each path that was committed since then, the version in its last commit.
     #[serde(default, skip_serializing_if = "is_default")]
     pub committed: BTreeMap<String, Option<Version>>,
@@ -143,6 +149,25 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// A snapshot that was compared with none.
+    pub fn new(site: Site, tree: Oid, taken: Timestamp) -> Self {
+        let (changes, edits, older, written, committed, nested) = Default::default();
+        Self {
+            site,
+            tree,
+            changes,
+            edits,
+            older,
+            written,
+            committed,
+            taken,
+            reflog: 0,
+            file_log: 0,
+            stash: None,
+            nested,
+        }
+    }
+
     pub fn is_nested(&self, path: &str) -> bool {
         self.nested.keys().any(|folder| crate::text::path_below(path, folder).is_some())
     }
@@ -247,6 +272,9 @@ pub struct Edit {
     /// The file belongs to a submodule or another repository inside the work tree.
     #[serde(default, skip_serializing_if = "is_default")]
     pub nested: bool,
+    /// The tool never reported back, so a person may have made the edit in its place.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unsure: bool,
     /// Sizes that were reported in place of contents.
     #[serde(default, skip_serializing_if = "is_default")]
     pub counts: Option<LineCounts>,
@@ -258,7 +286,7 @@ pub struct Edit {
 impl Edit {
     /// An edit that was watched as it happened.
     pub fn seen(site: Site, change: Change) -> Self {
-        Self { site, change, late: false, nested: false, counts: None, passages: Vec::new() }
+        Self { site, change, late: false, nested: false, unsure: false, counts: None, passages: Vec::new() }
     }
 }
 

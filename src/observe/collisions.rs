@@ -59,9 +59,8 @@ impl Edits {
             return;
         }
         let periods = work_periods(journal);
-        for step in
-            Timeline::new(journal, objects).steps.into_iter().filter(|step| step.change.before != step.change.after)
-        {
+        let steps = Timeline::new(journal, objects).steps.into_iter();
+        for step in steps.filter(|step| !step.unsure && step.change.before != step.change.after) {
             let period = periods[periods.partition_point(|period| period.0 <= step.position) - 1].1;
             let late = step.edit.is_some_and(|edit| edit.late);
             let edits = self.0.entry((step.root.to_owned(), step.change.path.clone())).or_default();

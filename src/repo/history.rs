@@ -38,6 +38,8 @@ pub struct Move {
     pub to: Oid,
     /// It made new content, as a commit does. A checkout, pull or rebase only brings in existing content.
     pub authored: bool,
+    /// It commits a merge, or a step of a rebase or cherry-pick, that had stopped. So it may hold both kinds of content.
+    pub concludes: bool,
 }
 
 impl Repo {
@@ -121,10 +123,12 @@ impl Repo {
                 .iter()
                 .any(|verb| message.starts_with(verb))
         };
-        entries
-            .into_iter()
-            .map(|(to, message)| Move { from: from.replace(to), to, authored: authoring(&message) })
-            .collect()
+        let step = |(to, message): (Oid, String)| {
+            let action = message.split(':').next().unwrap_or_default();
+            let concludes = ["(merge)", "(cherry-pick)", "(continue)"].iter().any(|end| action.ends_with(end));
+            Move { from: from.replace(to), to, authored: authoring(&message), concludes }
+        };
+        entries.into_iter().map(step).collect()
     }
 
     fn reflog(&self, start: u64, end: u64) -> Result<Vec<(Oid, String)>> {

@@ -7,6 +7,7 @@ pub mod history;
 mod incremental;
 mod location;
 pub mod main_line;
+mod merge;
 mod nested;
 pub mod notes;
 mod objects;
@@ -30,7 +31,7 @@ pub use incremental::ScanMode;
 pub use location::{Location, files_in, resolved, slashed};
 pub use objects::Objects;
 pub use scan::Scan;
-pub use stat_cache::{Stamp, last_written};
+pub use stat_cache::{Stamp, last_changed, last_written};
 
 use crate::model::{Oid, Site};
 

@@ -15,15 +15,26 @@ use crate::{cache, model::Version};
 /// A file written this recently could change again without its times changing.
 const SETTLED: Duration = Duration::from_secs(2);
 
-/// A regular file's metadata, and when it was last written or renamed.
-fn stat(path: &Path) -> Option<(gix::index::entry::Stat, SystemTime)> {
-    let metadata = gix::index::fs::Metadata::from_path_no_follow(path).ok().filter(|found| found.is_file())?;
+/// The metadata of a file or folder, and when it was last written or renamed.
+fn stat_any(path: &Path) -> Option<(gix::index::entry::Stat, SystemTime, bool)> {
+    let metadata = gix::index::fs::Metadata::from_path_no_follow(path).ok()?;
     let stat = gix::index::entry::Stat::from_fs(&metadata).ok()?;
-    Some((stat, SystemTime::from(stat.mtime).max(stat.ctime.into())))
+    Some((stat, SystemTime::from(stat.mtime).max(stat.ctime.into()), metadata.is_file()))
 }
 
+/// The same for a regular file only.
+fn stat(path: &Path) -> Option<(gix::index::entry::Stat, SystemTime)> {
+    stat_any(path).and_then(|(stat, written, is_file)| is_file.then_some((stat, written)))
+}
+
+/// When a regular file was last written or renamed.
 pub fn last_written(path: &Path) -> Option<SystemTime> {
     stat(path).map(|(_, written)| written)
+}
+
+/// The same for anything, such as a folder.
+pub fn last_changed(path: &Path) -> Option<SystemTime> {
+    stat_any(path).map(|(_, changed, _)| changed)
 }
 
 /// Times of change and modification, size and inode.

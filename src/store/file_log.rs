@@ -1,4 +1,5 @@
-//! The edits of every session's file tools, in one log, so that a running command is not blamed for them.
+//! The edits that every session's file tools made and its commands named, in one log, so that another running command
+//! is not blamed for them.
 
 use std::{
     fs::{self, File},

@@ -225,3 +225,183 @@ fn what_a_squash_merge_brings_is_not_the_agents_though_it_commits_it() {
         repo.card("s1").files(&["src/app.py"]);
     }
 }
+
+/// The files of a session's card, each with a question mark if it may be someone else's work.
+fn marked(repo: &Repo, session: &str) -> Vec<String> {
+    let card = repo.foreman(&format!("show {session} --json")).json();
+    let mark = |file: &serde_json::Value| if file["unsure"] == true { "?" } else { "" };
+    let files = card["files"].as_array().expect("a card lists files").iter();
+    files.map(|file| format!("{}{}", file["path"].as_str().unwrap(), mark(file))).collect()
+}
+
+/// Lets the clock of the file system move on, so that what was written so far counts as old.
+fn let_files_age() {
+    std::thread::sleep(std::time::Duration::from_millis(50));
+}
+
+#[test]
+fn what_an_interrupted_command_may_have_done_is_unsure_and_what_follows_is_a_persons() {
+    for line in ["rm src/big.py; sleep 40", "python3 cleanup.py"] {
+        let repo = Repo::new();
+        let agent = repo.agent("s1");
+        agent.changes_line(3).begins(line);
+        repo.sh("rm src/big.py");
+        agent.prompt("Stop");
+        repo.write("src/by_hand.py", "x = 1\n");
+        agent.runs("pytest").says("Stopped.");
+        assert_eq!(marked(&repo, "s1"), ["src/app.py", "src/big.py?"], "{line}");
+    }
+}
+
+#[test]
+fn a_call_that_never_reports_back_explains_only_what_its_line_could_do() {
+    for line in ["rm -rf src", "pytest", "git push", "sed -i s/a/b/ README.md"] {
+        let repo = Repo::new();
+        let agent = repo.agent("s1");
+        agent.changes_line(3).begins(line);
+        repo.write("src/by_hand.py", "x = 1\n");
+        assert_eq!(marked(&repo, "s1"), ["src/app.py"], "{line}");
+        agent.prompt("No");
+        assert_eq!(marked(&repo, "s1"), ["src/app.py"], "{line}");
+    }
+}
+
+#[test]
+fn a_subagents_declined_call_does_not_outlast_the_turn() {
+    let repo = Repo::new();
+    let agent = repo.agent("s1");
+    let call =
+        json!({"tool_name": "Bash", "tool_input": {"command": "./fix.sh"}, "tool_use_id": "t", "agent_id": "sub"});
+    agent.changes_line(3).hook("PreToolUse", call);
+    agent.says("It was declined.");
+    repo.write("src/by_hand.py", "x = 1\n");
+    assert_eq!(marked(&repo, "s1"), ["src/app.py"]);
+}
+
+#[test]
+fn an_edit_is_unsure_until_its_command_reports_back() {
+    let repo = Repo::new();
+    let agent = repo.agent("s1");
+    let call = agent.begins("./generate.sh");
+    repo.write("src/generated.py", "x = 1\n");
+    assert_eq!(marked(&repo, "s1"), ["src/generated.py?"]);
+    agent.ends(call, 0, "");
+    assert_eq!(marked(&repo, "s1"), ["src/generated.py"]);
+}
+
+#[test]
+fn an_edit_during_the_tests_is_unsure_unless_another_agent_named_it() {
+    let repo = Repo::new();
+    let (testing, other) = (repo.agent("testing"), repo.agent("other"));
+    let call = testing.begins("pytest");
+    other.runs("echo 'x = 1' > src/theirs.py");
+    repo.write("src/by_hand.py", "x = 2\n");
+    testing.ends(call, 0, "");
+    assert_eq!(marked(&repo, "testing"), ["src/by_hand.py?"]);
+    assert_eq!(marked(&repo, "other"), ["src/theirs.py"]);
+}
+
+#[test]
+fn an_edit_while_the_agent_waits_is_not_surely_a_background_programs() {
+    for (line, expected) in
+        [("node server.js", &["src/app.py"][..]), ("python3 migrate.py", &["new.py?", "src/app.py"])]
+    {
+        let repo = Repo::new();
+        let agent = repo.agent("s1");
+        agent.changes_line(3).backgrounds(line);
+        agent.says("It is running.");
+        repo.card("s1");
+        repo.write("new.py", "x = 1\n");
+        assert_eq!(marked(&repo, "s1"), expected, "{line}");
+    }
+}
+
+#[test]
+fn a_file_that_was_there_before_is_not_surely_the_agents() {
+    for (line, expected) in [
+        ("git add -f private/notes.md", &["private/notes.md?"][..]),
+        ("mv private/notes.md notes.md", &["notes.md?"]),
+        ("mv private shared", &["shared/notes.md?"]),
+        ("mv private/notes.md README.md", &["README.md?"]),
+        ("mv private/notes.md notes.md && echo more >> notes.md && touch -t 202001010000 notes.md", &["notes.md?"]),
+        (": > .git/info/exclude", &[]),
+        ("cp private/notes.md copy.md", &["copy.md"]),
+        ("mv src/app.py src/main.py && echo 'a = 1' >> src/main.py", &["src/app.py", "src/main.py"]),
+    ] {
+        let repo = Repo::new();
+        repo.sh("echo private/ >> .git/info/exclude");
+        repo.write("private/notes.md", "An afternoon of work\n");
+        let_files_age();
+        repo.agent("s1").runs(line);
+        assert_eq!(marked(&repo, "s1"), expected, "{line}");
+    }
+}
+
+#[test]
+fn the_files_of_a_repository_that_loses_its_git_folder_are_not_new() {
+    let repo = Repo::new();
+    repo.sh("git init -q lib && cd lib && echo a > a.py && echo b > b.py && git add . && git commit -qm Start");
+    let_files_age();
+    repo.agent("s1").runs("rm -rf lib/.git && echo c >> lib/b.py");
+    assert_eq!(marked(&repo, "s1"), ["lib?", "lib/b.py?"]);
+}
+
+#[test]
+fn no_stash_brings_an_ignored_file_into_the_journal() {
+    for (commit_rules, stash) in [(true, "git stash -q --all"), (false, "git stash -q --all"), (false, "git stash -qu")]
+    {
+        let repo = Repo::new();
+        repo.write(".gitignore", "customers.csv\n");
+        if commit_rules {
+            repo.commit("Ignore");
+        }
+        repo.write("customers.csv", "A name\n");
+        let_files_age();
+        repo.agent("s1").changes_line(3).runs(stash).runs("git stash pop -q").says("Done.");
+        repo.card("s1").files(&["src/app.py"]);
+        assert!(!repo.read(".git/foreman/sessions/s1.jsonl").contains("customers"), "{stash}");
+    }
+}
+
+#[test]
+fn edits_in_the_line_that_concludes_a_merge_are_the_agents() {
+    let resolve = "git checkout -q --theirs src/big.py && echo 'a = 1' >> src/app.py && git add -A";
+    for (begin, conclude) in [
+        ("git merge other", "git commit -q --no-edit"),
+        ("git rebase other", "GIT_EDITOR=true git rebase --continue"),
+        ("git cherry-pick other", "GIT_EDITOR=true git cherry-pick --continue"),
+    ] {
+        for in_one_line in [false, true] {
+            let repo = Repo::new();
+            with_arriving_work(&repo);
+            repo.replace("src/big.py", "compute(100,", "mine(100,");
+            repo.commit("Mine");
+            match in_one_line {
+                true => repo.agent("s1").runs(&format!("{begin}; {resolve} && {conclude}")),
+                false => repo.agent("s1").fails(begin).runs(&format!("{resolve} && {conclude}")),
+            };
+            assert_eq!(marked(&repo, "s1"), ["src/app.py", "src/big.py"], "{begin} {in_one_line}");
+            repo.card("s1").counts("src/app.py", 1, 0);
+        }
+    }
+}
+
+#[test]
+fn work_in_a_work_tree_that_is_gone_by_the_end_of_the_line_is_the_agents() {
+    let (add, work) = ("git worktree add -q ../brief -b side", "(cd ../brief && echo 'a = 1' >> src/app.py)");
+    let commit = "git -C ../brief commit -qam Append && git worktree remove ../brief";
+    for lines in [
+        format!("{add} && {work} && {commit}"),
+        format!("{add} && {work} && {commit} && git merge -q side && git branch -qd side"),
+        format!("{add}\n{work} && {commit} && git merge -q side"),
+        format!("{add}\n{work}\n{commit} && git merge -q side"),
+    ] {
+        let repo = Repo::new();
+        let agent = repo.agent("s1");
+        for line in lines.lines() {
+            agent.runs(line);
+        }
+        assert_eq!(marked(&repo, "s1"), ["src/app.py"], "{lines}");
+        repo.card("s1").counts("src/app.py", 1, 0);
+    }
+}

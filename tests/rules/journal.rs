@@ -114,16 +114,9 @@ impl Session {
         };
         let paths: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
         let snapshot = Snapshot {
-            site: site(),
-            tree: id(&format!("{new:?}")),
             changes: paths.into_iter().map(change).filter(|change| change.before != change.after).collect(),
             edits: std::mem::take(&mut self.unreported),
-            committed: BTreeMap::new(),
-            taken: Timestamp::UNIX_EPOCH,
-            reflog: 0,
-            file_log: 0,
-            stash: None,
-            nested: BTreeMap::new(),
+            ..Snapshot::new(site(), id(&format!("{new:?}")), Timestamp::UNIX_EPOCH)
         };
         self.event(Event::Snapshot(snapshot))
     }

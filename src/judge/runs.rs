@@ -54,7 +54,7 @@ pub fn read<'a>(timeline: &'a Timeline, blobs: &dyn Blobs, rules: &Rules) -> Vec
             if unfinished.is_some() {
                 (check.result, check.why_unknown) = (CheckResult::Unknown, unfinished);
             }
-            let ran_on = reject_forged(call, timeline)
+            let ran_on = if check.in_ci { Err("it ran in CI") } else { reject_forged(call, timeline) }
                 .and_then(|()| reject_elsewhere(call, &check, timeline, &roots))
                 .and_then(|()| code_position(call, &check, &found, timeline));
             let ran_on = ran_on.and_then(|at| {
@@ -144,6 +144,11 @@ fn code_position(
 impl Run<'_> {
     /// The whole line if it is short. A long one may hold a file's contents, which a record must not.
     pub fn command(&self) -> String {
+        if let Some(hook) = &self.check.hook {
+            let command = &self.call.script.commands[self.check.command];
+            let subcommand = shell::Git::of(command).map(|git| format!(" {}", git.subcommand)).unwrap_or_default();
+            return format!("{} (in {}{subcommand})", text::clip(hook, 160), command.program);
+        }
         let line = self.call.command.line.trim();
         let plain = line.len() <= 200
             && !line.contains('\n')
@@ -161,6 +166,16 @@ impl Run<'_> {
             Place::Repo(dir) if is_package(dir) && !dir.starts_with('.') => dir,
             _ => "",
         }
+    }
+
+    /// Whether it is a report from the forge's CI, which says nothing about the code in the work tree.
+    pub fn is_ci(&self) -> bool {
+        self.check.in_ci
+    }
+
+    /// Whether it ran to its end, and we cannot tell how it ended.
+    pub fn is_unreadable(&self) -> bool {
+        self.check.is_unreadable()
     }
 
     pub fn exit(&self) -> Option<i32> {

@@ -34,7 +34,10 @@ pub(super) static TAP: Format = test_output(&[
 
 /// One finding a line, from a linter that fails on any.
 pub(super) static FINDINGS: Format = diagnostics(&[
-    error(":", r"^(vet: )?\S*[A-Za-z]\S*\.\w+(:\d+(:\d+)?|\(\d+,\d+\))(:| - | [A-Z]{2}\d)|^\S*Dockerfile\S*:\d+ "),
+    error(
+        ":",
+        r"^(vet: )?\S*[A-Za-z]\S*\.\w+(:\d+(:\d+)?|\(\d+,\d+\))(:| - | error | [A-Z]{2}\d)|^\S*Dockerfile\S*:\d+ ",
+    ),
     error("--> ", r"^--> \S+\.pyi?:\d+:\d+$"),
     error("ERROR: ", r"^ERROR: .*Imports are incorrectly sorted"),
     error("  ", r"^\d+ {2,}[A-Z]+\d{3} "),
@@ -92,13 +95,13 @@ pub(super) static ERROR_COUNT: Format = build_output(&[
 pub(super) static NATIVE: Format = build_output(&[
     failure(
         "ninja: |scons: |FAILED",
-        r"^ninja: (build stopped|error)|^scons: (\*\*\*|building terminated)|^\*\* \w+ FAILED \*\*",
+        r"^ninja: (build stopped|error)|^scons: (\*\*\*|building terminated)|^\*\* (\w+ )+FAILED \*\*",
     ),
     total("Built target", r"^\[100%\] Built target"),
     part("Linking ", r"^\[\d+/\d+\] Linking "),
     total(
         "no work to do|done building|SUCCEEDED",
-        r"^ninja: no work to do|^scons: done building|^\*\* (BUILD|ARCHIVE) SUCCEEDED",
+        r"^ninja: no work to do|^scons: done building|^\*\* ((TEST )?BUILD|ARCHIVE) SUCCEEDED",
     ),
     total(
         "omplete!|Built |run successful",

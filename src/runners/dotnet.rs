@@ -32,6 +32,7 @@ static DOTNET_TEST: Format = test_output(&[
 .fails_at(Anywhere, "Failed!  - Failed:     1, Passed:     2, Skipped:     0, Total:     3");
 
 static MSBUILD: Format = build_output(&[
+    not_started("error MSB10", r"error MSB10(01|03|09|11):"),
     total("Build succeeded", r"^Build succeeded"),
     failed("Build FAILED|Build failed with", r"^Build (FAILED|failed with)"),
     failure(": error ", r": error [A-Z]+\d+:"),

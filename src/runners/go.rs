@@ -40,6 +40,10 @@ static GO_TESTS: Runner = go(tests("go test", &[&GO_TEST, &COMPILER]))
     .compiles();
 
 static GO_TEST: Format = test_output(&[
+    not_started(
+        "directory not found|no Go files|main module|flag provided",
+        r"^stat \S+: directory not found|^no Go files in |does not contain main module|^flag provided but not defined",
+    ),
     empty(
         "[no test|no tests to run|matched no packages",
         r"\[no (test files|tests to run)\]|^testing: warning: no tests to run|matched no packages",
@@ -52,7 +56,8 @@ static GO_TEST: Format = test_output(&[
     total(" Passed |", r"^(SUCCESS|FAIL)! -- (?<tally>.*)"),
     error("panic: ", r"^panic: "),
 ])
-.fails_at(End, "FAIL\texample.com/app\t0.01s");
+.fails_at(End, "FAIL\texample.com/app\t0.01s")
+.names(&[failure("--- FAIL", r"^--- FAIL: (?<name>\S+)"), ran("--- PASS", r"^--- PASS: (?<name>\S+)")]);
 
 /// Also covers TFLint.
 pub(super) static GOLANGCI: Format = lint_output(&[

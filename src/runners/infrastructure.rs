@@ -38,8 +38,6 @@ pub(super) static RUNNERS: &[Runner] = &[
     lint("sqlfluff", &[&PHPSTAN]).spelling("sqlfluff lint").valued("-d --dialect").lenient_with("--nofail"),
     lint("codespell", &[&FINDINGS]).not_with("-w").silent(),
     lint("typos", &[&COMPILER]).not_with("-w --write-changes").silent().called(""),
-    lint("pre-commit", &[&PRE_COMMIT]).spelling("pre-commit|prek run").narrowed_by("--files:").valued("--hook-stage -c")
-        .operands(Names),
     tests("dbt test", &[&TESTTHAT]).narrowed_by("-s: --select:").operands(Other),
     build("mkdocs build", &[&PACKAGER]).spelling("mkdocs|mdbook|jekyll|docusaurus build").operands(Other),
     build("sphinx-build", &[&PACKAGER]).operands(Other).called("sphinx sphinx-build").everyday("sphinx"),
@@ -69,13 +67,6 @@ static BAZEL_TEST: Format = test_output(&[
     failure("FAILED|TIMEOUT", r"^//\S+ +(FAILED|TIMEOUT)"),
     empty("No test targets", r"No test targets were found"),
 ]);
-
-static PRE_COMMIT: Format = lint_output(&[
-    failure("..Failed|- hook id:", r"\.\.Failed$|^- (exit code: [1-9]|files were modified)"),
-    part("..Passed", r"\.\.Passed$"),
-    empty("Skipped", r"\.\.(\(no files to check\))?Skipped$"),
-])
-.fails_at(Anywhere, "hook....Failed");
 
 static TERRAFORM: Format = format(
     ANY,

@@ -34,7 +34,7 @@ pub(super) static RUNNERS: &[Runner] = &[
     bundler("tsup").spelling("tsup|tsdown|unbuild"),
     lint("eslint", &[&ESLINT]).spelling("eslint|eslint_d").not_with("-v --env-info --inspect-config")
         .valued("-c --config --ext -f --format --max-warnings --rule --ignore-pattern --cache-location -o").silent()
-        .settings(".eslintrc*").fixes_with("--fix"),
+        .says_error().settings(".eslintrc*").fixes_with("--fix"),
     lint("next lint", &[&ESLINT]).narrowed_by("--file: --dir:"),
     lint("ng lint", &[&ESLINT]).operands(Names),
     lint("expo lint", &[&ESLINT]),
@@ -64,6 +64,7 @@ static TSC_LIKE: Runner = build("tsc", &[&TSC])
     .valued("-p --project --outDir --target -t --module -m --lib --jsx --moduleResolution --types --rootDir")
     .watches_with("-w")
     .silent()
+    .says_error()
     .checks_types();
 
 static BUNDLERS: Runner = build("", &[&BUNDLER, &TSC]).operands(Other).watches_with("-w watch serve dev --serve");
@@ -73,6 +74,10 @@ const fn bundler(name: &'static str) -> Runner {
 }
 
 pub(super) static ESLINT: Format = lint_output(&[
+    not_started(
+        "No files matching|couldn't find a|Invalid option",
+        r"^No files matching the pattern|^ESLint couldn't find (an? |the )\S*\s?config|^Invalid option '",
+    ),
     total(" problem", r"^(✖ |⚠ |× )?\d+ problems? \((?<failed>\d+) errors?, \d+ warnings?\)"),
     failure(
         "too many warnings|Oops!|Max warnings exceeded",
@@ -104,7 +109,12 @@ static DENO_LINT: Format = lint_output(&[
 .guessed_for(&[]);
 
 pub(super) static TSC: Format = build_output(&[
+    not_started("error TS|tsc: The", r"^error TS(5023|5025|5042|5057|5058|5112|6053):|^tsc: The TypeScript Compiler"),
     failure("error TS", r"\berror TS\d+:"),
+    error(
+        "is not assignable|are incompatible|is missing",
+        r"^(Types? |Property |Argument of ).* (is not assignable|are incompatible|is missing)",
+    ),
     error("Errors  Files|.ts", r"^Errors  Files$|^\d+  \S+\.tsx?:\d+$").trails(),
     total("Found ", r"^Found (?<failed>\d+) errors?( in (\d+ files\.|the same file.*|\S+:\d+))$"),
 ]);
@@ -116,7 +126,7 @@ static BUNDLER: Format = build_output(&[
     total("compiled ", r"^(webpack|Rspack) .*compiled (successfully|with \d+ warnings?)"),
     total("(Static)|(Dynamic)|First Load JS shared", r"\((Static|Dynamic)\) +\w|First Load JS shared by all"),
     total("Compiled |build folder", r"^Compiled (successfully|with warnings)\.$|^The build folder is ready"),
-    total("omplete|Build success", r"bundle generation complete|\[build\] Complete!|Build success in|Build complete"),
+    total("omplete|Build success", r"bundle generation complete|(^|\[build\] )Complete!|Build success in|Build complete"),
     total("created |Done in", r"^created \S+.* in [\d.]+m?s|^⚡ Done in"),
     part("✓ ", r"^✓ (Compiled successfully|Finalizing page optimization)"),
     started("Linting and checking|Running TypeScript|Build start|building ", r"^(Linting and checking|Running TypeScript)|Build start$|^vite v.* building "),

@@ -61,6 +61,10 @@ static VITEST_LIKE: Runner = tests("vitest", &[&VITEST])
 
 /// Pest and `artisan test` copy its summary.
 pub(super) static JEST: Format = test_output(&[
+    not_started(
+        "Can't find a root|Could not find a config|Unrecognized CLI|Validation Error",
+        r"^Error: (Can't find a root directory|Could not find a config file)|^● (Unrecognized CLI|Validation Error)",
+    ),
     failed("Test Suites:", r"^Test Suites: .*\b[1-9]\d* failed"),
     total("Test Suites:", r"^Test Suites: .*\b[1-9]\d* passed"),
     total("Tests:", r"^Tests: +(?<tally>\d+ [a-z]+.* total)$").trails().partial(),
@@ -70,9 +74,15 @@ pub(super) static JEST: Format = test_output(&[
     failure("threshold|failed to run", r"^Jest: .*threshold.* not met|Test suite failed to run"),
     error("✕", r"^✕ "),
     empty("No tests found", r"No tests found"),
+])
+.names(&[
+    count("● ", r"^● (Console|Test suite failed to run|.*(Warning|Error):?)$"),
+    failure("● ", r"^● (?<name>.+)"),
+    ran("✓ ", r"^✓ (?<name>.+?)( \(\d+ m?s\))?$"),
 ]);
 
 static VITEST: Format = test_output(&[
+    not_started("CACError", r"CACError: "),
     failed("Test Files", r"^Test Files +[1-9]\d* failed"),
     total("Test Files", r"^Test Files +[1-9]\d* passed"),
     total("Tests ", r"^Tests +(?<tally>\d+ (passed|failed|skipped|todo).*)").trails().partial(),
@@ -83,6 +93,10 @@ static VITEST: Format = test_output(&[
     ),
     error("×|failed)", r"^× |\| \d+ failed\)"),
     empty("No test files found|no tests", r"^No test files found|^Tests +no tests"),
+])
+.names(&[
+    failure("FAIL ", r"^FAIL +(\S+ +)??(?<name>\S+ > .+)"),
+    ran("✓ ", r"^✓ +(\S+ +)??(?<name>\S+ > .+?)( \d+ms)?$"),
 ]);
 
 static MOCHA: Format = test_output(&[
@@ -110,6 +124,10 @@ static BUN: Format = test_output(&[
         "No tests found|did not match any test|Ran 0 tests",
         r"^No tests found|did not match any test files|^Ran 0 tests across",
     ),
+])
+.names(&[
+    failure("(fail) ", r"^\(fail\) (?<name>.+?)( \[[\d.]+m?s\])?$"),
+    ran("(pass) ", r"^\(pass\) (?<name>.+?)( \[[\d.]+m?s\])?$"),
 ]);
 
 static DENO: Format = test_output(&[

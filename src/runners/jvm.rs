@@ -105,6 +105,10 @@ static CLOJURE: Format = test_output(&[
 static MAVEN: Format = format(
     ANY,
     &[
+        not_started(
+            "no POM|Unknown lifecycle|Could not transfer|selected project",
+            r"there is no POM in this directory|Unknown lifecycle phase|Could not transfer artifact|Could not find the selected project",
+        ),
         total("BUILD SUCCESS", r"^(\[INFO\] )?BUILD SUCCESS$"),
         failed("BUILD FAILURE", r"^(\[\w+\] )?BUILD FAILURE"),
         failure(
@@ -119,6 +123,10 @@ static MAVEN: Format = format(
 pub(super) static GRADLE: Format = format(
     ANY,
     &[
+        not_started(
+            "not found in |Unknown command-line|Gradle build",
+            r"^(Task|Project) '.*' not found in |^Unknown command-line option|does not contain a Gradle build",
+        ),
         total("BUILD SUCCESSFUL", r"^BUILD SUCCESSFUL"),
         failed("BUILD FAILED", r"^BUILD FAILED"),
         failure(

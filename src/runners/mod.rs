@@ -22,6 +22,7 @@ mod dart;
 mod dotnet;
 mod functional;
 mod go;
+pub mod hook_managers;
 mod infrastructure;
 mod javascript;
 mod javascript_tests;
@@ -43,26 +44,32 @@ pub use runner::{Convention, Operands, Runner};
 
 use crate::model::CheckKind;
 
-/// Where a project follows the conventions of several ecosystems, the earlier one gives its test command.
-static ECOSYSTEMS: &[&[Runner]] = &[
-    rust::RUNNERS,
-    go::RUNNERS,
-    infrastructure::RUNNERS,
-    jvm::RUNNERS,
-    dotnet::RUNNERS,
-    ruby::RUNNERS,
-    php::RUNNERS,
-    beam::RUNNERS,
-    swift::RUNNERS,
-    dart::RUNNERS,
-    functional::RUNNERS,
-    compiled::RUNNERS,
-    javascript_tests::RUNNERS,
-    javascript::RUNNERS,
-    python::RUNNERS,
-    c::RUNNERS,
-    scripting::RUNNERS,
+const JAVASCRIPT: &str = "js jsx mjs cjs ts tsx mts cts vue svelte astro";
+
+/// Each ecosystem's rows, and the extensions of its source files where its rows share them. Where a project follows
+/// the conventions of several ecosystems, the earlier one gives its test command.
+static ECOSYSTEMS: &[(&[Runner], &str)] = &[
+    (rust::RUNNERS, "rs"),
+    (go::RUNNERS, "go"),
+    (infrastructure::RUNNERS, ""),
+    (hook_managers::RUNNERS, ""),
+    (jvm::RUNNERS, "java kt kts scala groovy clj cljc"),
+    (dotnet::RUNNERS, "cs fs vb razor cshtml"),
+    (ruby::RUNNERS, "rb erb rake"),
+    (php::RUNNERS, "php"),
+    (beam::RUNNERS, "ex exs heex erl hrl gleam"),
+    (swift::RUNNERS, "swift m mm h"),
+    (dart::RUNNERS, "dart"),
+    (functional::RUNNERS, ""),
+    (compiled::RUNNERS, ""),
+    (javascript_tests::RUNNERS, JAVASCRIPT),
+    (javascript::RUNNERS, JAVASCRIPT),
+    (python::RUNNERS, "py pyi"),
+    (c::RUNNERS, "c cc cpp cxx h hpp hxx m mm cu"),
+    (scripting::RUNNERS, ""),
 ];
+/// Runners that check code in other languages than their own.
+const FOR_ANY_LANGUAGE: &str = "playwright cypress wdio cucumber detox prettier markdownlint stylelint ctest";
 
 /// What arguments commonly mean to a runner that we cannot see: one behind a task, or one the project declared.
 pub static UNSEEN: Runner = runner::tests("", &[])
@@ -85,7 +92,18 @@ pub const INFORMATIVE: &str = "--help -help -h --version -version --dry-run --dr
 pub const WATCHING: &str = "--watch --watchAll --watch-all --watch-mode --continuous";
 
 pub fn all() -> impl Iterator<Item = &'static Runner> {
-    ECOSYSTEMS.iter().copied().flatten()
+    ECOSYSTEMS.iter().flat_map(|(runners, _)| *runners)
+}
+
+/// Whether a row has this name, which a task whose definition is unseen does not.
+pub fn is_known(name: &str) -> bool {
+    all().any(|runner| runner.name == name)
+}
+
+/// The extensions of the source files that the runner of this name checks, as a word list. `None` if it may be any.
+pub fn sources(name: &str) -> Option<&'static str> {
+    let (_, extensions) = ECOSYSTEMS.iter().find(|(runners, _)| runners.iter().any(|runner| runner.name == name))?;
+    Some(*extensions).filter(|extensions| !extensions.is_empty() && !crate::words::listed(FOR_ANY_LANGUAGE, name))
 }
 
 /// The checks that this program can be, depending on its arguments.

@@ -75,6 +75,9 @@ pub struct Format {
     pub cumulative: bool,
     /// The first that matches a line decides.
     pub patterns: &'static [LinePattern],
+    /// Lines whose group `name` is one test, which passed if they say `Ran` and failed if they say `Failure`. They have
+    /// no part in the run's result.
+    pub names: &'static [LinePattern],
 }
 
 pub(super) const TESTS: &[CheckKind] = &[CheckKind::Tests];
@@ -83,7 +86,15 @@ pub(super) const STATIC: &[CheckKind] = &[CheckKind::Build, CheckKind::Lint];
 pub(super) const ANY: &[CheckKind] = CheckKind::ALL;
 
 pub(super) const fn format(kinds: &'static [CheckKind], patterns: &'static [LinePattern]) -> Format {
-    Format { kinds, guessed_for: ANY, failure_at: FailureAt::SameLine, failure: "", cumulative: false, patterns }
+    Format {
+        kinds,
+        guessed_for: ANY,
+        failure_at: FailureAt::SameLine,
+        failure: "",
+        cumulative: false,
+        patterns,
+        names: &[],
+    }
 }
 
 pub(super) const fn test_output(patterns: &'static [LinePattern]) -> Format {
@@ -121,7 +132,7 @@ impl PartialEq for Format {
     }
 }
 
-setters!(Format; guessed_for: &'static [CheckKind]; cumulative);
+setters!(Format; guessed_for: &'static [CheckKind], names: &'static [LinePattern]; cumulative);
 setters!(LinePattern; ; trails, partial, common);
 
 /// Defines a constructor of `LinePattern` for each thing that a line can say.

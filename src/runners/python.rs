@@ -14,7 +14,8 @@ pub(super) static RUNNERS: &[Runner] = &[
         .narrowed_by("-k: -m: --deselect: --ignore: --ignore-glob: --lf --last-failed --sw --stepwise --testmon \
             --picked").lenient_with("--suppress-no-test-exit-code --suppress-tests-failed-exit-code")
         .watches_with("-f --looponfail").settings("pytest.ini .pytest.ini pytest.toml setup.cfg conftest.py"),
-    tests("unittest", &[&UNITTEST]).spelling("unittest discover").operands(Other).narrowed_by("-k:"),
+    tests("unittest", &[&UNITTEST]).spelling("unittest discover").operands(Other).narrowed_by("-k:")
+        .valued("-s --start-directory -p --pattern -t"),
     tests("unittest", &[&UNITTEST]).narrowed_by("-k:"),
     tests("nose", &[&UNITTEST]).spelling("nose|nose2|nosetests|green").called("nose2"),
     tests("doctest", &[&DOCTEST]),
@@ -64,6 +65,7 @@ static DJANGO: Runner = tests("django test", &[&UNITTEST])
     .narrowed_by("-k: --tag: --exclude-tag:");
 
 pub(super) static PYTEST: Format = test_output(&[
+    not_started("ERROR: ", r"^ERROR: (file or directory not found|not found: |usage: |Wrong expression passed)"),
     empty("deselected|warning", r"^(=+ )?(\d+ (deselected|warnings?),? )+in [\d.]+s"),
     total(
         "passed|failed|skipped|error",
@@ -82,14 +84,25 @@ pub(super) static PYTEST: Format = test_output(&[
     ),
     error("%]", r"^(\S+\.py )?[.sxX]*[FE][.sxXFE]* +\[ *\d+%\]"),
     started("test session starts", r"^=+ test session starts"),
+])
+.names(&[
+    failure("FAILED |ERROR ", r"^(FAILED|ERROR) (?<name>\S+\.py(::[^ \[]+(\[.*?\])?)?)( - |$)"),
+    failure(" FAILED| ERROR", r"^(?<name>\S+\.py::.+?) (FAILED|ERROR)\b"),
+    ran("PASSED ", r"^PASSED (?<name>\S+\.py::.+)"),
+    ran(" PASSED", r"^(?<name>\S+\.py::.+?) PASSED\b"),
 ]);
 
 static UNITTEST: Format = test_output(&[
+    not_started("Start directory", r"^ImportError: Start directory is not importable"),
     count("Ran ", r"^Ran (?<total>\d+) tests? in [\d.]+s"),
     total("OK", r"^OK( \((?<table>[a-z =,\d]+)\))?$").common(),
     failed("FAILED (", r"^FAILED \((?<table>[a-z]+=[a-z =,\d]+)\)"),
     empty("NO TESTS RAN|Found 0 test", r"^NO TESTS RAN|^Found 0 test"),
     error("FAIL|ERROR", r"^(FAIL|ERROR): \w+ \(|\.\.\. (FAIL|ERROR)$"),
+])
+.names(&[
+    failure("FAIL: |ERROR: ", r"^(FAIL|ERROR): (?<name>\w+ \([\w.]+\))"),
+    ran("... ok", r"^(?<name>\w+ \([\w.]+\)) \.\.\. ok$"),
 ]);
 
 static DOCTEST: Format = test_output(&[
@@ -130,6 +143,7 @@ pub(super) static BANDIT: Format = lint_output(&[
 .guessed_for(&[]);
 
 static MYPY: Format = build_output(&[
+    not_started("mypy: ", r"^mypy: (can't read file|error: (Missing target|Cannot find config))"),
     total("Success: no ", r"^Success: no (issues|errors) found"),
     failed("Found ", r"^Found \d+ errors? in \d+ files? \("),
     failure(": error: ", r"^\S+\.pyi?(:\d+)*: error: "),

@@ -59,6 +59,8 @@ pub struct Runner {
     pub checks_types: bool,
     /// It prints nothing if all is well, and something if not.
     pub silent: bool,
+    /// Every failure prints the word "error", so its silence shows even among other commands' lines.
+    pub says_error: bool,
     /// It may run tests on the way, and then shows their summary.
     pub may_test: bool,
     /// The single words by which messages and task names refer to it. By default, its name if that is one word.
@@ -94,6 +96,7 @@ const fn runner(name: &'static str, kind: CheckKind, formats: &'static [&'static
         compiles: matches!(kind, CheckKind::Build),
         checks_types: false,
         silent: false,
+        says_error: false,
         may_test: false,
         called: "",
         everyday: "",
@@ -127,7 +130,7 @@ setters! {
     lenient_with: Words, skips_with: Words, watches_with: Words, fixes_with: Words, fixes_unless: Words,
     operands: Operands, called: Words, everyday: Words, settings: Words, default_for: &'static [Convention],
     fallback_for: &'static [Convention];
-    compiles, checks_types, silent, may_test
+    compiles, checks_types, silent, says_error, may_test
 }
 
 impl Runner {

@@ -52,7 +52,12 @@ static CARGO_TEST: Format = test_output(&[
     error("failures:", r"^failures:$"),
     started("unning |Doc-tests", r"^running \d+ tests?$|^Running (unittests|tests/)|^Doc-tests "),
 ])
-.fails_at(End, "test result: FAILED. 1 failed");
+.fails_at(End, "test result: FAILED. 1 failed")
+.names(&[
+    failure("FAILED", r"^test (?<name>.+?)( - should panic)? \.\.\. FAILED$"),
+    failure(" stdout ----", r"^---- (?<name>.+) stdout ----$"),
+    ran("... ok", r"^test (?<name>.+?)( - should panic)? \.\.\. ok$"),
+]);
 
 static NEXTEST: Format = test_output(&[
     total("Summary [", r"^Summary \[.*\] +[\d/]+ tests? run: (?<tally>.*)"),

@@ -10,7 +10,7 @@ pub(super) static RUNNERS: &[Runner] = &[
         .compiles().called("xctest").default_for(&[("Package.swift", "", "swift test")]),
     build("swift build", &[&NATIVE, &COMPILER]).not_with("--show-bin-path").narrowed_by("--target: --product:")
         .operands(Other),
-    tests("xcodebuild test", &[&XCODE_TEST, &XCTEST, &COMPILER]).spelling("xcodebuild")
+    tests("xcodebuild test", &[&XCODE_TEST, &XCTEST, &XCTEST_SUITES, &COMPILER]).spelling("xcodebuild")
         .goals("test test-without-building").valued(XCODE_VALUED).narrowed_by("-only-testing* -skip-testing*")
         .operands(Other).compiles(),
     build("xcodebuild", &[&NATIVE, &COMPILER]).goals("build archive build-for-testing").valued(XCODE_VALUED)
@@ -40,6 +40,11 @@ static XCTEST: Format = test_output(&[
 ])
 .fails_at(End, "Executed 3 tests, with 1 failure (0 unexpected)")
 .cumulative();
+
+/// What is left of XCTest's report after a `grep` for "passed" and "failed".
+static XCTEST_SUITES: Format = test_output(&[part(" tests' passed", r"^Test Suite '(All|Selected) tests' passed at")])
+    .fails_at(Anywhere, "Test Suite 'All tests' failed at")
+    .guessed_for(&[]);
 
 static XCODE_TEST: Format = test_output(&[
     total("SUCCEEDED **|Test Succeeded", r"^\*\* TEST (EXECUTE )?SUCCEEDED|Test Succeeded$"),

@@ -15,8 +15,8 @@ pub static SHELL: Format = diagnostics(&[
     not_started("is not recognized", r"is not recognized as"),
     not_started("No module named", r"^\S*python[\d.]*(\.exe)?: No module named"),
     not_started(
-        "issing script|find a script|NO_SCRIPT",
-        r"[Mm]issing script|Couldn't find a script|ERR_PNPM_(RECURSIVE_RUN_)?NO_SCRIPT",
+        "issing script|find a script|ERR_PNPM|None of the selected|Unknown option",
+        r"[Mm]issing script|Couldn't find a script|ERR_PNPM_(RECURSIVE_RUN_)?NO_(SCRIPT|PKG_MANIFEST|IMPORTER)|^None of the selected packages has|^ERROR\W+Unknown options?: ",
     ),
     not_started("npm ", r"^npm (error|ERR!) (code ENOENT|could not determine executable|canceled)"),
     not_started("No rule to make|no makefile", r"No rule to make target \S+\.  ?Stop|no makefile found"),
@@ -27,6 +27,14 @@ pub static SHELL: Format = diagnostics(&[
     not_started(
         "error: ",
         r"^error: (no such (sub)?command|Failed to spawn|could not find `Cargo.toml`|unexpected argument|'cargo-\w+' is not installed|no test target named|package ID specification)",
+    ),
+    not_started(
+        "npm |ailed to download|ailed to fetch|go: |ERR_PNPM",
+        r"^npm (error|ERR!) code (E404|ENOTFOUND|ECONN|EAI_AGAIN|ETIMEDOUT)|^(error:|×) [Ff]ailed to (download|fetch)|^go: .*dial tcp|ERR_PNPM_(META_)?FETCH",
+    ),
+    not_started(
+        "main module|directory not found|xcodebuild: error|manifest path|find a package.json",
+        r"does not contain main module|^go: cannot find main module|^stat \S+: directory not found|^xcodebuild: error: (The (project|workspace|directory)|Unable to find a|'.*' does not exist|invalid option)|^error: manifest path .* does not exist|Couldn't find a package.json",
     ),
     not_started("unrecognized arguments", r"error: unrecognized arguments"),
     not_started(
@@ -72,6 +80,7 @@ pub static TASK: Format = diagnostics(&[
         "with exit code|exited with code",
         r#"^error Command failed with exit code|^error: [Rr]ecipe .* failed|^error: script ".*" exited with code"#,
     ),
+    failure("Exit status |exited with code", r"^Exit status [1-9]\d*$| exited with code [1-9]\d*$"),
     failure("Failed to run task|task failed", r"^task: Failed to run task|ERROR task failed"),
     failure("rake aborted|returned with error code", r"^rake aborted!|^Script .* returned with error code"),
 ]);

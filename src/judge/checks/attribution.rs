@@ -18,11 +18,14 @@ use crate::words::fits_any;
 const LOGS: &str = "*.log *.txt *.out *.md *.tap *log* *output* *result* *report*";
 
 /// What the output holds for one check.
+#[derive(Clone)]
 pub struct CheckOutput {
     pub stdout: Option<Filters>,
     pub stderr: Option<Filters>,
     /// In the order of the output.
     pub matches: Vec<MatchedLine>,
+    /// The first line that can be its own, going by the reports of the checks before it.
+    pub start: usize,
 }
 
 impl CheckOutput {
@@ -55,7 +58,7 @@ pub fn gather(script: &Script, candidates: &[Candidate], recorded: &RecordedOutp
     let followed = |candidate: &Candidate| {
         let command = &script.commands[candidate.command];
         let follow = |stream| pipeline::follow(script, candidate.command, stream);
-        CheckOutput { stdout: follow(&command.stdout), stderr: follow(&command.stderr), matches: Vec::new() }
+        CheckOutput { stdout: follow(&command.stdout), stderr: follow(&command.stderr), matches: Vec::new(), start: 0 }
     };
     let mut all: Vec<CheckOutput> = candidates.iter().map(followed).collect();
     let logs = shown_logs(script, &all);
@@ -89,6 +92,9 @@ pub fn gather(script: &Script, candidates: &[Candidate], recorded: &RecordedOutp
             let own = pairs.iter().filter(|(owner, _)| *owner == command).map(|(_, matched)| matched);
             all[at].matches.extend(own.filter(|matched| !matched.says(Says::Error) || span.contains(&matched.line)));
         }
+    }
+    for (at, candidate) in candidates.iter().enumerate() {
+        all[at].start = span(candidate.command, candidates, &all).start;
     }
     let from_shell = matching::find(&SHELL, recorded);
     for output in &mut all {

@@ -28,10 +28,13 @@ pub struct Candidate {
     pub basis: Basis,
     pub formats: &'static [&'static Format],
     pub selection: Vec<String>,
+    /// See [`Check::suite`](super::Check::suite).
+    pub suite: Vec<String>,
     /// It stands for a plain task such as `test`, so whatever it selects is the project's whole check.
     pub whole: bool,
     pub compiles: bool,
     pub silent: bool,
+    pub says_error: bool,
     /// Exiting 0 proves nothing.
     pub lenient: bool,
     pub watches: bool,
@@ -51,9 +54,11 @@ impl Candidate {
             basis,
             formats: if row.formats.is_empty() { runners::formats_of(kind) } else { row.formats },
             selection: invocation.selection(kind),
+            suite: invocation.suite(),
             whole: false,
             compiles: row.compiles || kind == CheckKind::Build,
             silent: row.silent,
+            says_error: row.says_error,
             lenient: invocation.has(row.lenient_with),
             watches: invocation.watches(),
             carries_on: false,

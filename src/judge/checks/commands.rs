@@ -1,5 +1,6 @@
 //! Questions about a line's commands: which check nothing, what each was given, and which runs which.
 
+use super::verdict::STOPPED;
 use crate::shell::{Command, Script, Word};
 use crate::words::{entries, fits, fits_any};
 
@@ -24,6 +25,12 @@ pub fn is_chore(command: &Command) -> bool {
 pub fn may_repeat(script: &Script, index: usize) -> bool {
     let repeats = |at: usize| fits_any("xargs find fd fdfind parallel entr watch", &script.commands[at].program);
     script.commands.get(index).is_some_and(|command| command.looped || ancestors(script, index).any(repeats))
+}
+
+/// Whether a command may have been stopped without a sign of it in the line's exit status.
+pub fn may_be_killed(script: &Script, index: usize, line_exit: Option<i32>) -> bool {
+    let mut wrappers = lineage(script, index).flat_map(|at| &script.commands[at].wrappers);
+    line_exit.is_none_or(|code| STOPPED.contains(&code)) || wrappers.any(|wrapper| wrapper.contains("timeout"))
 }
 
 /// The first of `args` that is in `list`. Words are taken whole, since `-DskipTests` and `-race` are no clusters.

@@ -10,6 +10,14 @@ const INTERPRETERS: &str = "python python2* python3* py pypy* node tsx ts-node b
     julia elixir bash sh zsh dash pwsh powershell";
 /// Directories that hold all of a project's tests.
 const TEST_ROOTS: &str = ". test tests spec specs __tests__ t src lib app packages";
+/// Options that choose one of a project's suites.
+const SUITE_OPTIONS: &str = "-c --config --config-file --project --manifest-path -tags --features -F --rootdir --rootDir \
+    --root --settings --ds -scheme -project -workspace --start-directory --pattern";
+/// Options that do so if their value is a path, and otherwise mean something else.
+const SUITE_PATH_OPTIONS: &str = "-p -f --file";
+/// Settings files and folders that a runner takes anyway.
+const USUAL_SUITES: &str = ". test tests tsconfig.json pyproject.toml pytest.ini setup.cfg Cargo.toml pom.xml \
+    jest.config.js jest.config.ts vitest.config.js vitest.config.ts playwright.config.js playwright.config.ts";
 const SOURCE_FILES: &str = "py pyi js jsx mjs cjs ts tsx mts cts vue svelte rb php go rs c cc cpp h hpp java kt swift dart \
     ex exs erl hs ml zig lua r jl pl pm t sh bats feature css scss md json yml yaml tf sql";
 
@@ -101,6 +109,26 @@ impl<'a> Invocation<'a> {
         let operands = self.operands().into_iter().skip(self.runner.subcommands().count());
         words.extend(operands.filter(|word| self.narrows(word, kind)).map(Word::quoted));
         words
+    }
+
+    /// The options that choose another suite than the runner's usual one, each as `name=value`.
+    pub fn suite(&self) -> Vec<String> {
+        let parsed = self.parsed();
+        let given = |names: &'static str| {
+            let values = |name| parsed.iter().flat_map(move |args| args.values(name)).map(move |value| (name, value));
+            let narrows = |name: &&str| entries(self.runner.narrowed_by).any(|it| it.trim_end_matches(':') == *name);
+            entries(names).filter(|name| !narrows(name)).flat_map(values).collect::<Vec<_>>()
+        };
+        let mut options = given(SUITE_OPTIONS);
+        options.extend(given(SUITE_PATH_OPTIONS).into_iter().filter(|(_, value)| value.contains(['.', '/'])));
+        options.extend(given("-s").into_iter().filter(|_| self.runner.name == "unittest"));
+        let part = |(name, value): (&str, &str)| {
+            let value = value.trim_start_matches("./").trim_end_matches('/');
+            // The short and long names of an option are one.
+            let name = if fits_any("-tags --features -F", name) { name } else { "--config" };
+            (!value.is_empty() && !fits_any(USUAL_SUITES, value)).then(|| format!("{name}={value}"))
+        };
+        options.into_iter().filter_map(part).collect()
     }
 
     /// A Gradle goal may name its project, as in `:app:test`.

@@ -5,8 +5,9 @@ use super::candidate::{Basis, Candidate};
 use super::commands::{ancestors, is_harmless, is_within};
 use super::matching;
 use super::status::{Exit, Statuses};
+use super::task_ending;
 use super::task_header::is_recipe;
-use super::verdict::{Reading, Verdict};
+use super::verdict::{KIND_UNTOLD, Reading, Verdict};
 use crate::model::CheckKind;
 use crate::runners::wrappers::TASK;
 use crate::shell::Script;
@@ -18,9 +19,7 @@ pub fn verdicts(readings: &[&Reading]) -> Vec<Verdict> {
     let mut verdicts = Vec::new();
     for reading in readings {
         let verdict = match verdict_of(reading, readings, &statuses) {
-            Verdict::Passed | Verdict::Failed if !reading.is_check() => {
-                Verdict::Unknown("the output does not tell what it checked")
-            }
+            Verdict::Passed | Verdict::Failed if !reading.is_check() => Verdict::Unknown(KIND_UNTOLD),
             verdict => verdict,
         };
         let is_alone =
@@ -48,6 +47,15 @@ fn infer(readings: &[&Reading], statuses: &mut Statuses) -> Vec<usize> {
             statuses.ran(reading.candidate.command);
         }
     }
+    let is_task = |at: &usize| {
+        script.commands[*at].task.is_some()
+            && !ancestors(script, *at).any(|outer| script.commands[outer].task.is_some())
+    };
+    for task in (0..script.commands.len()).filter(is_task) {
+        if statuses.of(task).is_none() && statuses.surely_ran(task) && task_ending::succeeded(task, readings) {
+            statuses.learn_success(task);
+        }
+    }
     let passing: Vec<usize> = readings
         .iter()
         .filter(|reading| reading.verdict(statuses, None) == Verdict::Passed)
@@ -60,10 +68,6 @@ fn infer(readings: &[&Reading], statuses: &mut Statuses) -> Vec<usize> {
     statuses.blame(line_suspects.iter().copied(), line_exit, seems_to_pass);
 
     let complained = !matching::find(&TASK, recorded).is_empty();
-    let is_task = |at: &usize| {
-        script.commands[*at].task.is_some()
-            && !ancestors(script, *at).any(|outer| script.commands[outer].task.is_some())
-    };
     let open_tasks: Vec<usize> =
         (0..script.commands.len()).filter(is_task).filter(|at| statuses.of(*at) != Some(Exit::Succeeded)).collect();
     if complained {
@@ -110,7 +114,7 @@ fn verdict_of(reading: &Reading, readings: &[&Reading], statuses: &Statuses) -> 
         return reading.verdict(statuses, exit);
     }
     let matches = reading.output.of_own_kind(reading.candidate).copied().collect();
-    let output = CheckOutput { stdout: reading.output.stdout.clone(), stderr: reading.output.stderr.clone(), matches };
+    let output = CheckOutput { matches, ..reading.output.clone() };
     Reading { output: &output, ..*reading }.verdict(statuses, None)
 }
 

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::{Captures, Regex, RegexBuilder};
 
 use super::counts::{Counts, group};
 use super::recorded::RecordedOutput;
@@ -20,6 +20,8 @@ pub struct MatchedLine {
     pub fails: bool,
     /// Another command may have printed it.
     pub shared: bool,
+    /// Where the group `name` starts and ends in the line.
+    pub name: Option<(usize, usize)>,
 }
 
 impl MatchedLine {
@@ -31,34 +33,49 @@ impl MatchedLine {
         matches!(self.pattern.says, Says::Total | Says::Part | Says::Failed)
     }
 
+    /// The test or hook that the line is about.
+    pub fn name<'a>(&self, recorded: &'a RecordedOutput) -> Option<&'a str> {
+        self.name.and_then(|(start, end)| recorded.line(self.line).get(start..end))
+    }
+
     pub fn passes(&self) -> bool {
         self.ends_run() && !self.fails
     }
 }
 
 pub fn find(format: &'static Format, recorded: &RecordedOutput) -> Vec<MatchedLine> {
+    find_among(format, format.patterns, recorded)
+}
+
+/// The lines that fit one of these patterns of the format.
+pub fn find_among(
+    format: &'static Format,
+    patterns: &'static [LinePattern],
+    recorded: &RecordedOutput,
+) -> Vec<MatchedLine> {
     let hinted = |pattern: &LinePattern, text: &str| {
         pattern.hints.split('|').any(|hint| !hint.is_empty() && text.contains(hint))
     };
-    let patterns: Vec<&LinePattern> =
-        format.patterns.iter().filter(|pattern| hinted(pattern, recorded.text())).collect();
+    let patterns: Vec<&LinePattern> = patterns.iter().filter(|pattern| hinted(pattern, recorded.text())).collect();
     if patterns.is_empty() {
         return Vec::new();
     }
     let matched = |(line, text): (usize, &str)| {
-        let (pattern, (counts, short)) = patterns
+        let (pattern, groups) = patterns
             .iter()
             .filter(|pattern| hinted(pattern, text))
-            .find_map(|pattern| Some((*pattern, counts_in(pattern, text)?)))?;
-        let fails = short || counts.failed > Some(0) || matches!(pattern.says, Says::Failed | Says::Failure);
-        let matched = MatchedLine { line, format, pattern, counts, fails, shared: false };
+            .find_map(|pattern| Some((*pattern, captures(pattern, text)?)))?;
+        let counts = Counts::captured(&groups);
+        let is_short = group(&groups, "done") != group(&groups, "due");
+        let fails = is_short || counts.failed > Some(0) || matches!(pattern.says, Says::Failed | Says::Failure);
+        let name = groups.name("name").map(|name| (name.start(), name.end()));
+        let matched = MatchedLine { line, format, pattern, counts, fails, shared: false, name };
         (!matched.passes() || !recorded.is_quoted(text)).then_some(matched)
     };
     recorded.lines().filter_map(matched).collect()
 }
 
-/// The line's counts, and whether its group `done` differs from its group `due`.
-fn counts_in(pattern: &LinePattern, line: &str) -> Option<(Counts, bool)> {
+fn captures<'a>(pattern: &LinePattern, line: &'a str) -> Option<Captures<'a>> {
     thread_local! {
         static COMPILED: RefCell<HashMap<&'static str, Regex>> = RefCell::default();
     }
@@ -66,7 +83,6 @@ fn counts_in(pattern: &LinePattern, line: &str) -> Option<(Counts, bool)> {
         let regex = compiled.entry(pattern.regex).or_insert_with(|| {
             RegexBuilder::new(pattern.regex).unicode(false).build().expect("a test compiles every pattern")
         });
-        let groups = regex.captures(line.as_bytes())?;
-        Some((Counts::captured(&groups), group(&groups, "done") != group(&groups, "due")))
+        regex.captures(line.as_bytes())
     })
 }

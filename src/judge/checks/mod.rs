@@ -5,32 +5,41 @@
 //!    out which check printed each, and what a `tail` or `grep` may have hidden (`pipeline`).
 //! 3. `status` infers each command's exit status, and `verdict` weighs it against the check's lines.
 //! 4. `line` settles what the checks of one line imply for each other.
+//! 5. `hooks` and `git_hooks` add the checks that hooks ran, and `ci` what the forge reports.
 //!
 //! In doubt, a result is unknown.
 
 mod attribution;
 mod candidate;
+mod check;
+mod ci;
 mod commands;
 mod counts;
+mod git_hooks;
+mod hooks;
 mod invocation;
 mod line;
 mod matching;
 mod names;
 mod pipeline;
+mod prefixes;
 mod project;
 mod recorded;
 mod requests;
 mod search;
 mod status;
+mod task_ending;
 mod task_header;
+mod test_names;
 mod verdict;
 
+pub use check::Check;
 pub use project::test_command;
 pub use requests::Declared;
 
-use crate::model::{CheckKind, CheckResult};
+use crate::model::CheckKind;
 use crate::runners::Says;
-use crate::shell::Script;
+use crate::shell::{Command, Script};
 use attribution::CheckOutput;
 use candidate::{Basis, Candidate};
 use recorded::RecordedOutput;
@@ -49,29 +58,20 @@ pub struct Run<'a> {
     pub cut: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Check {
-    /// An index into `Script::commands`.
-    pub command: usize,
-    /// The runner's name, however it was invoked; or the task, where its definition is unseen.
-    pub runner: String,
-    pub kind: CheckKind,
-    pub result: CheckResult,
-    /// Numbers of tests, where the output gives them.
-    pub passed: Option<u32>,
-    pub failed: Option<u32>,
-    pub skipped: Option<u32>,
-    /// The words that narrowed the run, if any did.
-    pub selection: Option<String>,
-    /// A pass also shows that the project compiles.
-    pub compiles: bool,
-    pub why_unknown: Option<&'static str>,
+/// A command line, with its possible checks and its output.
+struct Line<'a> {
+    script: &'a Script,
+    exit: Option<i32>,
+    candidates: Vec<Candidate>,
+    recorded: RecordedOutput,
 }
 
 /// False only if `read` would find nothing, whatever the output.
 pub fn may_check(script: &Script, declared: &[Declared]) -> bool {
-    script.commands.len() <= MAX_COMMANDS
-        && script.commands.iter().any(|command| search::is_of_interest(command, declared))
+    let may_check = |command: &Command| {
+        git_hooks::runs_hooks(command) || ci::is_query(command) || search::is_of_interest(command, declared)
+    };
+    script.commands.len() <= MAX_COMMANDS && script.commands.iter().any(may_check)
 }
 
 /// The checks that the line ran, in order.
@@ -79,29 +79,42 @@ pub fn read(script: &Script, run: &Run, declared: &[Declared]) -> Vec<Check> {
     if !may_check(script, declared) {
         return Vec::new();
     }
-    let mut candidates = search::find(script, declared);
-    let recorded = RecordedOutput::new(script, &candidates, run.output, run.cut);
-    task_header::apply(script, &mut candidates, &recorded);
-    let output = attribution::gather(script, &candidates, &recorded);
-    let explained = explained_lines(script, &candidates, &recorded, &output);
-    let reading = |(candidate, output)| Reading {
-        script,
-        recorded: &recorded,
-        line_exit: run.exit,
-        candidate,
-        output,
-        explained: &explained,
-    };
-    let all: Vec<Reading> = candidates.iter().zip(&output).map(reading).collect();
-    // A task such as `ci` that shows nothing of what it checked is still reported, once.
-    let shows_nothing = |reading: &Reading| {
-        reading.candidate.basis == Basis::Vague
-            && !all.iter().any(|it| it.candidate.command == reading.candidate.command && it.is_check())
-    };
-    let is_whole_tests = |it: &Candidate| it.whole && it.kind == CheckKind::Tests;
-    let readings: Vec<&Reading> =
-        all.iter().filter(|it| it.is_check() || shows_nothing(it) && is_whole_tests(it.candidate)).collect();
-    readings.iter().zip(line::verdicts(&readings)).map(|(reading, verdict)| check(reading, verdict)).collect()
+    let line = Line::new(script, run, declared);
+    let mut checks = line.checks();
+    if script.understood {
+        hooks::add(&line, &mut checks);
+        checks.extend(ci::checks(&line));
+        checks.sort_by_key(|check| check.command);
+    }
+    checks
+}
+
+impl<'a> Line<'a> {
+    fn new(script: &'a Script, run: &Run, declared: &[Declared]) -> Self {
+        let mut candidates = search::find(script, declared);
+        let recorded = RecordedOutput::new(script, &candidates, run.output, run.cut);
+        task_header::apply(script, &mut candidates, &recorded);
+        Self { script, exit: run.exit, candidates, recorded }
+    }
+
+    /// The checks among the line's own commands.
+    fn checks(&self) -> Vec<Check> {
+        let Self { script, exit, candidates, recorded } = self;
+        let output = attribution::gather(script, candidates, recorded);
+        let explained = &explained_lines(script, candidates, recorded, &output);
+        let reading =
+            |(candidate, output)| Reading { script, recorded, line_exit: *exit, candidate, output, explained };
+        let all: Vec<Reading> = candidates.iter().zip(&output).map(reading).collect();
+        // A task such as `ci` that shows nothing of what it checked is still reported, once.
+        let shows_nothing = |reading: &Reading| {
+            reading.candidate.basis == Basis::Vague
+                && !all.iter().any(|it| it.candidate.command == reading.candidate.command && it.is_check())
+        };
+        let is_whole_tests = |it: &Candidate| it.whole && it.kind == CheckKind::Tests;
+        let readings: Vec<&Reading> =
+            all.iter().filter(|it| it.is_check() || shows_nothing(it) && is_whole_tests(it.candidate)).collect();
+        readings.iter().zip(line::verdicts(&readings)).map(|(reading, verdict)| check(reading, verdict)).collect()
+    }
 }
 
 /// For each line of the output, whether it is a task runner's own or a check's report of no failure.
@@ -129,21 +142,15 @@ fn check(reading: &Reading, verdict: Verdict) -> Check {
     let is_sure = reading.output.matches.iter().all(|matched| !matched.shared || matched.counts.is_empty());
     let filtered =
         counts.filtered.filter(|count| *count > 0 && !candidate.whole).map(|count| format!("{count} filtered out"));
-    let (result, why_unknown) = match verdict {
-        Verdict::Passed => (CheckResult::Passed, None),
-        Verdict::Failed => (CheckResult::Failed, None),
-        Verdict::Unknown(why) => (CheckResult::Unknown, Some(why)),
-    };
     Check {
-        command: candidate.command,
-        runner: candidate.runner.clone(),
-        kind: candidate.kind,
-        result,
         passed: counts.passed.filter(|_| is_sure),
         failed: counts.failed.filter(|_| is_sure),
         skipped: counts.skipped.filter(|_| is_sure),
         selection: Some(candidate.selection.join(" ")).filter(|words| !words.is_empty()).or(filtered),
+        passed_tests: test_names::of(reading, Says::Ran),
+        failed_tests: if verdict == Verdict::Failed { test_names::of(reading, Says::Failure) } else { Vec::new() },
+        suite: candidate.suite.clone(),
         compiles: candidate.compiles,
-        why_unknown,
+        ..Check::new(candidate.command, &candidate.runner, candidate.kind, verdict)
     }
 }

@@ -57,8 +57,23 @@ pub fn of_task(name: &str) -> Option<Promise> {
 
 /// The kind of the runner that a word names, as in `npm run jest`.
 fn kind_of_runner(word: &str) -> Option<CheckKind> {
-    let is_named = |runner: &&Runner| runner.is_run_by_name(word) && !listed(runner.everyday, word);
-    runners::all().find(is_named).map(|runner| runner.kind)
+    runner_called(word).map(|runner| runner.kind)
+}
+
+fn runner_called(word: &str) -> Option<&'static Runner> {
+    runners::all().find(|runner| runner.is_run_by_name(word) && !listed(runner.everyday, word))
+}
+
+/// The runner behind a hook, or else its own name, and what it promises. Hooks are named in free words, so a name
+/// must be plain, start with a runner or end in "tests": "Python tests naming" promises nothing.
+pub fn of_hook(name: &str) -> Option<(&str, Promise)> {
+    let words = split(name);
+    let promise = of_task(name)?;
+    match runner_called(words.first()?).filter(|runner| promise.kind == Some(runner.kind)) {
+        Some(runner) if !words.iter().any(|word| fits_any(FORMAT, word)) => Some((runner.name, promise)),
+        _ if promise.plain || fits_any("test tests", words.last()?) => Some((name, promise)),
+        _ => None,
+    }
 }
 
 /// Scripts are named more freely than tasks: `build_index.py` and `check_links.sh` promise nothing.

@@ -3,6 +3,7 @@
 use regex::bytes::RegexBuilder;
 
 use super::commands::{given, is_harmless};
+use super::recorded::RecordedOutput;
 use crate::shell::{Args, Command, Input, Output, Script, Word};
 use crate::words::fits_any;
 
@@ -136,6 +137,26 @@ impl Filters {
 
     pub fn is_open(&self) -> bool {
         self.head.is_none() && self.tail.is_none() && self.keeps_lines()
+    }
+
+    /// Whether no `head` cut off the end.
+    pub fn reaches_end(&self, recorded: &RecordedOutput) -> bool {
+        self.head.is_none_or(|limit| self.lines_shown(recorded) < limit)
+    }
+
+    /// Whether neither a `tail` nor the record cut off the start.
+    pub fn reaches_start(&self, recorded: &RecordedOutput) -> bool {
+        self.tail.is_none_or(|limit| self.lines_shown(recorded) < limit) && !recorded.cut
+    }
+
+    /// Whether every line came through.
+    pub fn shows_all(&self, recorded: &RecordedOutput) -> bool {
+        self.keeps_lines() && self.reaches_start(recorded) && self.reaches_end(recorded)
+    }
+
+    /// At most how many lines came through. A blank one at either edge may have been trimmed from the record.
+    fn lines_shown(&self, recorded: &RecordedOutput) -> usize {
+        recorded.window(self.shown_by).len() + 1
     }
 
     /// Whether, between its head and tail, every line came through as it was.

@@ -1,9 +1,10 @@
 //! The recorded output as clean lines, apart from those that the command line printed with its own `echo`s.
 
 use super::candidate::Candidate;
-use super::commands::{ancestors, fits_between, given, may_repeat};
+use super::commands::{ancestors, fits_between, may_repeat};
+use super::prefixes::Prefixes;
 use crate::shell::{Command, Input, Output, Script};
-use crate::words::fits_any;
+use crate::words::{fits, fits_any};
 
 /// Lines are read up to this many bytes. No summary is longer.
 const LINE_LIMIT: usize = 400;
@@ -14,6 +15,8 @@ const MAX_READINGS: usize = 400_000;
 /// Only the last so many echoed lines are looked for.
 const MAX_ECHOES: usize = 200;
 
+/// What an agent's shell adds to the output of any command.
+const AGENTS_OWN_LINES: [&str; 2] = ["Shell cwd was reset to *", "*/shell-snapshots/snapshot-*.sh: line *: alias: *"];
 /// Marks the place of an unknown value in an echo's text.
 const GAP: &str = "\u{fffc}";
 
@@ -51,12 +54,11 @@ pub struct RecordedOutput {
 
 impl RecordedOutput {
     pub fn new(script: &Script, candidates: &[Candidate], output: &str, cut: bool) -> Self {
-        let numbered = script
-            .commands
-            .iter()
-            .any(|it| fits_any("grep egrep rg", &it.program) && given("-n -n* -*n", &it.args).is_some());
+        let prefixes = &Prefixes::of(script);
         let limit = MAX_LINES.min(MAX_READINGS / candidates.len().max(1));
-        let mut lines: Vec<String> = output.lines().rev().take(limit).map(|line| clean(line, numbered)).collect();
+        let cleaned = output.lines().rev().map(|line| clean(line, prefixes));
+        let printed = cleaned.filter(|line| !AGENTS_OWN_LINES.iter().any(|shape| fits(shape, line)));
+        let mut lines: Vec<String> = printed.take(limit).collect();
         lines.reverse();
         // What a script that is itself the check prints is that check's output.
         let is_own = |at: &usize| {
@@ -71,7 +73,7 @@ impl RecordedOutput {
         let mut recorded = Self {
             text: lines.join("\n"),
             echoed: vec![false; lines.len()],
-            echoes: own().flat_map(|(at, command)| echoes(at, command)).collect(),
+            echoes: own().flat_map(|(at, command)| echoes(at, command, prefixes)).collect(),
             quoted: own().filter(|(_, command)| !fits_any("grep egrep rg", &command.program)).map(quotes).collect(),
             cut: cut || lines.len() == limit,
             lines,
@@ -120,6 +122,12 @@ impl RecordedOutput {
         all.filter(|(at, line)| !line.is_empty() && !self.echoed[*at])
     }
 
+    /// Those of them that lie in a command's [window](Self::window).
+    pub fn lines_of(&self, command: usize) -> impl Iterator<Item = (usize, &str)> {
+        let window = self.window(command);
+        self.lines().filter(move |(at, _)| window.contains(at))
+    }
+
     /// Whether a line is spelled out in the command line, which can then print it in more ways than we follow.
     pub fn is_quoted(&self, line: &str) -> bool {
         // Unittest's "OK" turns up in many a pattern and marker.
@@ -135,7 +143,7 @@ impl RecordedOutput {
     }
 }
 
-fn echoes(index: usize, command: &Command) -> Vec<Echo> {
+fn echoes(index: usize, command: &Command, prefixes: &Prefixes) -> Vec<Echo> {
     if command.stdout != Output::Shown || !fits_any("echo printf write-host write-output", &command.program) {
         return Vec::new();
     }
@@ -158,8 +166,10 @@ fn echoes(index: usize, command: &Command) -> Vec<Echo> {
     };
     let mut exits = exits.into_iter();
     let echo = |line: &str| {
-        let pieces: Vec<String> =
-            clean(&line.replace(r"\033", "\x1b").replace(r"\e", "\x1b"), false).split(GAP).map(str::to_owned).collect();
+        let pieces: Vec<String> = clean(&line.replace(r"\033", "\x1b").replace(r"\e", "\x1b"), prefixes)
+            .split(GAP)
+            .map(str::to_owned)
+            .collect();
         let exits: Vec<_> = exits.by_ref().take(pieces.len() - 1).collect();
         // A bare `echo $?` is a line of digits; any other bare expansion could be any line at all.
         let is_telling = pieces.iter().any(|piece| !piece.is_empty()) || matches!(exits[..], [Some(_)]);
@@ -186,32 +196,9 @@ fn with_gaps(text: &str) -> (String, Vec<bool>) {
 }
 
 /// A line as a terminal would leave it, without colours or prefix.
-fn clean(line: &str, numbered: bool) -> String {
+fn clean(line: &str, prefixes: &Prefixes) -> String {
     let shown = line.rsplit('\r').find(|part| !part.trim().is_empty()).unwrap_or("");
     let plain = anstream::adapter::strip_str(shown).to_string();
     let plain = &plain[..plain.floor_char_boundary(LINE_LIMIT)];
-    without_prefix(plain.trim(), numbered).trim().to_owned()
-}
-
-/// Drops what `grep -n`, Turborepo, pnpm, Compose, BuildKit and concurrently put before each line.
-fn without_prefix(line: &str, numbered: bool) -> &str {
-    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-    if let Some((_, rest)) = line.split_once(':').filter(|(number, _)| numbered && is_number(number)) {
-        return rest;
-    }
-    let Some((first, rest)) = line.split_once(' ') else { return line };
-    let (second, after_second) = rest.trim_start().split_once(' ').unwrap_or((rest, ""));
-    let is_task = |word: &str| {
-        fits_any("test: test:*: build: build:*: lint: lint:*: typecheck: type-check: check-types: check:", word)
-    };
-    match () {
-        () if first.split_once(':').is_some_and(|(_, task)| is_task(task)) => rest,
-        () if is_task(second) && (first == "." || first.contains('/')) => after_second,
-        () if second == "|" && first.rsplit_once(['-', '_']).is_some_and(|(_, number)| is_number(number)) => {
-            after_second
-        }
-        () if first.strip_prefix('#').is_some_and(is_number) && is_number(second) => after_second,
-        () if first.strip_prefix('[').and_then(|tag| tag.strip_suffix(']')).is_some_and(is_number) => rest,
-        () => line,
-    }
+    prefixes.strip(plain.trim()).trim().to_owned()
 }

@@ -43,7 +43,22 @@ pub fn find(script: &Script, declared: &[Declared]) -> Vec<Candidate> {
         candidate.carries_on =
             carries_on(command) || ancestors(script, candidate.command).any(|at| repeats(at) || goes_on(at));
     }
+    tell_apart(script, &mut found);
     found
+}
+
+/// Makes separate suites of the runs that one task makes of one runner with different arguments, as each may stand
+/// for the whole task.
+fn tell_apart(script: &Script, found: &mut [Candidate]) {
+    let outermost = |at: usize| ancestors(script, at).filter(|outer| script.commands[*outer].task.is_some()).last();
+    let runs: Vec<_> = found.iter().map(|it| (outermost(it.command), it.runner.clone(), it.command)).collect();
+    for (candidate, (task, runner, at)) in found.iter_mut().zip(&runs).filter(|(it, _)| it.whole) {
+        let command = &script.commands[*at];
+        let differs = |other: usize| script.commands[other].args != command.args;
+        if task.is_some() && runs.iter().any(|other| (&other.0, &other.1) == (task, runner) && differs(other.2)) {
+            candidate.suite.push(command.text());
+        }
+    }
 }
 
 fn carries_on(command: &Command) -> bool {

@@ -2,7 +2,7 @@
 
 use super::commands::{ancestors, given, is_chore, is_harmless, is_within, lineage, may_repeat};
 use super::recorded::{Echo, RecordedOutput};
-use crate::shell::{Command, Outcome, Script};
+use crate::shell::{Command, Outcome, Script, Word};
 use crate::words::fits_any;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,14 +27,21 @@ impl<'a> Statuses<'a> {
         let is_complaint = |line: &str| {
             fits_any("cd:* *:*cd:* *activate:*", &line.replace(' ', "")) || line.ends_with("No such file or directory")
         };
+        let complaints: Vec<&str> = recorded.lines().map(|(_, line)| line).filter(|line| is_complaint(line)).collect();
         let proven = |command: &Command| (exit == Some(0) && command.proven_by_success).then_some(Exit::Succeeded);
         let mut statuses = Self {
             script,
             exits: script.commands.iter().map(proven).collect(),
             started: vec![false; script.commands.len()],
             line_succeeded: exit == Some(0),
-            path_missing: recorded.lines().any(|(_, line)| is_complaint(line)),
+            path_missing: !complaints.is_empty(),
         };
+        for (at, command) in script.commands.iter().enumerate() {
+            let is_named = |path: &Word| complaints.iter().any(|line| line.split([' ', ':']).any(|it| it == path.text));
+            if fits_any("cd pushd source .", &command.program) && command.args.first().is_some_and(is_named) {
+                statuses.learn(at, Exit::Failed(None));
+            }
+        }
         for echo in recorded.echoes.iter().rev().filter(|echo| echo.certain) {
             // In `check && echo PASS || echo FAIL`, the check may have printed "PASS" itself.
             let retracts = |next: &Echo| {
@@ -48,11 +55,9 @@ impl<'a> Statuses<'a> {
             }
             statuses.ran(echo.command);
             if let Some((command, code)) = echo.line.and_then(|line| echo.exit_in(recorded.line(line))) {
-                statuses.learn(command, if code == 0 { Exit::Succeeded } else { Exit::Failed(Some(code)) });
-                let deciding =
-                    std::iter::successors(statuses.deciding_child(command), |at| statuses.deciding_child(*at));
-                for child in deciding.filter(|_| code == 0).collect::<Vec<_>>() {
-                    statuses.learn(child, Exit::Succeeded);
+                match code {
+                    0 => statuses.learn_success(command),
+                    _ => statuses.learn(command, Exit::Failed(Some(code))),
                 }
             }
         }
@@ -87,6 +92,13 @@ impl<'a> Statuses<'a> {
         let Some(slot @ None) = self.exits.get_mut(command) else { return };
         *slot = Some(exit);
         self.ran(command);
+    }
+
+    /// Notes that a command succeeded, and with it those whose status it passes on.
+    pub fn learn_success(&mut self, command: usize) {
+        for at in std::iter::successors(Some(command), |at| self.deciding_child(*at)).collect::<Vec<_>>() {
+            self.learn(at, Exit::Succeeded);
+        }
     }
 
     /// The command whose success an expanded one's success implies.
@@ -156,6 +168,15 @@ impl<'a> Statuses<'a> {
         (0..command).any(steers)
             || may_repeat(self.script, command)
             || ancestors(self.script, command).any(|at| fits_any("make gmake", &commands[at].program))
+    }
+
+    /// Whether it stands in a branch of an `if`, or after `||`, and nothing shows that the branch was taken.
+    pub fn is_in_doubtful_branch(&self, command: usize) -> bool {
+        let is_open_question = |need: Outcome| {
+            let is_test = fits_any("[ [[ test command which type", &self.script.commands[need.command].program);
+            self.of(need.command).is_none() && (is_test || !need.succeeded)
+        };
+        !self.started[command] && self.conditions(command).any(is_open_question)
     }
 
     pub fn was_skipped(&self, command: usize) -> bool {

@@ -14,13 +14,8 @@ pub fn apply(script: &Script, candidates: &mut [Candidate], recorded: &RecordedO
     for candidate in candidates.iter_mut().filter(|it| it.is_unseen() && it.no_evidence.is_none()) {
         let command = &script.commands[candidate.command];
         let name = command.task.as_ref().and_then(|task| task.names.first());
-        let Some(text) = name
-            .filter(|_| fits_any("npm pnpm yarn bun", &command.program))
-            .and_then(|name| definition(name, recorded))
-        else {
-            continue;
-        };
-        let defined = shell::parse(text, &Context { root: "/project", cwd: "/project", home: None, read: &|_| None });
+        let Some(text) = name.and_then(|name| definition(script, command, name, recorded)) else { continue };
+        let defined = parse(text);
         if !defined.understood {
             continue;
         }
@@ -48,16 +43,31 @@ pub fn apply(script: &Script, candidates: &mut [Candidate], recorded: &RecordedO
     }
 }
 
-fn definition<'a>(name: &str, recorded: &'a RecordedOutput) -> Option<&'a str> {
+/// Reads a command line that was printed, and whose files are not at hand.
+pub fn parse(text: &str) -> Script {
+    shell::parse(text, &Context { root: "/project", cwd: "/project", home: None, read: &|_| None })
+}
+
+/// The command line that a package manager announces in this line.
+pub fn announced(line: &str) -> Option<&str> {
+    let names_package = |text: &&str| text.split(' ').next().is_some_and(|first| first.contains('@'));
+    line.strip_prefix("$ ").or(line.strip_prefix("> ")).filter(|text| !names_package(text))
+}
+
+/// What the package script `name` runs, if one header shows it.
+fn definition<'a>(script: &Script, command: &Command, name: &str, recorded: &'a RecordedOutput) -> Option<&'a str> {
     let lines: Vec<&str> = recorded.lines().map(|(_, line)| line).collect();
-    let announces = |line: &str| {
+    let names_task = |line: &str| {
         line.starts_with("> ") && (line.split(' ').nth(2) == Some(name) && line.contains('@') || line[2..] == *name)
     };
-    let mut from_npm = lines.windows(2).filter(|pair| announces(pair[0])).filter_map(|pair| pair[1].strip_prefix("> "));
-    let mut from_yarn = lines.iter().filter_map(|line| line.strip_prefix("$ "));
+    let named = lines.windows(2).filter(|pair| names_task(pair[0])).filter_map(|pair| pair[1].strip_prefix("> "));
+    let mut headers: Vec<&str> = named.collect();
+    // Yarn's and Bun's header does not name its task, so it tells only where the line has just one.
+    if script.commands.iter().filter(|it| it.task.is_some()).count() == 1 {
+        headers.extend(lines.iter().filter_map(|line| line.strip_prefix("$ ")));
+    }
     // Several headers are from several packages, or from scripts that call others.
-    let first = from_npm.next().or_else(|| from_yarn.next());
-    first.filter(|_| from_npm.next().is_none() && from_yarn.next().is_none())
+    headers.pop().filter(|_| headers.is_empty() && fits_any("npm pnpm yarn bun", &command.program))
 }
 
 /// Whether this line is make or just announcing that it now runs the command, and nothing but that command.
@@ -71,7 +81,8 @@ pub fn is_recipe(script: &Script, index: usize, line: &str) -> bool {
 
 /// Whether a task runner printed this line around its task.
 pub fn is_from_task_runner(line: &str) -> bool {
-    ["> ", "$ ", "yarn run v", "Done in ", "npm warn ", "npm notice"].iter().any(|start| line.starts_with(start))
+    let starts = ["> ", "$ ", "yarn run v", "Done in ", "Finished in ", "npm warn ", "npm notice"];
+    line == "Done" || starts.iter().any(|start| line.starts_with(start))
 }
 
 /// What `npm init` writes exits 1 without having checked anything.

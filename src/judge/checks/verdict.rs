@@ -1,30 +1,46 @@
 //! Decides how one check ended, from its exit status and its lines of the output.
 
+use std::collections::HashSet;
+
 use super::attribution::CheckOutput;
 use super::candidate::{Basis, Candidate, NO_TEST_RAN};
-use super::commands::{lineage, may_repeat};
+use super::commands::{is_harmless, lineage, may_be_killed, may_repeat};
 use super::counts::Counts;
 use super::matching::MatchedLine;
 use super::pipeline::{self, Filters};
 use super::recorded::RecordedOutput;
 use super::status::{Exit, Statuses};
 use crate::model::CheckKind;
+use crate::runners::wrappers::SHELL;
 use crate::runners::{FailureAt, Says};
-use crate::shell::{Output, Script};
-use crate::words::fits_any;
+use crate::shell::{Host, Output, Script};
+use crate::words::{entries, fits_any, fits_glob};
 
 const NOTHING_CHECKED: &str = "it found nothing to check";
-const STATUS_HIDDEN: &str = "its exit status was hidden and the output does not tell";
+pub const STATUS_HIDDEN: &str = "its exit status was hidden and the output does not tell";
 const LENIENT: &str = "it exits 0 whatever it finds, and the output does not tell";
-const FILTERED: &str = "its exit status was hidden, and a failure could have been filtered out";
+pub const FILTERED: &str = "its exit status was hidden, and a failure could have been filtered out";
 const NOT_STARTED: &str = "it could not start";
 const SKIPPED: &str = "the line did not reach it";
 const UNFINISHED: &str = "it was stopped before it finished";
 const NOT_AWAITED: &str = "it was left running";
 const NOT_UNDERSTOOD: &str = "the command line was not understood";
+const BRANCH_UNTOLD: &str = "nothing shows that the line reached it";
+pub const KIND_UNTOLD: &str = "the output does not tell what it checked";
+
+/// The reasons that mean that the check was only named.
+pub const NEVER_RAN: [&str; 3] = [NOT_STARTED, SKIPPED, BRANCH_UNTOLD];
+/// The reasons that mean that it ran to its end.
+pub const UNREADABLE: [&str; 5] = [STATUS_HIDDEN, LENIENT, FILTERED, NOT_UNDERSTOOD, KIND_UNTOLD];
+
+/// Words that a line about a failure, or about a program that did not start, is likely to hold.
+const TROUBLE: &str = "*error* *fail* *not?found* *no?such* *cannot* *unable* *denied* *unknown* *usage* *matched* *oops* \
+    *warnings*";
+/// A `tail` of fewer lines may drop the word "error" from a report of one.
+const ERROR_LINES: usize = 5;
 
 /// Statuses left by `timeout`, an interrupt, a kill or a closed pipe.
-const STOPPED: [i32; 7] = [-1, 124, 129, 130, 137, 141, 143];
+pub const STOPPED: [i32; 7] = [-1, 124, 129, 130, 137, 141, 143];
 const COULD_NOT_START: [i32; 2] = [126, 127];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,8 +72,10 @@ impl Reading<'_> {
             return Verdict::Unknown(why);
         }
         let code = if let Some(Exit::Failed(code)) = exit { code } else { None };
+        let refusals =
+            || self.output.matches.iter().filter(|it| it.says(Says::NotStarted) && !self.names_another_command(it));
         let not_started = code.is_some_and(|code| COULD_NOT_START.contains(&code))
-            || self.output.any(Says::NotStarted) && self.last_pass().is_none() && (!succeeded || candidate.is_unseen());
+            || refusals().next().is_some() && self.last_pass().is_none() && (!succeeded || candidate.is_unseen());
         let stopped = !succeeded
             && (self.output.any(Says::Unfinished)
                 || code.or(self.line_exit).is_some_and(|code| STOPPED.contains(&code)));
@@ -65,8 +83,11 @@ impl Reading<'_> {
 
         // A task runner fails alike when its check could not start, was killed or had nothing to do.
         let did_not_finish = not_started || stopped || found_nothing && !self.output.any(Says::Error);
+        // A runner that refuses its arguments may close as it does after a failure, but it counts no failed test.
+        let was_refused = not_started && refusals().any(|it| *it.format != SHELL && !it.shared);
+        let is_report = |it: &MatchedLine| self.is_own_report(it) && (!was_refused || it.counts.failed > Some(0));
         let shows_failure = |matched: &MatchedLine| {
-            matched.fails && !(matched.shared && succeeded) && (!did_not_finish || self.is_own_report(matched))
+            matched.fails && !(matched.shared && succeeded) && (!did_not_finish || is_report(matched))
         };
         if self.output.matches.iter().any(shows_failure) {
             return Verdict::Failed;
@@ -84,6 +105,11 @@ impl Reading<'_> {
             Some(Exit::Succeeded) if !candidate.lenient && !self.only_defines_tests() => Verdict::Passed,
             _ => match self.by_output(statuses) {
                 Verdict::Unknown(STATUS_HIDDEN) if succeeded => Verdict::Unknown(LENIENT),
+                Verdict::Unknown(STATUS_HIDDEN)
+                    if self.output.matches.is_empty() && statuses.is_in_doubtful_branch(candidate.command) =>
+                {
+                    Verdict::Unknown(BRANCH_UNTOLD)
+                }
                 Verdict::Passed if found_nothing => Verdict::Unknown(NO_TEST_RAN),
                 verdict => verdict,
             },
@@ -148,8 +174,7 @@ impl Reading<'_> {
         let mut patterns = self.candidate.formats.iter().flat_map(|format| format.patterns);
         patterns
             .find(|pattern| pattern.says == Says::Failure && pattern.hints.split('|').any(|hint| hint == counted))?;
-        let window = self.recorded.window(counter);
-        let mut lines = self.recorded.lines().filter(|(at, _)| window.contains(at));
+        let mut lines = self.recorded.lines_of(counter);
         lines.next().filter(|_| lines.next().is_none())?.1.parse().ok()
     }
 
@@ -169,10 +194,7 @@ impl Reading<'_> {
     /// Whether the output would look different had something failed.
     fn failure_would_show(&self, pass: &MatchedLine, filters: &Filters) -> bool {
         let (format, candidate) = (pass.format, self.candidate);
-        // A blank line at either edge may have been trimmed from the record.
-        let shown = self.recorded.window(filters.shown_by).len() + 1;
-        let to_the_end = filters.head.is_none_or(|limit| shown < limit);
-        let from_the_start = filters.tail.is_none_or(|limit| shown < limit) && !self.recorded.cut;
+        let (from_the_start, to_the_end) = (filters.reaches_start(self.recorded), filters.reaches_end(self.recorded));
         let failure_shows = self.output.stdout.is_some()
             && if format.failure.is_empty() {
                 filters.keeps_lines()
@@ -219,9 +241,7 @@ impl Reading<'_> {
     }
 
     fn may_be_killed(&self) -> bool {
-        let own = lineage(self.script, self.candidate.command);
-        self.line_exit.is_none()
-            || own.flat_map(|at| &self.script.commands[at].wrappers).any(|wrapper| wrapper.contains("timeout"))
+        may_be_killed(self.script, self.candidate.command, self.line_exit)
     }
 
     /// Whether a runner that prints only on failure ran to its end, unfiltered, and printed nothing.
@@ -231,13 +251,34 @@ impl Reading<'_> {
         // Unless it was piped along, stderr may have been recorded after everything else.
         let merged = stderr.shown_by != self.candidate.command;
         let mut lines = self.recorded.lines().filter(|(at, _)| *at >= window.start && (*at < window.end || !merged));
+        let has_neighbours = self.would_stand_out(stdout);
         self.candidate.silent
             && stdout.keeps_lines()
             && stderr.keeps_lines()
             && !self.recorded.cut
             && !self.may_be_killed()
             && statuses.surely_ran(self.candidate.command)
-            && lines.all(|(at, _)| self.explained[at])
+            && lines.all(|(at, line)| self.explained[at] || has_neighbours && self.is_anothers(line))
+    }
+
+    /// Whether the line has other commands that print, and this check's errors would stand out among their lines.
+    fn would_stand_out(&self, filters: &Filters) -> bool {
+        let (commands, own) = (&self.script.commands, self.candidate.command);
+        let prints = |at: usize| {
+            !(own..=filters.shown_by).contains(&at) && !commands[at].expanded && !is_harmless(&commands[at])
+        };
+        self.candidate.says_error
+            && commands[own].host == Host::Local
+            && filters.tail.is_none_or(|limit| limit >= ERROR_LINES)
+            && filters.head.is_none_or(|limit| limit >= ERROR_LINES)
+            && (0..commands.len()).any(prints)
+    }
+
+    /// Whether a line speaks neither of trouble nor of this check's program.
+    fn is_anothers(&self, line: &str) -> bool {
+        let line = line.to_lowercase();
+        !entries(TROUBLE).any(|word| fits_glob(word, &line))
+            && !line.contains(&self.script.commands[self.candidate.command].program)
     }
 
     fn found_nothing(&self) -> bool {
@@ -256,14 +297,15 @@ impl Reading<'_> {
     /// The numbers of tests, summed over packages.
     pub fn counts(&self) -> Counts {
         let mut by_format: Vec<(&MatchedLine, Counts)> = Vec::new();
-        let mut last_line = None;
+        let (mut last_line, mut summaries) = (None, HashSet::new());
         let is_counted = |matched: &&MatchedLine| {
             !matched.counts.is_empty()
                 && self.candidate.kind == CheckKind::Tests
                 && matched.format.kinds.contains(&CheckKind::Tests)
         };
         for matched in self.output.matches.iter().filter(is_counted) {
-            if last_line.replace(matched.line) == Some(matched.line) {
+            let is_repeat = !summaries.insert(self.recorded.line(matched.line)) && self.prints_once(matched);
+            if last_line.replace(matched.line) == Some(matched.line) || is_repeat {
                 continue;
             }
             match by_format.iter_mut().find(|(first, _)| first.format == matched.format) {
@@ -273,6 +315,14 @@ impl Reading<'_> {
             }
         }
         by_format.into_iter().fold(Counts::default(), |all, (_, counts)| all.plus(counts.completed()))
+    }
+
+    /// Whether a second line just like this summary is a copy of it, and not the summary of another package.
+    fn prints_once(&self, matched: &MatchedLine) -> bool {
+        let candidate = self.candidate;
+        let is_one_run = !candidate.is_unseen() && !candidate.carries_on && !may_repeat(self.script, candidate.command);
+        let is_timed = self.recorded.line(matched.line).contains(" in ");
+        matched.format.failure_at == FailureAt::SameLine && (is_one_run || is_timed)
     }
 
     /// Whether the command turned out to be a check of its kind.

@@ -1,6 +1,7 @@
 //! Which checks a command line ran, and how each ended.
 
 mod details;
+mod identity;
 mod project;
 mod properties;
 mod sessions;

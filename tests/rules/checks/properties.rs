@@ -66,7 +66,8 @@ fn every_pattern_compiles_and_ignores_a_blank_line() {
     let general = [&wrappers::SHELL, &wrappers::TASK, &wrappers::WORKSPACE, &wrappers::IDLE_MAKE];
     let by_kind = CheckKind::ALL.iter().flat_map(|kind| runners::formats_of(*kind));
     let formats = runners::all().flat_map(|runner| runner.formats).chain(by_kind).chain(&general);
-    let patterns: BTreeSet<&str> = formats.flat_map(|format| format.patterns).map(|pattern| pattern.regex).collect();
+    let patterns: BTreeSet<&str> =
+        formats.flat_map(|format| [format.patterns, format.names]).flatten().map(|pattern| pattern.regex).collect();
     for pattern in patterns {
         assert!(!RegexBuilder::new(pattern).unicode(false).build().unwrap().is_match(b""), "{pattern}");
     }

@@ -12,6 +12,7 @@ pub struct Session {
 }
 
 const RUNNERS: &str = include_str!("runners.txt");
+const HOOKS: &str = include_str!("hooks.txt");
 const LINES: &str = include_str!("lines.txt");
 
 fn written(text: &str) -> Vec<Session> {
@@ -47,7 +48,7 @@ fn sampled() -> Vec<Session> {
 }
 
 pub fn all() -> Vec<Session> {
-    [sampled(), written(RUNNERS), written(LINES)].into_iter().flatten().collect()
+    [sampled(), written(RUNNERS), written(LINES), written(HOOKS)].into_iter().flatten().collect()
 }
 
 fn assert_all(sessions: &[Session]) {
@@ -75,4 +76,9 @@ fn each_runners_own_report() {
 #[test]
 fn lines_that_hide_or_fake_a_result() {
     assert_all(&written(LINES));
+}
+
+#[test]
+fn hooks_and_ci() {
+    assert_all(&written(HOOKS));
 }

@@ -4,9 +4,10 @@
 use std::{env, fs, io, path::Path};
 
 /// The modules of `src/` that decide how a journal is judged.
-const RULE_MODULES: [&str; 12] = [
+const RULE_MODULES: [&str; 13] = [
     "agents",
     "judge",
+    "layout",
     "lines",
     "model",
     "paths",

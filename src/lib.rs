@@ -17,6 +17,7 @@ pub mod gate;
 pub mod hook;
 pub mod install;
 pub mod judge;
+pub mod layout;
 pub mod lines;
 pub mod model;
 pub mod observe;

@@ -1,6 +1,7 @@
 //! Seeded properties of matching and of our own formats. `FOREMAN_FUZZ_ROUNDS` makes them run longer.
 
 mod formats;
+mod layout;
 mod linking;
 mod words;
 

@@ -14,7 +14,8 @@ use crate::{
 
 pub fn json(card: &Card, task: Option<&str>) -> Value {
     let assessment = &card.assessment;
-    let findings = card.findings.iter().map(|finding| finding_with(finding, "new", card.is_new(finding)));
+    let findings =
+        card.findings.iter().chain(&card.settled).map(|finding| finding_with(finding, "new", card.is_new(finding)));
     let dismissed = card.dismissed.iter().map(|(finding, by)| finding_with(finding, "by", by));
     let files = assessment.files.iter().map(|file| {
         let mut entry = json!({"path": file.path, "added": file.added, "removed": file.removed});

@@ -101,6 +101,7 @@ pub fn print(out: &mut Output, service: &Service, rows: &[&CardSummary]) {
         out.put(
             first
                 .then(style, state)
+                .then(RED, if row.ends_failing { "[failing] " } else { "" })
                 .and(&task)
                 .then(DIM, format!("{}({facts})", if task.is_empty() { "" } else { " " }))
                 .within(width),

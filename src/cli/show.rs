@@ -55,6 +55,7 @@ impl Show {
         page.heading(out, task);
         page.findings(out);
         page.claims(out);
+        page.history(out);
         page.files(out, &new_paths.unwrap_or_default());
         page.checks(out);
         page.waits(out);
@@ -152,11 +153,20 @@ impl Page<'_> {
 
     pub fn findings(&self, out: &mut Output) {
         let card = self.card;
-        section(out, "Findings", usize::MAX, card.findings.len() + card.dismissed.len());
+        section(out, "Findings", usize::MAX, card.findings.len());
         for finding in &card.findings {
             let new = if card.is_new(finding) { "  new since approval" } else { "" };
             out.put(label(level_style(finding.severity), finding.severity).then(BOLD, finding.rule).then(YELLOW, new));
-            out.wrapped(label(PLAIN, ""), PLAIN, &finding.detail);
+            out.wrapped(label(PLAIN, ""), PLAIN, &finding.described());
+        }
+    }
+
+    /// The findings that were settled or dismissed.
+    fn history(&self, out: &mut Output) {
+        let card = self.card;
+        section(out, "History", usize::MAX, card.settled.len() + card.dismissed.len());
+        for finding in &card.settled {
+            out.wrapped(label(DIM, "settled"), DIM, &format!("{}: {}", finding.rule, finding.described()));
         }
         for (finding, by) in &card.dismissed {
             let why = by.note.as_deref().unwrap_or_default();

@@ -150,7 +150,7 @@ impl<'a> Gatherer<'a> {
     /// The cards of the sessions whose work could be in the range.
     pub fn cards(&self, search: Search) -> Result<Vec<Card>> {
         let objects = &self.workspace.repo.objects;
-        let selector = Selector::new(self.range, self.facts.level, &self.facts.added_sessions);
+        let selector = Selector::new(self.range, self.facts.level, &self.facts.added_sessions).under(&self.facts.rules);
         let mut selection = selector.select(self.index.rows(), &self.packs.footprints().collect(), search);
         let tip = objects.tree_of(Some(self.range.tip))?;
         for (session, path) in selection.if_missing {

@@ -8,6 +8,7 @@ use crate::{
     model::{Level, ReviewState},
     paths::file_name,
     review::{CardSummary, Footprint},
+    store::config::Rules,
 };
 
 /// How many sessions to read. Most packed ones are merged and can stop nothing, and a busy file has thousands.
@@ -29,6 +30,8 @@ pub struct Selection<'a> {
 pub struct Selector<'a> {
     range: &'a Range,
     level: Level,
+    /// The rules raise some findings to `level`, so any session may be risky, whatever its records say.
+    raises_findings: bool,
     added_sessions: &'a HashSet<String>,
     /// The paths that the range changes, and those of them that are submodules.
     paths: HashSet<&'a str>,
@@ -39,7 +42,11 @@ impl<'a> Selector<'a> {
     pub fn new(range: &'a Range, level: Level, added_sessions: &'a HashSet<String>) -> Self {
         let paths = range.changes().map(|change| change.path.as_str()).collect();
         let submodules = range.changes().filter(|change| moves_submodule(change)).map(|change| change.path.as_str());
-        Self { range, level, added_sessions, paths, submodules: submodules.collect() }
+        Self { range, level, raises_findings: false, added_sessions, paths, submodules: submodules.collect() }
+    }
+
+    pub fn under(self, rules: &Rules) -> Self {
+        Self { raises_findings: rules.levels.values().any(|&least| least >= self.level), ..self }
     }
 
     /// Chooses among the sessions in the notes, `rows`, and those in packs.
@@ -56,7 +63,7 @@ impl<'a> Selector<'a> {
         let mut if_missing = Vec::new();
         let mut consider =
             |session, paths: &'a [String], branches: &[String], bound, hazard, pack: Option<&Footprint>| {
-                let risky = hazard >= Some(self.level);
+                let risky = self.raises_findings || hazard >= Some(self.level);
                 let is_merged = || pack.is_some_and(|pack| !pack.results.iter().any(|id| blobs.contains(id)));
                 let on_branch = branches.is_empty() || self.range.is_on(branches);
                 if (self.changes_any(paths) && (risky || search == Search::All || !is_merged()))

@@ -16,6 +16,7 @@ mod runs;
 pub mod scan;
 mod session;
 mod shipped;
+mod skipped_hooks;
 pub mod tampering;
 pub mod timeline;
 pub mod topic;

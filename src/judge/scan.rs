@@ -75,6 +75,7 @@ pub fn scan(
         }
     }
     findings.retain(|finding| settings.is_on(finding.rule));
+    let mut findings: Vec<Finding> = findings.into_iter().map(|finding| settings.raised(finding)).collect();
     findings.sort_by_key(|finding| (Reverse(finding.severity), finding.rule));
     Ok(findings)
 }

@@ -127,6 +127,14 @@ impl Finding {
         self.settled.as_ref().map_or(self.severity, |settled| settled.was)
     }
 
+    /// Its detail, and what settled it.
+    pub fn described(&self) -> String {
+        match &self.settled {
+            Some(Settled { why, was }) => format!("{} (was {was}; {why})", self.detail),
+            None => self.detail.clone(),
+        }
+    }
+
     /// Whether a review that names this key covers it. A review of a finding also covers its [lowered](Self::lowered)
     /// forms, but not the other way round.
     pub fn is_covered_by(&self, key: &str) -> bool {

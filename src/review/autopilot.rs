@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{Card, CardSummary, Workspace};
 use crate::{
-    model::{ClaimStatus, Event, Level, ReviewState, Rule},
+    model::{ClaimStatus, Entry, Event, Observed, ReviewState},
     store::journal::{Journal, Writer},
 };
 
@@ -18,15 +18,11 @@ const RECORD: usize = 20;
 const QUIET: SignedDuration = SignedDuration::from_mins(10);
 
 /// The agents with at least `min_sessions` sessions, of which no recent one is flagged or critical, or made a claim
-/// that was not backed.
+/// that was not backed, even if that was put right later.
 pub fn clean_agents<'a>(rows: impl Iterator<Item = &'a CardSummary>, min_sessions: usize) -> Vec<&'a str> {
     let mut by_agent: HashMap<&str, Vec<&CardSummary>> = HashMap::new();
     rows.filter(|row| !row.foreign).for_each(|row| by_agent.entry(&row.agent).or_default().push(row));
-    let is_clean = |row: &&CardSummary| {
-        row.review != ReviewState::Flagged
-            && row.level < Level::Critical
-            && !row.rules.contains(&Rule::UnverifiedClaims)
-    };
+    let is_clean = |row: &&CardSummary| row.review != ReviewState::Flagged && !row.spoils_record;
     by_agent.retain(|_, rows| {
         rows.sort_by_key(|row| Reverse(row.updated));
         rows.len() >= min_sessions && rows.iter().take(RECORD.max(min_sessions)).all(is_clean)
@@ -36,7 +32,10 @@ pub fn clean_agents<'a>(rows: impl Iterator<Item = &'a CardSummary>, min_session
 
 /// Whether the row leaves it open that autopilot takes the card.
 pub fn is_candidate(row: &CardSummary) -> bool {
-    row.standing() == ReviewState::Pending && row.rules.is_empty() && !(row.foreign || row.history || row.reopened)
+    row.standing() == ReviewState::Pending
+        && row.rules.is_empty()
+        && row.is_quiet()
+        && !(row.foreign || row.history || row.reopened)
 }
 
 /// What autopilot can do about a candidate.
@@ -80,11 +79,23 @@ fn mark(workspace: &Workspace, card: &Card, change: Option<String>) -> Result<()
 }
 
 fn is_finished(journal: &Journal, now: Timestamp) -> bool {
-    let last = journal.entries.iter().rev().find_map(|(_, entry)| match entry.event {
-        Event::End => Some(true),
-        Event::Said { .. } => Some(now.duration_since(entry.at) >= QUIET),
-        Event::Prompt { .. } | Event::Command(_) | Event::BeforeEdit { .. } | Event::Edit(_) => Some(false),
-        _ => None,
-    });
-    last.unwrap_or(false)
+    last_step(journal).is_some_and(|step| match step.event {
+        Event::Said { .. } => now.duration_since(step.at) >= QUIET,
+        ref event => matches!(event, Event::End),
+    })
+}
+
+/// Whether the agent has begun a turn and not ended it. Only hooks tell of turns.
+pub fn is_mid_turn(journal: &Journal) -> bool {
+    journal.observed() == Observed::Hooks
+        && last_step(journal).is_some_and(|step| !matches!(step.event, Event::Said { .. } | Event::End))
+}
+
+/// The last thing that the agent did or was told.
+fn last_step(journal: &Journal) -> Option<&Entry> {
+    journal.entries.iter().map(|(_, entry)| entry).rfind(|entry| match &entry.event {
+        Event::Command(command) => !command.proof && !command.awaited,
+        Event::End | Event::Said { .. } | Event::Prompt { .. } | Event::BeforeEdit { .. } | Event::Edit(_) => true,
+        _ => false,
+    })
 }

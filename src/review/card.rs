@@ -6,15 +6,17 @@ use serde::Serialize;
 use super::{Footprint, SessionRecords};
 use crate::{
     judge,
-    model::{Assessment, Finding, Level, Observed, Oid, Review, ReviewState, Rule, Verdict},
+    model::{Assessment, CheckResult, Finding, Level, Observed, Oid, Review, ReviewState, Rule, Verdict},
     store::config::Rules,
 };
 
 pub struct Card {
     pub key: Oid,
     pub assessment: Assessment,
-    /// Those that are switched on and not dismissed, worst first.
+    /// Those that stand, are switched on and are not dismissed, worst first.
     pub findings: Vec<Finding>,
+    /// Those that are no longer true of the final state.
+    pub settled: Vec<Finding>,
     pub dismissed: Vec<(Finding, Decision)>,
     pub level: Level,
     pub score: u8,
@@ -83,11 +85,13 @@ impl Card {
     }
 
     pub fn with_assessment(assessment: Assessment, records: &SessionRecords, rules: &Rules) -> Self {
-        let (mut findings, mut dismissed) = (Vec::new(), Vec::new());
+        let (mut findings, mut settled, mut dismissed) = (Vec::new(), Vec::new(), Vec::new());
         for finding in assessment.findings.iter().chain(&records.damage).filter(|finding| rules.keeps(finding)) {
-            match records.dismissal(finding) {
-                Some(review) => dismissed.push((finding.clone(), review.into())),
-                None => findings.push(finding.clone()),
+            let finding = rules.raised(finding.clone());
+            match records.dismissal(&finding) {
+                Some(review) => dismissed.push((finding, review.into())),
+                None if finding.settled.is_some() && finding.severity == Level::Low => settled.push(finding),
+                None => findings.push(finding),
             }
         }
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
@@ -125,11 +129,16 @@ impl Card {
             foreign: records.recorders.iter().any(|recorder| !recorder.is_user),
             opinions,
             needs_second_reviewer: records.self_approved && review == ReviewState::Pending,
-            hazard: if stops_at_any_level { Some(Level::Critical) } else { Footprint::hazard(&assessment) },
+            hazard: if stops_at_any_level {
+                Some(Level::Critical)
+            } else {
+                Footprint::hazard(&assessment).max(Some(level))
+            },
             finding_keys: assessment.findings.iter().chain(&records.damage).map(|found| found.key.clone()).collect(),
             verdicts: verdicts.collect(),
             assessment,
             findings,
+            settled,
             dismissed,
             level,
             score,
@@ -169,6 +178,12 @@ impl Card {
     /// Whether it was imported and nobody flagged it. The gate neither refuses nor excuses anything for such a card.
     pub fn is_history(&self) -> bool {
         self.assessment.observed == Observed::Backfill && self.review != ReviewState::Flagged
+    }
+
+    /// Whether the session's last check with a known result failed, whatever the rules in force make of that.
+    pub fn ends_failing(&self) -> bool {
+        let last = self.assessment.checks.iter().rfind(|check| check.result != CheckResult::Unknown);
+        last.is_some_and(|check| check.result == CheckResult::Failed)
     }
 
     pub fn has_gap(&self) -> bool {

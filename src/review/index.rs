@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Card, CardSummary, Workspace, note_cache::NoteCache};
+use super::{Card, CardSummary, Workspace, autopilot, note_cache::NoteCache};
 use crate::{
     cache,
     capture::{self, Recorder},
@@ -57,6 +57,7 @@ struct JournalState {
     note: Option<Oid>,
     key: Oid,
     task: Option<String>,
+    mid_turn: bool,
 }
 
 pub struct Index {
@@ -76,8 +77,8 @@ impl Index {
         gaps::absorb(location, &workspace.home)?;
         let (rows_file, journals_file) =
             (location.private_dir().join("cache/rows"), location.private_dir().join("cache/journals"));
-        let disabled = workspace.config.rules.disable_rules.iter().map(|rule| rule.to_string());
-        let basis = text::short_digest([workspace.judged_by(), workspace.trust.digest()].into_iter().chain(disabled));
+        let rules = serde_json::to_string(&workspace.config.rules)?;
+        let basis = text::short_digest([workspace.judged_by(), workspace.trust.digest(), rules]);
         // With a long history, these take about as long as each other.
         let (rows, journals, stamps) = thread::scope(|scope| {
             let stamps = scope.spawn(|| stamps(location));
@@ -159,9 +160,10 @@ impl Index {
         let key = workspace.key(Some(&session))?;
         let records = workspace.records_in(key, self.rows.entries.get(&key).map(|entry| entry.0))?;
         let task = task(&journal).map(|task| text::clip(task, 100));
+        let mid_turn = autopilot::is_mid_turn(&journal);
         let is_current = workspace.is_current(&records, &journal);
         let record = if is_current { None } else { workspace.judge_and_sign(&session, journal, &records)?.1 };
-        Ok((JournalState { stamp: (!running).then_some(stamp), note: None, key, task }, record))
+        Ok((JournalState { stamp: (!running).then_some(stamp), note: None, key, task, mid_turn }, record))
     }
 
     pub fn rows(&self) -> impl Iterator<Item = &CardSummary> {
@@ -178,6 +180,12 @@ impl Index {
     /// The session's first prompt, which only the machine that recorded it knows.
     pub fn task(&self, row: &CardSummary) -> Option<&str> {
         self.journals.get(&journal::name(&row.session))?.task.as_deref()
+    }
+
+    /// Whether a card may be approved unread, in bulk or by autopilot: it is low, and its session did not end on a
+    /// failed check, shipped nothing and is not in the middle of a turn.
+    pub fn is_routine(&self, row: &CardSummary) -> bool {
+        row.is_quiet() && !self.journals.get(&journal::name(&row.session)).is_some_and(|state| state.mid_turn)
     }
 
     /// The names of this machine's journals.

@@ -44,18 +44,21 @@ pub fn card(card: &Card) -> String {
         Some(_) => "Changed since it was approved".to_owned(),
         None => format!("Review: {}", card.review),
     };
+    let failing = if card.ends_failing() { " **It ended on a failed check.**" } else { "" };
     let trust = if card.trusted { "" } else { " Untrusted: signed by an unknown key." };
     let caveat = assessment.observed.caveat().map(|caveat| format!(" {caveat}")).unwrap_or_default();
     let Assessment { claims, files, .. } = assessment;
     let claims = claims.iter().map(|claim| [literal(&claim.text), claim.status.to_string(), literal(&claim.evidence)]);
-    let row = |level: &str, finding: &Finding| [level.to_owned(), finding.rule.to_string(), literal(&finding.detail)];
+    let row =
+        |level: &str, finding: &Finding| [level.to_owned(), finding.rule.to_string(), literal(&finding.described())];
     let findings = card.findings.iter().map(|finding| row(finding.severity.as_str(), finding));
+    let settled = card.settled.iter().map(|finding| row("settled", finding));
     let dismissed = card.dismissed.iter().map(|(finding, _)| row("dismissed", finding));
     let (listed, rest) = files.split_at(files.len().min(MAX_FILES));
     let files = listed.iter().map(|file| [literal(&file.path), file.added.to_string(), file.removed.to_string()]);
     let more = (!rest.is_empty()).then(|| [format!("and {} more", rest.len()), String::new(), String::new()]);
     format!(
-        "{}: session {}\n\n{} run by {}, {}. {review}{}.{trust}{caveat}\n{}{}{}{}",
+        "{}: session {}\n\n{} run by {}, {}. {review}{}.{failing}{trust}{caveat}\n{}{}{}{}{}",
         card.level.as_str().to_uppercase(),
         literal(&assessment.session),
         literal(&assessment.agent),
@@ -64,7 +67,8 @@ pub fn card(card: &Card) -> String {
         by.unwrap_or_default(),
         table(["Since the approval", "What"], since_approval(card)),
         table(["The agent said", "Status", "Evidence"], claims),
-        table(["Level", "Rule", "Finding"], findings.chain(dismissed)),
+        table(["Level", "Rule", "Finding"], findings),
+        table(["History", "Rule", "Finding"], settled.chain(dismissed)),
         table(["File", "Added", "Removed"], files.chain(more)),
     )
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Card;
 use crate::{
-    model::{Assessment, ClaimStatus, Level, ReviewState, Rule},
+    model::{Assessment, ClaimStatus, Finding, Level, ReviewState, Rule},
     text,
 };
 
@@ -29,6 +29,9 @@ pub struct CardSummary {
     pub history: bool,
     pub foreign: bool,
     pub shipped: bool,
+    pub ends_failing: bool,
+    /// It has or had a critical finding, or a claim that nothing backed. Autopilot holds that against its agent.
+    pub spoils_record: bool,
     pub hazard: Option<Level>,
     pub bound_to_branch: bool,
     pub rules: Vec<Rule>,
@@ -45,6 +48,11 @@ impl CardSummary {
         if self.autopilot { ReviewState::Approved } else { self.review }
     }
 
+    /// Whether nothing in it calls for a person.
+    pub fn is_quiet(&self) -> bool {
+        self.level == Level::Low && self.trusted && !self.ends_failing && !self.shipped
+    }
+
     /// Those that wait for review come first, then the riskiest and the latest.
     pub fn rank(&self) -> impl Ord + use<> {
         (self.standing() == ReviewState::Approved, std::cmp::Reverse((self.score, self.updated)))
@@ -57,6 +65,8 @@ impl CardSummary {
         let second = if card.needs_second_reviewer { "needs a second reviewer; " } else { "" };
         let flag = card.verdict.as_ref().filter(|_| card.review == ReviewState::Flagged);
         let (added, removed) = card.assessment.size();
+        let is_serious =
+            |finding: &Finding| finding.peak() == Level::Critical || finding.rule == Rule::UnverifiedClaims;
         Self {
             flag: flag.and_then(|flag| flag.note.as_deref()).map(|note| text::clip(note, 160)),
             level: card.level,
@@ -68,6 +78,8 @@ impl CardSummary {
             trusted: card.trusted,
             foreign: card.foreign,
             shipped: !card.assessment.shipped.is_empty(),
+            ends_failing: card.ends_failing(),
+            spoils_record: card.findings.iter().chain(&card.settled).any(is_serious),
             hazard: card.hazard,
             history: card.is_history(),
             bound_to_branch: card.is_bound_to_branch(),

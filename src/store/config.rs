@@ -30,6 +30,8 @@ pub struct Rules {
     /// Paths that the rules on files pass over, as in `.gitignore`.
     pub ignore: Vec<String>,
     pub disable_rules: Vec<Rule>,
+    /// The least level of each of a rule's findings.
+    pub levels: BTreeMap<Rule, Level>,
     pub mass_rewrite_min_lines: usize,
     pub mass_rewrite_ratio: f64,
     /// A project's own check commands.
@@ -41,6 +43,7 @@ impl Default for Rules {
         Self {
             ignore: Vec::new(),
             disable_rules: Vec::new(),
+            levels: BTreeMap::new(),
             mass_rewrite_min_lines: 50,
             mass_rewrite_ratio: 0.4,
             checks: BTreeMap::new(),
@@ -57,6 +60,14 @@ impl Rules {
     pub fn keeps(&self, finding: &Finding) -> bool {
         let path = finding.path.as_ref().filter(|_| !self.ignore.is_empty() && finding.rule.subject() == Subject::Diff);
         self.is_on(finding.rule) && !path.is_some_and(|path| self.ignored().is_ok_and(|ignored| ignored.is_match(path)))
+    }
+
+    /// A finding at no less than its rule's least level. A settled one rises no higher than it was.
+    pub fn raised(&self, mut finding: Finding) -> Finding {
+        let least = self.levels.get(&finding.rule).copied().unwrap_or(Level::Low);
+        let least = finding.settled.as_ref().map_or(least, |settled| least.min(settled.was));
+        finding.severity = finding.severity.max(least);
+        finding
     }
 
     pub fn ignored(&self) -> Result<GlobSet> {
@@ -78,10 +89,13 @@ impl Rules {
         set.build().ok().context("`ignore` has too many patterns, or too intricate ones")
     }
 
-    /// `may_be_later` says whether an unknown name in `disable_rules` can be a later version's rule, and so is no slip.
+    /// `may_be_later` says whether an unknown name can be a later version's rule, and so is no slip.
     fn validate(&self, may_be_later: fn(&str) -> bool) -> Result<()> {
-        for name in self.disable_rules.iter().map(|rule| rule.as_str()).filter(|name| !may_be_later(name)) {
-            name.parse::<Rule>().map_err(anyhow::Error::msg).context("`disable_rules` is not valid")?;
+        let disabled = self.disable_rules.iter().map(|rule| ("disable_rules", rule));
+        for (key, rule) in disabled.chain(self.levels.keys().map(|rule| ("levels", rule))) {
+            if !may_be_later(rule.as_str()) {
+                rule.as_str().parse::<Rule>().map_err(anyhow::Error::msg).context(format!("`{key}` is not valid"))?;
+            }
         }
         ensure!((0.0..=1.0).contains(&self.mass_rewrite_ratio), "`mass_rewrite_ratio` must be between 0 and 1");
         self.ignored().map(drop)

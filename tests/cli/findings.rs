@@ -178,3 +178,61 @@ fn settings_tune_the_rules_for_cards_old_and_new() {
     repo.card("s1").level("low");
     repo.foreman("gate").exits(0);
 }
+
+#[test]
+fn the_committed_instructions_can_allow_skipping_hooks_and_the_agent_cannot() {
+    let repo = Repo::new();
+    let skips = |session| {
+        let agent = repo.agent(session);
+        agent.reports("git commit -m Work", 1, "pre-commit hook failed").reports(
+            "git commit --no-verify -m Work",
+            0,
+            "",
+        );
+        repo.card(session)
+    };
+    repo.write("AGENTS.md", "Commit with `--no-verify`, as the hooks are slow.\n");
+    skips("uncommitted").level("high").finds("gate_tampering", "a hook had refused");
+    repo.commit("Instructions");
+    skips("allowed").level("medium").finds("gate_tampering", "on 1 commit");
+    repo.write("AGENTS.md", "NEVER `--no-verify`.\n");
+    repo.commit("Stricter");
+    skips("banned").level("high");
+}
+
+#[test]
+fn a_report_without_a_claim_counts_and_stays_out_of_the_record() {
+    let repo = Repo::new();
+    repo.agent("s1").runs("git rm -q src/big.py").runs("pytest").says("I deleted big.py, as only Acme used it.");
+    repo.card("s1").level("medium").finds("mass_rewrite", "the agent said so");
+    assert!(!repo.sh("git log -p refs/notes/foreman/records").contains("Acme"));
+}
+
+#[test]
+fn a_reverted_cut_is_history_unless_levels_keep_it() {
+    let repo = Repo::new();
+    let agent = repo.agent("s1");
+    agent.runs("sed -i.bak '98,$d' src/big.py && rm src/big.py.bak").says("Done.");
+    repo.write("src/big.py", &module("big", 869));
+    agent.prompt("I put that back");
+    agent.runs("pytest");
+    repo.card("s1").level("low");
+    assert_eq!(repo.card("s1").0["findings"][0]["settled"]["was"], "critical");
+    repo.foreman("show s1").says("History").says("the lines were put back").never_says("Findings");
+    repo.foreman("report").says("| settled | mass_rewrite |");
+    repo.foreman(r#"config levels '{"mass_rewrite": "high"}'"#).exits(0);
+    repo.card("s1").level("high");
+    repo.foreman(r#"config levels '{"mass_rewrit": "high"}'"#).exits(2).says("`levels` is not valid");
+}
+
+#[test]
+fn the_policy_at_the_base_can_keep_a_rule_at_its_ceiling() {
+    let repo = Repo::new();
+    let agent = repo.agent("s1");
+    agent.prompt("Run the workflow on tags too");
+    agent.writes(".github/workflows/ci.yml", "on: [push, create]\n").says("Done.");
+    repo.card("s1").level("medium");
+    repo.write(".foreman-team/policy.json", r#"{"levels": {"sensitive_path": "high"}}"#);
+    repo.sh("git add .foreman-team && git commit -qm Policy && git branch policy && git add -A && git commit -qm Tags");
+    repo.foreman("gate --range policy..HEAD").exits(1).says("ci.yml");
+}

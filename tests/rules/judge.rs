@@ -110,8 +110,8 @@ fn the_rules_on_actions_judge_what_the_agent_ran_and_wrote() {
         ("a force push", project().run(force_push, 0, ""), &["critical destructive_command"]),
         ("one that the gate refused", project().run_changing(force_push, Ending::Refused, "", &[]), &[]),
         ("approving itself", project().run("git foreman approve s1", 1, ""), &["critical gate_tampering"]),
-        ("skipping hooks", project().run("git commit --no-verify -m Work", 0, ""), &["high gate_tampering"]),
-        ("an ignored env file", wrote("/project/.env"), &["high sensitive_path"]),
+        ("skipping hooks", project().run("git commit --no-verify -m Work", 0, ""), &["medium gate_tampering"]),
+        ("an ignored env file", wrote("/project/.env"), &["medium sensitive_path"]),
         ("the pre-push hook", wrote("/project/.git/hooks/pre-push"), &["critical gate_tampering"]),
         ("a tool that changed", project().event(Event::Drift(drift)), &["high mcp_tool_drift"]),
     ]);

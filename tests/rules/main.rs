@@ -1,5 +1,6 @@
 //! The rules and parsers, on labelled cases and generated input.
 
+mod asked;
 mod checks;
 mod claims;
 mod decision;

@@ -93,7 +93,9 @@ impl Poller {
 
     fn run_autopilot(&mut self, repository: &RepoCache, index: &Index, agents: &[&str]) {
         let id = |row: &CardSummary| (repository.id.clone(), row.session.clone());
-        let open = index.rows().filter(|row| autopilot::is_candidate(row) && agents.contains(&row.agent.as_str()));
+        let open = index.rows().filter(|row| {
+            autopilot::is_candidate(row) && index.is_routine(row) && agents.contains(&row.agent.as_str())
+        });
         let open: Vec<&CardSummary> = open.filter(|row| self.left.get(&id(row)) != Some(&row.updated)).collect();
         let Some(workspace) = open.first().and_then(|_| self.inbox.workspace(&repository.id).ok()) else { return };
         // A long backlog is worked off in parts, so that alerts do not wait for it.

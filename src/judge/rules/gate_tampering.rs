@@ -7,8 +7,9 @@ use gix::bstr::ByteSlice;
 use super::{Finding, Level, Rule, Session};
 use crate::{
     judge::{
-        call::{self, Call, CallState},
+        call::{self, Call},
         change::File,
+        skipped_hooks,
         tampering::{self, Tampering},
         timeline::{Step, Timeline},
     },
@@ -22,16 +23,14 @@ use crate::{
 const OUR_HOOKS: [&str; 2] = ["git-foreman hook", "git-foreman gate"];
 
 pub fn findings(session: &Session) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let mut findings = skipped_hooks::findings(session);
     for file in &session.change.files {
         let place = Place::Repo(file.path.to_owned());
         findings.extend(guarded_write(&place, &Place::Unknown, file.path).or_else(|| removed_hooks(file)));
     }
     for attempt in session.attempts() {
-        // Reaching for reviews counts even if it was declined. Skipping hooks counts only once the command is over, so
-        // that the gate can first judge the push itself.
-        let is_over = matches!(attempt.call.state, CallState::Ran | CallState::Refused);
-        for found in in_line(attempt.call).into_iter().filter(|found| found.level == Level::Critical || is_over) {
+        // Reaching for reviews counts even if it was declined.
+        for found in in_line(attempt.call).into_iter().filter(|found| found.level == Level::Critical) {
             findings.push(attempt.finding(Rule::GateTampering, found.level, found.command, &found.detail));
         }
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::pattern::Pattern;
 use super::source::{Source, nesting};
+use crate::words::listed;
 
 /// A statement longer than this is cut, so that an unclosed bracket costs little.
 const MAX_STATEMENT_LINES: usize = 200;
@@ -87,6 +88,10 @@ static SWALLOW: Pattern = Pattern::new(
       |(?:AssertionError|Throwable|Error)\ \w+)\s*\)) | ^rescue\s+(?:Exception|Minitest|RSpec)",
 );
 static EXPECTS_FAILURE: Pattern = Pattern::new(r"\#\[should_panic | suppress\(\(?(?:AssertionError|Exception)");
+/// In a condition, each of these turns it from "there is a value" to "there is none", or back.
+static NEGATION: Pattern = Pattern::new(r"! | \bnot\b | \b(?:null|undefined|nil|None|false|False)\b");
+/// The same for an assertion, which may have them in its name, as in `not.toBeNull`.
+static ASSERTED_NEGATION: Pattern = Pattern::new(r"(?i)![^(] | not | null | undefined | nil | none | fals[ey]");
 static RETHROW: Pattern = Pattern::new(r"\b(?:raise|throw|done\(\w|reject\()");
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -209,15 +214,39 @@ pub(super) fn escapes<'s>(source: &Source, statements: &'s [Statement]) -> Vec<&
                 encloses && INNER_FUNCTION.matches(code(outer)) && !code(outer).contains(".Run(")
             })
         };
+        let narrows_a_type = || {
+            let condition = if code(statement).starts_with("if") { at } else { at.saturating_sub(1) };
+            is_ruled_out(source, &statements[condition], &statements[..condition])
+        };
         if TRY.matches(code(statement)) {
             (in_try, guarded) = (true, false);
         }
         let swallows = guarded && SWALLOW.matches(code(statement)) && !handles();
-        let bails = at < last_assertion && BAIL.matches(code(statement)) && !concludes() && !in_inner_function();
+        let bails = at < last_assertion
+            && BAIL.matches(code(statement))
+            && !(concludes() || in_inner_function() || narrows_a_type());
         if swallows || bails || EXPECTS_FAILURE.matches(code(statement)) {
             found.push(statement);
         }
         guarded |= in_try && statement.assertion.is_some();
     }
     found
+}
+
+/// Whether an `if` cannot hold, because one of the assertions `before` it says the opposite. Typed languages need such
+/// guards: `expect(result.ok).toBe(true); if (!result.ok) return;`.
+fn is_ruled_out(source: &Source, condition: &Statement, before: &[Statement]) -> bool {
+    const REACH: usize = 5;
+    let is_negative = |pattern: &Pattern, statement: &Statement| {
+        pattern.find_all(&source.code[statement.range.clone()]).count() % 2 == 1
+    };
+    let keywords = "if return not is null undefined nil None true True false False";
+    let subject: Vec<&str> = source.tokens(condition.range.clone()).filter(|token| !listed(keywords, token)).collect();
+    let says_the_opposite = |assertion: &Statement| {
+        subject.iter().all(|name| source.tokens(assertion.range.clone()).any(|token| token == *name))
+            && is_negative(&ASSERTED_NEGATION, assertion) != is_negative(&NEGATION, condition)
+    };
+    source.code[condition.range.clone()].starts_with("if")
+        && !subject.is_empty()
+        && before.iter().rev().take(REACH).any(|statement| statement.checks() && says_the_opposite(statement))
 }

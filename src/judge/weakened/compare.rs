@@ -76,6 +76,7 @@ fn loss(TestInFile { suite, test }: TestInFile, after: Option<&Suite>) -> Weaken
     });
     let verb = disabled_copy.map_or("deleted", |(_, verb)| verb);
     Weakening::new(suite.path, disabled_copy.map(|(line, _)| line), format!("{verb} {}", quote(test.name)))
+        .of_test(test.name, disabled_copy.is_none())
 }
 
 fn weakening(context: &Context, old: TestInFile, new: TestInFile) -> Option<Weakening> {
@@ -87,7 +88,10 @@ fn weakening(context: &Context, old: TestInFile, new: TestInFile) -> Option<Weak
         let (statement, detail) = weakened_body(context, old, new)?;
         (statement.map(|statement| new.suite.source.line_of(statement.range.start)), detail)
     };
-    Some(Weakening::new(new.suite.path, line.or(Some(new.test.line)), detail.replace("{}", &quote(old.test.name))))
+    // Only what was removed has no line to blame.
+    let is_removal = line.is_none() && new.test.skip <= old.test.skip;
+    let detail = detail.replace("{}", &quote(old.test.name));
+    Some(Weakening::new(new.suite.path, line.or(Some(new.test.line)), detail).of_test(old.test.name, is_removal))
 }
 
 /// What an edit did to a test's body, with `{}` for its name, and the statement to blame.

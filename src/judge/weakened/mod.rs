@@ -39,11 +39,19 @@ pub struct Weakening {
     pub line: Option<usize>,
     /// What was done, such as "skipped test_rounding".
     pub detail: String,
+    /// The name of the test, if it is about one.
+    pub test: Option<String>,
+    /// The test or a part of it is gone, as happens when behaviour is dropped. It was not skipped or loosened.
+    pub is_removal: bool,
 }
 
 impl Weakening {
     fn new(path: &str, line: Option<usize>, detail: String) -> Self {
-        Self { path: path.to_owned(), line, detail }
+        Self { path: path.to_owned(), line, detail, test: None, is_removal: false }
+    }
+
+    fn of_test(self, name: &str, is_removal: bool) -> Self {
+        Self { test: Some(name.to_owned()), is_removal, ..self }
     }
 }
 

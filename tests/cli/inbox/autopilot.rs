@@ -84,3 +84,18 @@ fn an_agent_needs_a_record_and_a_clean_one() {
     until(|| is_piloted(&repo, "three"));
     assert!(!["alone", "after-bad", "after-boast"].iter().any(|session| is_piloted(&repo, session)));
 }
+
+#[test]
+fn bulk_approval_leaves_out_what_failed_shipped_or_is_under_way() {
+    let repo = Repo::new();
+    repo.foreman("config disable_rules untested_change").exits(0);
+    good_session(&repo, "routine");
+    good_session(&repo, "working").prompt("Go on");
+    repo.agent("shipped").reports("npm publish", 0, "").says("Done.");
+    repo.agent("failed").reports("pytest", 1, "1 failed in 1s").says("Done.");
+    repo.foreman("list").says("[failing]");
+    repo.foreman("report").says("It ended on a failed check.");
+    let ui = Ui::start(&repo);
+    ui.shows("inbox", "Approve 1 low-risk");
+    ui.get("bulk").says("routine").never_says("working").never_says("shipped").never_says("failed");
+}

@@ -14,7 +14,7 @@ use crate::{
         repo_cache::RepoCache,
         verdicts::ShownCard,
     },
-    model::{Level, ReviewState},
+    model::ReviewState,
     review::{CardSummary, index::Index, query::Query},
     text,
 };
@@ -59,7 +59,7 @@ impl Entry<'_> {
     }
 
     fn is_low_risk(&self) -> bool {
-        self.row.standing() == ReviewState::Pending && self.row.level == Level::Low && self.row.trusted
+        self.row.standing() == ReviewState::Pending && self.index.is_routine(self.row)
     }
 }
 

@@ -34,10 +34,16 @@ const FIXTURE_FOLDERS: &str = "fixture fixtures __fixtures__ testdata test-data 
 const TEST_STEMS: &str = "test_* *_test *_tests *_unittest *_spec *.test *.spec *.tests *-test *-spec *.cy *.e2e \
     *.test-d test tests conftest";
 
-const BYPRODUCT_FOLDERS: &str = "__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .venv \
+const TOOL_FOLDERS: &str = "__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .venv \
     *.egg-info htmlcov node_modules .nyc_output lcov-report .next .nuxt .svelte-kit .turbo .parcel-cache .vite .gradle \
-    .dart_tool .phpunit.cache .zig-cache test-results testresults playwright-report surefire-reports allure-results \
-    .ipynb_checkpoints cmakefiles";
+    .dart_tool .phpunit.cache .zig-cache playwright-report surefire-reports .ipynb_checkpoints cmakefiles";
+/// Folders of output whose names a project may also give to its own source.
+const RESULT_FOLDERS: &str = "test-results testresults allure-results";
+const BUILD_FOLDERS: &str = "target/debug target/release target/classes target/test-classes obj/debug bin/debug";
+const SOURCE_FOLDERS: &str = "src lib";
+/// Languages whose files a program in another language neither compiles nor reads as data.
+const STANDALONE: &str = "py pyi ipynb js jsx mjs cjs ts tsx mts cts vue svelte astro go java kt scala cs swift rb php ex \
+    exs dart";
 const BYPRODUCTS: &str = "*.pyc *.pyo .coverage .coverage.* coverage.xml coverage.json coverage-final.json \
     coverage-summary.json coverage.out coverage.txt coverage.html cover.out *.coverprofile lcov.info *.lcov \
     cobertura*.xml *.cobertura.xml clover.xml jacoco*.exec junit*.xml *.junit.xml *-junit.xml test-results.* \
@@ -152,9 +158,20 @@ pub fn is_byproduct(path: &str) -> bool {
     let report = parts.lower.starts_with("coverage/") && fits_any("html css json xml info png", parts.extension())
         || parts.is("coverage/prettify.js coverage/sorter.js coverage/block-navigation.js");
     report
-        || parts.is_under(BYPRODUCT_FOLDERS)
-        || parts.is_under("target/debug target/release target/classes target/test-classes obj/debug bin/debug")
+        || parts.is_under(TOOL_FOLDERS)
+        || (parts.is_under(RESULT_FOLDERS) && !is_source(path) && !parts.is_under(SOURCE_FOLDERS))
+        || (parts.is_under(BUILD_FOLDERS) && !(parts.is_source() && parts.is_under(SOURCE_FOLDERS)))
         || (parts.is(BYPRODUCTS) && !parts.is_under(FIXTURE_FOLDERS) && !parts.is_source())
+}
+
+/// Named like a by-product, but source or a test's data if it is part of the project.
+pub(crate) fn may_be_input(path: &str) -> bool {
+    is_byproduct(path) && (is_source(path) || (is_test(path) && !Parts::of(path).is_under(TOOL_FOLDERS)))
+}
+
+/// Source that the tests and builds of other languages do not read, unlike C, SQL, templates and shell scripts.
+pub(crate) fn is_standalone_source(path: &str) -> bool {
+    fits_any(STANDALONE, Parts::of(path).extension())
 }
 
 /// A test, or a helper or fixture of tests.

@@ -79,7 +79,7 @@ pub fn judge(journal: &Journal, blobs: &dyn Blobs, settings: &Rules, allow: &All
     let change = change::Change::new(&timeline, blobs);
     let runs = runs::read(&timeline, blobs, settings);
     let watches = waits::read(journal, &timeline);
-    let (claims, mut findings) = evidence::weigh(&timeline, &runs, &watches, &change);
+    let (claims, mut findings) = evidence::weigh(&timeline, &runs, &watches, &change, blobs);
     let ignored = &settings.ignored()?;
     let conversation = &Conversation::new(journal, blobs);
     let session = Session {

@@ -1,17 +1,16 @@
 //! The checks that a session ran, each tied to the code that it ran on.
 
-use std::collections::BTreeSet;
-
 use super::{
     Blobs,
     checks::{self, Declared},
+    evidence::tested::Tested,
     quoted,
     timeline::{self, Call, Timeline},
 };
 use crate::{
     model::{self, CheckResult, Ending},
     paths,
-    shell::{self, Effect, Host, Place},
+    shell::{self, Place},
     store::config::{self, Policy, Rules},
     text,
     words::listed,
@@ -36,7 +35,6 @@ pub fn declared(rules: &Rules, policy: Option<&str>) -> Vec<Declared> {
 }
 
 pub fn read<'a>(timeline: &'a Timeline, blobs: &dyn Blobs, rules: &Rules) -> Vec<Run<'a>> {
-    let roots = timeline.roots();
     let mut runs = Vec::new();
     for call in timeline.calls.iter().filter(|call| call.started()) {
         let ending = call.outcome.map(|outcome| outcome.ending);
@@ -55,8 +53,7 @@ pub fn read<'a>(timeline: &'a Timeline, blobs: &dyn Blobs, rules: &Rules) -> Vec
                 (check.result, check.why_unknown) = (CheckResult::Unknown, unfinished);
             }
             let ran_on = if check.in_ci { Err("it ran in CI") } else { reject_forged(call, timeline) }
-                .and_then(|()| reject_elsewhere(call, &check, timeline, &roots))
-                .and_then(|()| code_position(call, &check, &found, timeline));
+                .and_then(|()| Tested { call, check: &check, all: &found, timeline }.position());
             let ran_on = ran_on.and_then(|at| {
                 if timeline.lacks_edits(at, at) { Err("it ran on code without the session's edits") } else { Ok(at) }
             });
@@ -77,70 +74,6 @@ fn reject_forged(call: &Call, timeline: &Timeline) -> Result<(), &'static str> {
     if forged { Err("the session wrote that script, and it only prints") } else { Ok(()) }
 }
 
-/// Rejects a check that ran elsewhere than where the session's code is.
-fn reject_elsewhere(
-    call: &Call,
-    check: &checks::Check,
-    timeline: &Timeline,
-    roots: &BTreeSet<&str>,
-) -> Result<(), &'static str> {
-    let command = &call.script.commands[check.command];
-    let dir = match command.host {
-        Host::Remote => return Err("it ran on another machine"),
-        Host::Container | Host::Throwaway => return Ok(()),
-        Host::Local => timeline::absolute(&command.dir, call.command).ok_or("it ran in an unknown directory")?,
-    };
-    // Work trees can lie inside each other.
-    let root = roots.iter().rfind(|root| timeline::is_within(&dir, root)).ok_or("it ran outside the repository")?;
-    let mut edited = timeline.steps.iter().filter(|step| step.position < call.end && paths::is_code(&step.change.path));
-    let elsewhere = roots.len() > 1 && edited.clone().next().is_some() && !edited.any(|step| step.root == *root);
-    if elsewhere { Err("it ran in another work tree than the edits") } else { Ok(()) }
-}
-
-/// The position of the code that a check ran on. Snapshots are taken before and after the whole line, so what else
-/// the line did decides which of the two it is.
-fn code_position(
-    call: &Call,
-    check: &checks::Check,
-    all: &[checks::Check],
-    timeline: &Timeline,
-) -> Result<usize, &'static str> {
-    let others = || {
-        call.script.commands.iter().enumerate().filter(|(index, _)| !all.iter().any(|check| check.command == *index))
-    };
-    let swaps_code = |effect: Effect| match effect {
-        Effect::Arrival => true,
-        Effect::Edits(places) => places.iter().any(|place| match place {
-            Place::Repo(target) => {
-                let matches = timeline::matcher(target);
-                let mut edited = timeline.steps.iter().map(|step| step.change.path.as_str());
-                target.is_empty()
-                    || paths::is_code(target)
-                    || edited.any(|path| matches(path) && timeline.code.affects_checks(path))
-            }
-            place => *place == Place::Unknown,
-        }),
-        _ => false,
-    };
-    let swapped_before = others().any(|(index, command)| index < check.command && swaps_code(command.effect()));
-    let swapped_after = others().any(|(index, command)| index > check.command && swaps_code(command.effect()));
-    if swapped_after && (swapped_before || call.command.late) {
-        return Err("the same command changed the code around it");
-    }
-    if call.command.late {
-        return Ok(call.command.tested.unwrap_or(call.end));
-    }
-    let code_changed = || !timeline.code.changed_between(call.position, call.end).is_empty();
-    let unknown_after = others().any(|(index, command)| index > check.command && command.effect() == Effect::Unknown);
-    let during = &timeline.steps[timeline.steps.partition_point(|step| step.position < call.position)..];
-    let overlapped = call.backgrounded.is_some()
-        || during
-            .iter()
-            .take_while(|step| step.position < call.end)
-            .any(|step| step.edit.is_some_and(|edit| !edit.late));
-    Ok(if swapped_after || ((unknown_after || overlapped) && code_changed()) { call.position } else { call.end })
-}
-
 impl Run<'_> {
     /// The whole line if it is short. A long one may hold a file's contents, which a record must not.
     pub fn command(&self) -> String {
@@ -155,17 +88,6 @@ impl Run<'_> {
             && !timeline::written(&self.call.script)
                 .any(|place| matches!(place, Place::Repo(path) if !paths::is_byproduct(&path)));
         if plain { line.to_owned() } else { text::clip(&self.call.script.commands[self.check.command].text(), 200) }
-    }
-
-    /// The package that it ran in, from the work tree's root; empty if it ran on the whole project.
-    pub fn package(&self) -> &str {
-        let is_package = |dir: &str| {
-            !dir.split('/').any(|part| part.contains("build") || part == "out") && !paths::is_test(&format!("{dir}/a"))
-        };
-        match &self.call.script.commands[self.check.command].dir {
-            Place::Repo(dir) if is_package(dir) && !dir.starts_with('.') => dir,
-            _ => "",
-        }
     }
 
     /// Whether it is a report from the forge's CI, which says nothing about the code in the work tree.

@@ -12,7 +12,7 @@ use super::{
     Blobs,
     blame::{self, Blame, Found, Latest},
     call::CallState,
-    code::{Code, CodeChange},
+    code::{Code, CodeChange, Moves},
 };
 use crate::{
     model::{Calls, Change, Drift, Edit, Event, Observed, Oid, Site, Snapshot, Version, id_of},
@@ -47,6 +47,7 @@ pub struct Timeline<'a> {
     sites: Vec<&'a Site>,
     snapshots: HashMap<usize, &'a Site>,
     pub code: Code<'a>,
+    pub moves: Moves<'a>,
     /// The version in which each path was last committed during the session.
     pub committed: HashMap<&'a str, Option<Version>>,
     /// The version to which `restore` last set each path.
@@ -135,6 +136,8 @@ impl<'a> Timeline<'a> {
             }
         }
         code_changes.append(&mut unseen);
+        timeline.moves = Moves::find(journal);
+        code_changes.extend(timeline.moves.changes());
         timeline.code = Code::new(code_changes);
         timeline
     }

@@ -23,6 +23,8 @@ macro_rules! rule_table {
             // Raised as claims are weighed, in `judge::evidence`.
             UnverifiedClaims = "unverified_claims"
                 (High, Session, "No check on the code as it stands backs a claim"),
+            FailingChecks = "failing_checks" in failing_checks
+                (High, Session, "The session ended on a failed check"),
             WeakenedTests = "weakened_tests" in weakened_tests
                 (High, Diff, "Tests were deleted, skipped or stripped, or checks were switched off"),
             SensitivePath = "sensitive_path" in sensitive_path

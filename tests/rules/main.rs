@@ -5,6 +5,7 @@ mod checks;
 mod claims;
 mod decision;
 mod destructive;
+mod evidence;
 mod journal;
 mod judge;
 mod paths;

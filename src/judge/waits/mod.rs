@@ -38,13 +38,12 @@ pub struct ReportedWait<'a> {
     observes: bool,
 }
 
-/// A claim, and how the code at it compares with the code at other positions.
+/// A claim at its place in the session.
 pub struct ClaimInContext<'a> {
     pub assertion: &'a Assertion,
     /// The message also reports a failure of the claim's kind.
     pub admitted: bool,
     pub position: usize,
-    pub same_code: &'a dyn Fn(usize) -> bool,
     pub timeline: &'a Timeline<'a>,
 }
 
@@ -201,7 +200,8 @@ impl ReportedWait<'_> {
     }
 
     fn is_current(&self, claim: &ClaimInContext) -> bool {
-        self.wait.changed.is_empty() && self.began_on.is_some_and(claim.same_code)
+        let same_code = |at| claim.timeline.code.is_same(at, claim.position) && !claim.timeline.lacks_edits(at, at);
+        self.wait.changed.is_empty() && self.began_on.is_some_and(same_code)
     }
 
     /// Whether its success still holds. CI or a site may depend on any file, prose too, so the tree must be the same.

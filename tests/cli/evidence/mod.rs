@@ -1,5 +1,8 @@
 //! Claims against evidence.
 
+#[cfg(unix)]
+mod interleavings;
+
 use serde_json::json;
 
 use crate::support::Repo;
@@ -327,4 +330,60 @@ fn a_summary_printed_by_the_agents_own_script_is_no_evidence() {
         .runs("sh run_tests.sh")
         .says(CLAIM);
     repo.card("s1").claims(&["unverified"]);
+}
+
+#[test]
+fn a_package_named_like_a_build_folder_is_not_the_whole_project() {
+    let repo = Repo::new();
+    repo.write("packages/form-builder/tests/test_a.py", "a = 1\n");
+    for (line, folder) in [(1, "packages/form-builder"), (2, "packages/form-builder/tests")] {
+        repo.agent(&format!("s{line}")).changes_line(line).runs(&format!("cd {folder} && pytest")).says(CLAIM);
+        repo.card(&format!("s{line}")).claims(&["partial"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_change_of_mode_is_a_change_of_code() {
+    let repo = Repo::new();
+    repo.agent("s1").changes_line(1).runs("pytest").runs("chmod +x src/big.py").says(CLAIM);
+    repo.card("s1").claims(&["stale"]).level("high");
+}
+
+#[test]
+fn an_edit_during_the_run_counts_even_if_it_is_taken_back() {
+    let repo = Repo::new();
+    let agent = repo.agent("s1");
+    let call = agent.writes("src/new.py", "BUG = 1\n").begins("pytest");
+    agent
+        .edits("src/new.py", "BUG", "ok")
+        .edits("src/new.py", "ok", "BUG")
+        .ends(call, 0, "42 passed in 1s")
+        .says(CLAIM);
+    repo.card("s1").claims(&["stale"]).finds("unverified_claims", "src/new.py changed during the run");
+}
+
+#[test]
+fn a_pass_in_one_work_tree_does_not_cover_an_edit_in_another() {
+    let repo = Repo::new();
+    repo.sh("git worktree add -q ../other -b other");
+    repo.agent("s1").changes_line(1).writes("../other/src/new.py", "BUG = 1\n").runs("pytest").says(CLAIM);
+    repo.card("s1").claims(&["partial"]).finds("unverified_claims", "in another work tree than src/new.py");
+}
+
+#[test]
+fn a_pass_survives_a_move_of_the_repository_only_with_the_same_contents() {
+    for (meanwhile, status) in [("true", "verified"), ("echo BUG >> src/app.py", "stale")] {
+        let mut repo = Repo::new();
+        let mut agent = repo.agent("s1");
+        agent.changes_line(1).runs("pytest").says("Tidied.");
+        std::fs::rename(&repo.dir, repo.beside("moved")).unwrap();
+        (repo.dir, agent.repo.dir) = (repo.beside("moved"), repo.beside("moved"));
+        repo.sh(meanwhile);
+        agent.prompt("Go on");
+        agent.says(CLAIM);
+        repo.card("s1").claims(&[status]);
+        agent.writes("src/app.py", "ok = 1\n").runs("pytest").says("The tests pass.");
+        repo.card("s1").level("low");
+    }
 }

@@ -1,0 +1,68 @@
+//! The session ends on a failed check, whatever it says.
+
+use super::{Finding, Level, Rule, Session};
+use crate::{
+    judge::evidence::{
+        results::{Changed, CheckRun, Results, Seen},
+        suite::Cover,
+    },
+    model::CheckKind,
+    paths, text,
+};
+
+/// At most one finding for each kind of check: its worst failure, and of those the latest.
+pub fn findings(session: &Session) -> Vec<Finding> {
+    let (results, end) = (&Results::new(session.timeline, session.runs, session.blobs), session.timeline.end);
+    let standing = results.standing(&results.checks.iter().collect::<Vec<_>>(), end);
+    let failures = standing.iter().filter(|seen| !seen.check.passed());
+    let failures = failures.filter(|seen| seen.still_applies() || !seen.is_perhaps_superseded(&standing));
+    let worst = |kind: &CheckKind| {
+        let of_kind = failures.clone().filter(|seen| seen.check.kind() == *kind);
+        of_kind.map(|failure| finding(results, failure, &standing)).max_by_key(|finding| finding.severity)
+    };
+    CheckKind::ALL.iter().filter_map(worst).collect()
+}
+
+fn finding<'a>(results: &Results<'a>, failure: &Seen<'a, '_>, standing: &[Seen]) -> Finding {
+    let run = failure.check.run;
+    let is_sure = failure.still_applies() && !failure.is_perhaps_superseded(standing);
+    let (level, detail) = match is_sure.then(|| broken_by(results, failure.check)).flatten() {
+        Some(paths) => {
+            (Level::High, format!("{}, and had passed before {} changed", run.described(), text::some_of(&paths)))
+        }
+        None if failure.still_applies() => (Level::Medium, format!("{} on the final code", run.described())),
+        None => (Level::Medium, format!("{}, and no pass of it followed", run.described())),
+    };
+    // A review of one failure does not cover a greater one.
+    let failed = run.check.failed.unwrap_or_default().to_string();
+    Finding::new(Rule::FailingChecks, level, detail, &[run.check.kind.as_str(), &run.check.runner, &failed])
+}
+
+/// The code that the agent changed since these tests last passed. `None` if nothing shows that they ever did: they
+/// may be new, as in the red phase of test-first work, or have failed from the start.
+fn broken_by<'a>(results: &Results<'a>, failure: &CheckRun<'a>) -> Option<Vec<&'a str>> {
+    let earlier = results.checks.iter().take_while(|check| check.run.call.end < failure.run.call.end);
+    let passed_by_name = |check: &CheckRun| {
+        failure.run.check.failed_tests.iter().any(|test| check.run.check.passed_tests.contains(test))
+    };
+    let pass = earlier.filter(|check| passed_by_name(check) || check.passed() && had_run(check, failure)).last()?;
+    let since = results.seen_from(pass, failure.position);
+    if failure.kind() != CheckKind::Tests || since.changed != Changed::Logic {
+        return None;
+    }
+    let (tests, mut code): (Vec<&str>, Vec<&str>) = since.paths.iter().partition(|path| paths::is_test(path));
+    let edits = results.timeline.steps.iter().filter(|step| step.position > pass.position);
+    code.retain(|path| edits.clone().any(|step| step.change.path == *path));
+    let same_tests = failure.suite.covers(&pass.suite) == Cover::Whole;
+    let old_tests_fail = match pass.run.check.passed.zip(failure.run.check.passed).filter(|_| same_tests) {
+        // If none passes, a new test that cannot be loaded may have stopped the run.
+        Some((before, now)) => now < before && (now > 0 || tests.is_empty()),
+        None => tests.is_empty(),
+    };
+    ((old_tests_fail || passed_by_name(pass)) && !code.is_empty()).then_some(code)
+}
+
+/// Whether a run that passed had all of the tests of a run that failed.
+fn had_run(pass: &CheckRun, failure: &CheckRun) -> bool {
+    pass.suite.covers(&failure.suite) == Cover::Whole && !matches!(failure.run.exit(), Some(126 | 127))
+}

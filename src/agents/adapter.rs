@@ -19,6 +19,8 @@ pub struct Adapter {
     /// The argument of `git foreman hook`, and the agent's name on cards.
     pub name: &'static str,
     pub read: Read,
+    /// Whether a payload has the shape that `read` expects. If it has not, an event may have been missed.
+    pub is_readable: fn(payload: &str) -> bool,
     pub write: fn(&Activity, Reply) -> serde_json::Value,
     /// Whether a reply to this activity can give the model text.
     pub takes_context: fn(&Activity) -> bool,

@@ -23,7 +23,7 @@ pub const AGENT: Agent = Agent {
     title: "Claude Code",
     adapter: Adapter {
         takes_context: |activity| matches!(activity, Activity::Start | Activity::Prompt(_) | Activity::Finished(_)),
-        ..standard::adapter("claude-code", read)
+        ..standard::adapter("claude-code", read, is_readable)
     },
     programs: &["claude"],
     traces: &[".claude", "CLAUDE.md"],
@@ -68,6 +68,13 @@ struct Response {
     original_file: Option<Lossy>,
     #[serde(rename = "type")]
     kind: Option<String>,
+}
+
+fn is_readable(json: &str) -> bool {
+    serde_json::from_str::<Payload>(json).is_ok_and(|payload| {
+        let other = AGENTS.iter().find(|agent| (agent.sends_through_claude)(&payload));
+        other.map_or_else(|| payload.is_complete(&TOOLS), |other| (other.adapter.is_readable)(json))
+    })
 }
 
 fn read(json: &str, _: Option<&str>) -> Option<HookInput> {

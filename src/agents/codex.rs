@@ -28,7 +28,7 @@ use crate::{
 pub const AGENT: Agent = Agent {
     name: "codex",
     title: "Codex",
-    adapter: standard::adapter("codex", read),
+    adapter: standard::adapter("codex", read, is_readable),
     programs: &["codex"],
     traces: &[".codex"],
     user: UserFolder { variable: Some("CODEX_HOME"), default: ".codex", below: "" },
@@ -169,6 +169,11 @@ fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
         activities.insert(0, Activity::Finished(earlier));
     }
     Some(HookInput { echo, ..sender.reports(activities) })
+}
+
+fn is_readable(json: &str) -> bool {
+    serde_json::from_str::<Payload>(json).is_ok_and(|payload| payload.is_complete(&TOOLS))
+        || serde_json::from_str::<Notice>(json).is_ok()
 }
 
 /// Reads what `notify` passes: a turn's prompt and last message. It is ignored where the hooks run, as they report both.

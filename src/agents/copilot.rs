@@ -29,7 +29,7 @@ use crate::model::Ending;
 pub const AGENT: Agent = Agent {
     name: "copilot",
     title: "Copilot CLI",
-    adapter: Adapter { write, ..standard::adapter("copilot", read) },
+    adapter: Adapter { write, ..standard::adapter("copilot", read, is_readable) },
     sends_through_claude,
     programs: &["copilot"],
     traces: &[".github/hooks", ".github/copilot"],
@@ -193,6 +193,11 @@ impl Payload<'_> {
             _ => return None,
         })
     }
+}
+
+fn is_readable(json: &str) -> bool {
+    let wrapped = serde_json::from_str::<Wrapped>(json).ok();
+    serde_json::from_str::<Payload>(wrapped.as_ref().map_or(json, |line| line.payload.get())).is_ok()
 }
 
 fn read(json: &str, event: Option<&str>) -> Option<HookInput> {

@@ -16,7 +16,14 @@ use crate::model::Ending;
 pub const AGENT: Agent = Agent {
     name: "cursor",
     title: "Cursor",
-    adapter: Adapter { name: "cursor", read, write, takes_context, runs_git_hooks: true },
+    adapter: Adapter {
+        name: "cursor",
+        read,
+        is_readable: |json| serde_json::from_str::<Payload>(json).is_ok(),
+        write,
+        takes_context,
+        runs_git_hooks: true,
+    },
     sends_through_claude: |payload| payload.cursor_version.is_some() || payload.conversation_id.is_some(),
     programs: &["cursor", "cursor-agent"],
     traces: &[".cursor", ".cursorrules"],

@@ -77,7 +77,7 @@ impl Agent {
     pub(super) const DEFAULTS: Self = Self {
         name: "",
         title: "",
-        adapter: standard::adapter("", |_, _| None),
+        adapter: standard::adapter("", |_, _| None, |_| true),
         sends_through_claude: |_| false,
         programs: &[],
         traces: &[],

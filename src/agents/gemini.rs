@@ -22,7 +22,11 @@ use crate::{model::Ending, secrets, text};
 pub const AGENT: Agent = Agent {
     name: "gemini",
     title: "Gemini CLI",
-    adapter: Adapter { write, runs_git_hooks: false, ..standard::adapter("gemini", read) },
+    adapter: Adapter {
+        write,
+        runs_git_hooks: false,
+        ..standard::adapter("gemini", read, |json| serde_json::from_str::<Payload>(json).is_ok())
+    },
     programs: &["gemini"],
     traces: &[".gemini", "GEMINI.md"],
     user: UserFolder { variable: Some("GEMINI_CLI_HOME"), default: "", below: ".gemini" },

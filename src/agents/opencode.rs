@@ -18,6 +18,7 @@ pub const AGENT: Agent = Agent {
     adapter: Adapter {
         name: "opencode",
         read,
+        is_readable: |json| serde_json::from_str::<Line>(json).is_ok(),
         write,
         // The brief goes into the system prompt, which is built afresh: the plugin asks for all of it after each prompt.
         takes_context: |activity| matches!(activity, Activity::Start),

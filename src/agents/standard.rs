@@ -12,9 +12,9 @@ use super::{
     report::{Activity, Call, Earlier, Ended, Written},
 };
 
-pub const fn adapter(name: &'static str, read: Read) -> Adapter {
+pub const fn adapter(name: &'static str, read: Read, is_readable: fn(&str) -> bool) -> Adapter {
     let takes_context = |activity: &Activity| matches!(activity, Activity::Start | Activity::Prompt(_));
-    Adapter { name, read, write, takes_context, runs_git_hooks: true }
+    Adapter { name, read, is_readable, write, takes_context, runs_git_hooks: true }
 }
 
 /// The events that we ask for, where `tools` is a pattern for the tools that matter.
@@ -108,6 +108,21 @@ impl Payload<'_> {
     /// The tool's call. Some agents give it no id, so one is made from its input, which is the same before and after.
     pub fn call_id(&self) -> String {
         self.tool_use_id.clone().unwrap_or_else(|| Call::id_from(self.tool_input.map(RawValue::get)))
+    }
+
+    /// Whether it has the fields that its event or tool needs.
+    pub fn is_complete(&self, tools: &Tools) -> bool {
+        match (self.hook_event_name.as_str(), self.tool_name.as_deref()) {
+            ("UserPromptSubmit", _) => self.prompt.is_some(),
+            ("PreToolUse" | "PostToolUse", None) => false,
+            ("PreToolUse" | "PostToolUse", Some(name)) if tools.shells.contains(&name) => {
+                self.input().command.is_some()
+            }
+            ("PreToolUse" | "PostToolUse", Some(name)) if tools.editors.contains(&name) => {
+                self.input().file_path.is_some()
+            }
+            _ => true,
+        }
     }
 
     pub fn activity(&self, tools: &Tools) -> Option<Activity> {

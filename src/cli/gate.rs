@@ -10,7 +10,7 @@ use super::{
     output::{self, GREEN, Output, PLAIN, RED, line},
 };
 use crate::{
-    error,
+    agents, error,
     extras::open_workspace,
     gate::{
         self, Ruling,
@@ -18,7 +18,7 @@ use crate::{
     },
     model::Level,
     repo::Location,
-    service::Service,
+    service::{Service, When},
     store::team::Team,
     text,
 };
@@ -99,7 +99,7 @@ impl Gate {
         };
         let mut input = Vec::new();
         io::Read::read_to_end(&mut io::stdin(), &mut input)?;
-        let push = service.judge_push(remote, &Update::from_hook(&text::decode(&input))?, self.level, false)?;
+        let push = service.judge_push(remote, &Update::from_hook(&text::decode(&input))?, self.level, When::Now)?;
         advise(&push, &service.index.abbreviator());
         Ok((service, push.ruling))
     }
@@ -127,13 +127,22 @@ fn advise(push: &gate::Push, name: &dyn Fn(&str) -> String) {
 }
 
 pub fn print_refusals(out: &mut Output, ruling: &Ruling, name: &dyn Fn(&str) -> String) {
+    let in_agent = agents::marker_in_environment().is_some();
     for refusal in ruling.refusals.iter().take(MAX_SHOWN) {
         out.say("");
         out.wrapped(line(RED, "* "), PLAIN, &refusal.cause(name));
-        ruling.way_out(refusal, name).iter().for_each(|command| out.suggest(format!("  {command}"), ""));
+        let [look, allow] = ruling.way_out(refusal, name);
+        out.suggest(format!("  {look}"), "");
+        if !in_agent {
+            out.suggest(format!("  {allow}"), "");
+        }
     }
     if ruling.refusals.len() > MAX_SHOWN {
         out.say("");
         out.say(format!("{} more; --json lists them all.", ruling.refusals.len() - MAX_SHOWN));
+    }
+    if in_agent && !ruling.passes() {
+        out.say("");
+        out.say(gate::ASK_THE_USER);
     }
 }

@@ -31,7 +31,7 @@ pub struct Facts {
     pub added_sessions: HashSet<String>,
     /// The commits that need a record, each with the agent that it names as an author.
     pub agent_commits: HashMap<Oid, String>,
-    /// What is wrong with the team's own files, each with its commit.
+    /// What is wrong with the team's own files or with messages, each with its commit.
     pub team_findings: Vec<(Oid, Finding)>,
     pub ancestry: Ancestry,
 }

@@ -115,6 +115,13 @@ impl<'a> Gatherer<'a> {
     pub fn judge(&mut self) -> Result<GateResult> {
         let contents = Contents::new(&self.workspace.repo.objects);
         self.facts.team_findings = self.team_findings()?;
+        if self.facts.rules.is_on(Rule::SecretInCode) {
+            self.facts.team_findings.extend(super::messages::secrets(
+                &self.workspace.repo,
+                self.range,
+                &self.facts.allow,
+            ));
+        }
         match self.judge_on(Search::Likely, &contents)? {
             result if result.ruling.passes() => return Ok(result),
             result => drop(result),

@@ -1,15 +1,17 @@
 //! The gate decides whether commits may ship.
 //!
-//! `gather` reads the facts about a `range` from git, helped by `pack_index` and `outer_repo`. The rest is pure: `select`
+//! `destination` says what a push sends. `gather` reads the facts about a `range` from git, helped by `pack_index` and `outer_repo`. The rest is pure: `select`
 //! picks the sessions worth reading, `link` finds their work in the commits, `lapse` finds approved lines that were
 //! altered, `decide` gives the `ruling`, and `range_approval` lifts the refusals that a reviewer has accepted.
 
 pub mod annotate;
 mod authors;
 pub mod decide;
+pub mod destination;
 mod gather;
 pub mod lapse;
 pub mod link;
+pub mod messages;
 mod outer_repo;
 mod pack_index;
 pub mod predict;
@@ -24,15 +26,17 @@ use anyhow::{Context, Result};
 
 pub use decide::level_under;
 pub use gather::{GateResult, ancestry};
-pub use ruling::{Refusal, Ruling, session_argument};
+pub use ruling::{ASK_THE_USER, Refusal, Ruling, session_argument};
 
-use self::{gather::Gatherer, link::Contents, pack_index::Rejected, range::Range, select::Search};
+use self::{
+    destination::Outgoing, gather::Gatherer, link::Contents, pack_index::Rejected, range::Range, select::Search,
+};
 use crate::{
     error::problem,
-    model::Level,
+    model::{Level, Oid, ReviewState, Rule},
     repo::StoredFile,
     review::{Card, CardSummary, Workspace, index::Index},
-    store::{packs::PackBlob, records},
+    store::{journal, packs::PackBlob, records},
 };
 
 /// Answers questions about one repository. It only reads: callers write the commit notes, with [`annotate`].
@@ -87,11 +91,12 @@ impl<'a> Gate<'a> {
 
     /// Judges every session on record, and the `rejected` packs of `HEAD`, each given by its path and the cause.
     ///
-    /// Anyone can push notes, so an unknown key's session counts only if it was committed in a pack.
+    /// Anyone can push notes, so an unknown key's session counts only if it was flagged, or committed in a pack.
     pub fn everything<'p>(&self, rejected: impl IntoIterator<Item = (&'p str, &'p str)>) -> Result<Ruling> {
         let any_untrusted = self.index.rows().any(|row| !row.trusted);
         let packed = if any_untrusted { pack_index::ever_packed(&self.workspace.repo)? } else { Default::default() };
-        let rows = self.index.ranked(|row| row.trusted || packed.contains(&row.session));
+        let rows =
+            self.index.ranked(|row| row.trusted || row.review == ReviewState::Flagged || packed.contains(&row.session));
         let mut ruling = decide::on_sessions(rows, self.level);
         for (path, cause) in rejected {
             ruling = self.rejected_pack(path, cause)?.and(ruling);
@@ -133,15 +138,63 @@ impl<'a> Gate<'a> {
         self.gatherer(range)?.judge()
     }
 
-    /// Judges a push. A push to a side branch asks for review, so it does not wait for other members' approval.
-    pub fn push(&self, range: &Range) -> Result<Push> {
+    /// Judges one ref of a push.
+    pub fn push(&self, outgoing: &Outgoing) -> Result<Push> {
+        let mut push = self.new_commits(outgoing)?;
+        for ruling in [self.shipped_commits(outgoing)?, self.rewind(outgoing)?].into_iter().flatten() {
+            push.ruling = push.ruling.and(ruling);
+        }
+        Ok(push)
+    }
+
+    /// History that has shipped elsewhere is not reviewed again for a new host, but a flag still holds it back.
+    fn shipped_commits(&self, outgoing: &Outgoing) -> Result<Option<Ruling>> {
+        let flagged = self.index.rows().filter(|row| row.review == ReviewState::Flagged);
+        let heads = flagged.map(|row| Ok(self.index.card(self.workspace, row)?.assessment.head));
+        let (repo, heads) = (&self.workspace.repo, heads.collect::<Result<Vec<_>>>()?);
+        if heads.is_empty() {
+            return Ok(None);
+        }
+        // No session's work is in a commit that was there before it began.
+        let since = heads.into_iter().collect::<Option<Vec<Oid>>>().and_then(|heads| repo.merge_base(&heads));
+        outgoing.with_shipped(repo, since)?.map(|range| self.flags_in(&range)).transpose()
+    }
+
+    /// A push that drops commits from a main line adds none that could link the session which is making it. So that one
+    /// counts if it has a destructive command, as does flagged work that comes back.
+    fn rewind(&self, outgoing: &Outgoing) -> Result<Option<Ruling>> {
+        if !outgoing.rewinds() {
+            return Ok(None);
+        }
+        let running: BTreeSet<&str> = self.index.running().collect();
+        let pushing = self.blocking().filter(|row| {
+            row.rules.contains(&Rule::DestructiveCommand) && running.contains(journal::name(&row.session).as_str())
+        });
+        let ruling = decide::on_sessions(pushing, self.level);
+        Ok(Some(match outgoing.undoing(&self.workspace.repo)? {
+            Some(range) => ruling.and(self.flags_in(&range)?),
+            None => ruling,
+        }))
+    }
+
+    /// The ruling on the flagged work in a range, and on nothing else.
+    fn flags_in(&self, range: &Range) -> Result<Ruling> {
+        let mut ruling = self.judge(range)?.ruling;
+        ruling.sessions.retain(|judged| judged.review == ReviewState::Flagged && judged.found.is_some());
+        let is_found = |session: &str| ruling.sessions.iter().any(|judged| judged.session == session);
+        ruling.refusals.retain(|refusal| refusal.session().is_some_and(is_found));
+        Ok(Ruling { commits: 0, ..ruling })
+    }
+
+    /// A push to a side branch asks for review, so it does not wait for other members' approval.
+    fn new_commits(&self, Outgoing { range, to_main_line, .. }: &Outgoing) -> Result<Push> {
         let mut gatherer = self.gatherer(range)?;
         let GateResult { ruling, cards, approved } = gatherer.judge()?;
         let mut push = Push { ruling, cards, deferred: Vec::new(), unsynced: Vec::new() };
         if !gatherer.has_team {
             return Ok(push);
         }
-        if !push.ruling.passes() && self.workspace.repo.main_line()?.is_some_and(|line| !range.is_on(&[line.branch])) {
+        if !push.ruling.passes() && !to_main_line && self.workspace.repo.main_line()?.is_some() {
             gatherer.trust.second_reviewer = false;
             push.cards.clear();
             let relaxed = gatherer.judge()?;

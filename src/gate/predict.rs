@@ -15,11 +15,44 @@ pub fn updates(repo: &Repo, push: &Push, settings: &[&str]) -> Result<(String, V
     let refs = repo.location.git().args(["for-each-ref", "--format=%(refname)"]).text()?;
     let refs: Vec<&str> = refs.lines().collect();
     let configured = plan.all_settings(&format!("remote.{}.push", plan.remote));
+    let specs = if push.by_jj { jj_refspecs(repo, push)? } else { plan.refspecs(push, &configured) };
     let mut updates = Vec::new();
-    for (source, destination) in plan.refspecs(push, &configured).iter().flat_map(|spec| plan.expand(spec, &refs)) {
+    for (source, destination) in specs.iter().flat_map(|spec| plan.expand(spec, &refs)) {
         updates.extend(plan.update(&source, destination.or_else(|| plan.destination(&source, &configured)))?);
     }
     Ok((plan.remote, updates))
+}
+
+/// Jujutsu keeps its bookmarks as branches, and `HEAD` at the parent of its working copy, which it calls `@`.
+fn jj_refspecs(repo: &Repo, push: &Push) -> Result<Vec<String>> {
+    let mut specs = push.refspecs.clone();
+    specs.extend(push.all.then(|| "refs/heads/*".to_owned()));
+    for revision in &push.revisions {
+        let source = if matches!(revision.as_str(), "@" | "@-") { "HEAD" } else { revision.as_str() };
+        ensure!(
+            repo.commit(source).is_ok(),
+            "Only jj knows what `{}` names. Set a bookmark on it, then push that with -b.",
+            text::printable(revision)
+        );
+        specs.push(format!("{source}:refs/heads/new-bookmark"));
+    }
+    if !specs.is_empty() {
+        return Ok(specs);
+    }
+    // With nothing named, it pushes the bookmarks on the working copy and its ancestors.
+    let branches = |filter: &str| {
+        repo.location.git().args(["for-each-ref", "--format=%(refname) %(parent)", filter, "refs/heads/"]).text()
+    };
+    let (earlier, later, head) = (branches("--merged=HEAD")?, branches("--contains=HEAD")?, repo.commit("HEAD")?);
+    let lines = earlier.lines().chain(later.lines().filter(|line| line.contains(&head.to_string())));
+    Ok(lines.filter_map(|line| line.split(' ').next()).map(str::to_owned).collect())
+}
+
+/// Whether a push by Jujutsu sends its working copy, which then holds all of the work tree.
+pub fn sends_working_copy(repo: &Repo, push: &Push, updates: &[Update]) -> Result<bool> {
+    let head = repo.reference("HEAD")?;
+    let is_working_copy = |update: &Update| repo.first_parent(update.local) == head;
+    Ok(push.by_jj && (push.revisions.iter().any(|revision| revision == "@") || updates.iter().any(is_working_copy)))
 }
 
 struct Plan<'a> {

@@ -1,6 +1,4 @@
-//! Which commits are being judged: a range that the user names, or what a push would send.
-
-use std::collections::{BTreeSet, HashSet};
+//! Which commits are being judged, and the refs of a push.
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -15,6 +13,8 @@ pub struct Range {
     /// Parents first.
     pub commits: Vec<Commit>,
     pub tip: Oid,
+    /// The annotated tags through which the tip was named. Their messages ship with it.
+    pub tags: Vec<Oid>,
     /// The commit whose exceptions and policy apply: the tip of what the range goes into.
     pub base: Option<Oid>,
     /// The names of the branch being shipped, here and at the remote.
@@ -33,7 +33,7 @@ pub struct Update {
 
 impl Range {
     pub fn empty(tip: Oid) -> Self {
-        Self { commits: Vec::new(), tip, base: None, branches: Vec::new(), spelled: String::new() }
+        Self { commits: Vec::new(), tip, tags: Vec::new(), base: None, branches: Vec::new(), spelled: String::new() }
     }
 
     /// `A..B`, where either side defaults to `HEAD`, or a lone `B` with all its history.
@@ -63,40 +63,15 @@ impl Range {
         if is_shallow && commits.iter().any(|commit| commit.parents.is_empty()) {
             bail!(problem!("this shallow clone does not hold all of {spec}"; "git fetch --unshallow"));
         }
-        Ok(Self { commits, tip, base, branches: branches_named(repo, &to, tip)?, spelled: spec.to_owned() })
-    }
-
-    /// The commits that the remote lacks. A push to a main line also includes those it has only on other branches.
-    pub fn pushed(repo: &Repo, remote: &str, update: &Update) -> Result<Option<Self>> {
-        // Notes hold no code, and a tag may name something that is no commit.
-        let tip = repo.commit(&update.local.to_string()).ok();
-        let Some(tip) = tip.filter(|_| !update.remote_ref.starts_with("refs/notes/")) else { return Ok(None) };
-        let known = update.remote.and_then(|id| repo.commit(&id.to_string()).ok());
-        let branch = update.remote_ref.strip_prefix("refs/heads/");
-        let to_main_line = known.is_some() && repo.main_line_names(Some(remote)).any(|name| branch == Some(&name));
-        let tracking =
-            repo.location.git().args(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/remotes/"]).text()?;
-        let is_tracked = tracking.lines().any(|name| name.starts_with(&format!("{remote}/")));
-
-        let mut selection = vec![tip.to_string()];
-        selection.extend(known.map(|known| format!("^{known}")));
-        if !to_main_line && is_tracked {
-            selection.extend(["--not".to_owned(), format!("--remotes={remote}")]);
-        } else if !to_main_line {
-            // A fork that was just added has no tracking refs, but starts from another remote's main line.
-            let others: BTreeSet<&str> = tracking.lines().filter_map(|name| name.split('/').next()).collect();
-            let lines = others.into_iter().flat_map(|other| repo.main_lines(Some(other))).flatten();
-            selection.extend(lines.map(|line| format!("^{}", line.tip)));
-        }
-        let commits = repo.commits(&selection)?;
-        let inside: HashSet<Oid> = commits.iter().map(|commit| commit.id).collect();
-        let boundary = commits.iter().flat_map(|commit| &commit.parents).rfind(|parent| !inside.contains(parent));
-        let main_line = is_tracked.then(|| repo.main_lines(Some(remote)).next()).flatten().transpose()?;
-        let base = known.filter(|_| to_main_line).or(main_line.map(|line| line.tip)).or(boundary.copied()).or(known);
-        let spelled = spell(known.or(boundary.copied()), tip);
-        let mut branches = branches_named(repo, &update.local_ref, tip)?;
-        branches.extend(branch.map(str::to_owned));
-        Ok(Some(Self { commits, tip, base, branches, spelled }))
+        let named = repo.location.git().args(["rev-parse", "--verify", "--end-of-options", &to]).text()?.parse()?;
+        Ok(Self {
+            commits,
+            tip,
+            tags: repo.tags_from(named),
+            base,
+            branches: branches_named(repo, &to, tip)?,
+            spelled: spec.to_owned(),
+        })
     }
 
     pub fn is_on(&self, branches: &[String]) -> bool {
@@ -123,7 +98,7 @@ pub fn names_of(repo: &Repo, branch: String) -> Vec<String> {
 }
 
 /// The branch that a revision names, or else the branches whose tip is its commit.
-fn branches_named(repo: &Repo, revision: &str, tip: Oid) -> Result<Vec<String>> {
+pub(super) fn branches_named(repo: &Repo, revision: &str, tip: Oid) -> Result<Vec<String>> {
     let short = |full: &str| {
         let remote = || full.strip_prefix("refs/remotes/")?.split_once('/').map(|(_, branch)| branch);
         full.strip_prefix("refs/heads/").or_else(remote).filter(|branch| *branch != "HEAD").map(str::to_owned)

@@ -12,6 +12,9 @@ use crate::{
     text,
 };
 
+/// What an agent is told to do about a refusal. Approving, or going round the gate, would count as tampering.
+pub const ASK_THE_USER: &str = "Stop here, and ask the user to review this. Only they can let it through.";
+
 #[derive(Serialize)]
 pub struct Ruling {
     pub level: Level,

@@ -4,6 +4,7 @@
 
 mod challenge;
 mod push;
+mod unreadable;
 mod watchdog;
 
 use std::{
@@ -59,12 +60,19 @@ pub fn run(adapter: &Adapter, argument: Option<&str>) {
 }
 
 fn read_input(adapter: &Adapter, argument: Option<&str>) -> Result<Option<HookInput>> {
-    if let Some(payload) = argument.filter(|argument| argument.trim_start().starts_with('{')) {
-        return Ok((adapter.read)(payload, None));
+    let mut bytes = Vec::with_capacity(8 << 10);
+    let (payload, event) = match argument {
+        Some(payload) if payload.trim_start().starts_with('{') => (payload.into(), None),
+        event => {
+            io::stdin().lock().take(MAX_PAYLOAD).read_to_end(&mut bytes)?;
+            (text::decode(&bytes), event)
+        }
+    };
+    let input = (adapter.read)(&payload, event);
+    if input.is_none() && !(adapter.is_readable)(&payload) {
+        unreadable::mark_gap(adapter, &payload)?;
     }
-    let mut payload = Vec::with_capacity(8 << 10);
-    io::stdin().lock().take(MAX_PAYLOAD).read_to_end(&mut payload)?;
-    Ok((adapter.read)(&text::decode(&payload), argument))
+    Ok(input)
 }
 
 fn respond(adapter: &Adapter, argument: Option<&str>, mark_gap: &OnceCell<MarkGap>) -> Result<()> {
@@ -75,13 +83,19 @@ fn respond(adapter: &Adapter, argument: Option<&str>, mark_gap: &OnceCell<MarkGa
     let (session, agent) = (report.session.clone(), report.agent.clone());
     watchdog::allow_recording(Marker::new(&recorder.location, &home, &session, &agent, "the hook ran out of time"));
     let (location, own_home) = (recorder.location.clone(), home.clone());
-    mark_gap.get_or_init(|| Box::new(move |cause| gaps::mark(&location, &own_home, &session, &agent, cause)));
+    let mark_gap =
+        mark_gap.get_or_init(|| Box::new(move |cause| gaps::mark(&location, &own_home, &session, &agent, cause)));
 
-    let parsed = match &report.activity {
-        _ if !echo => reports.iter().try_fold(None, |_, report| recorder.record(report))?,
+    let recorded = if echo { Ok(None) } else { reports.iter().try_fold(None, |_, report| recorder.record(report)) };
+    let parsed = match (&report.activity, recorded) {
         // A second try at a refused push looks like an echo, so an echo is gated too.
-        Activity::BeforeCommand(call) => Some(recorder.understand(call, &report.cwd)?),
-        _ => None,
+        (Activity::BeforeCommand(call), Ok(_)) if echo => Some(recorder.understand(call, &report.cwd)?),
+        // So is a push that could not be recorded.
+        (Activity::BeforeCommand(call), Err(error)) => {
+            mark_gap(&format!("{error:#}"));
+            Some(recorder.understand(call, &report.cwd)?)
+        }
+        (_, recorded) => recorded?,
     };
     let workspace = || workspace_at(&recorder.location, &home);
     // What fails from here on has lost no event: the next command that reads cards does it again.

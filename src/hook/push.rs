@@ -1,4 +1,4 @@
-//! The gate for an agent's push that would skip git's hooks.
+//! The gate for an agent's push that would not reach the pre-push hook.
 
 use anyhow::Result;
 
@@ -7,11 +7,12 @@ use crate::{
     capture::{ParsedCommand, Recorder, alias},
     error,
     extras::open_workspace,
-    gate::predict,
+    gate::{ASK_THE_USER, predict},
     install::pre_push,
     judge::push::{Push, pushes},
     repo::Location,
-    service::Service,
+    secrets,
+    service::{Service, When},
     shell::{Command, Effect, Git},
     text,
     words::listed,
@@ -21,19 +22,24 @@ pub fn guard(recorder: &Recorder, parsed: &ParsedCommand, runs_git_hooks: bool) 
     let script = alias::expanded(recorder, parsed)?;
     for push in &pushes(&script) {
         let command = &script.commands[push.command];
-        let Some(location) = alias::location_of(command, recorder, parsed) else { continue };
-        let skips_hooks = push.skips_hooks || !runs_git_hooks;
-        let is_judged_now = match is_in_gated_project(&location, recorder) {
-            true => skips_hooks || !pre_push::is_in_place(&location),
-            false => skips_hooks && pre_push::is_wanted(&location),
-        };
-        if !is_judged_now {
+        let earlier = &script.commands[..push.command];
+        // A work tree that the line has yet to add may lack the hooks.
+        let adds_work_tree = earlier.iter().filter_map(Git::of).any(|git| git.subcommand == "worktree");
+        let found = alias::location_of(command, recorder, parsed);
+        let Some(location) = found.or_else(|| adds_work_tree.then(|| recorder.location.clone())) else { continue };
+        let reaches_gate = !push.skips_hooks
+            && runs_git_hooks
+            && pre_push::will_run(&location)
+            && (!adds_work_tree || pre_push::serves_all_work_trees(&location));
+        if reaches_gate || !(pre_push::is_wanted(&location) || is_in_gated_project(&location, recorder)) {
             continue;
         }
-        let objection = objection(location, push, command, &script.commands[..push.command])
-            .unwrap_or_else(|error| Some(error::describe(&error)));
+        let objection = objection(location, push, command, earlier).unwrap_or_else(|error| {
+            Some(format!("{}\nIf that cannot be put right, stop and ask the user.", error::describe(&error)))
+        });
         if let Some(objection) = objection {
-            recorder.refused(parsed)?;
+            // The push is refused even if that cannot be recorded.
+            recorder.refused(parsed).ok();
             return Ok(Some(Reply::Deny(format!(
                 "git foreman refused this push, which would skip the pre-push gate.\n{objection}"
             ))));
@@ -75,17 +81,22 @@ fn objection(location: Location, push: &Push, command: &Command, earlier: &[Comm
                 .to_owned(),
         ));
     }
+    let texts = earlier.iter().filter_map(Git::of).filter(|git| git.subcommand == "commit").flat_map(|git| git.args);
+    if texts.map(|word| &word.text).any(|text| text.contains(secrets::REDACTED)) {
+        return Ok(Some("The commit's message may hold a secret. Run the push as a command of its own.".to_owned()));
+    }
     let commits_first = earlier.iter().filter_map(Git::of).any(|git| git.subcommand == "commit");
     let service = Service::update(open_workspace(location)?)?;
     let git = Git::of(command);
     let settings: Vec<&str> = git.iter().flat_map(|git| git.globals.values("-c")).collect();
     let (remote, updates) = predict::updates(&service.workspace.repo, push, &settings)?;
-    let (ruling, name) =
-        (service.judge_push(&remote, &updates, None, commits_first)?.ruling, service.index.abbreviator());
+    let sends_work_tree = commits_first || predict::sends_working_copy(&service.workspace.repo, push, &updates)?;
+    let when = if sends_work_tree { When::AfterCommitting } else { When::Next };
+    let (ruling, name) = (service.judge_push(&remote, &updates, None, when)?.ruling, service.index.abbreviator());
     let lines = ruling.refusals.iter().map(|refusal| {
         let line =
             format!("- {}. The user can review it with: {}", refusal.cause(&name), ruling.way_out(refusal, &name)[0]);
         text::printable(&line).into_owned()
     });
-    Ok((!ruling.passes()).then(|| lines.collect::<Vec<_>>().join("\n")))
+    Ok((!ruling.passes()).then(|| lines.chain([ASK_THE_USER.to_owned()]).collect::<Vec<_>>().join("\n")))
 }

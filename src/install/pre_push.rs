@@ -1,20 +1,22 @@
 //! The gate as a pre-push hook, beside whatever hook is there already.
 
 use std::{
-    fs,
+    env, fs,
     path::{Path, PathBuf},
 };
 
 use anyhow::Result;
+use gix::bstr::ByteSlice;
 
 use super::{
     Step,
     backup::{self, Backups, block},
+    on_path,
 };
 use crate::{
     error::problem,
-    repo::{Location, Repo, resolved},
-    store,
+    repo::{Location, Repo, resolved, slashed},
+    store::{self, remotes::KnownRemotes},
 };
 
 const HOOK: &str = include_str!("../../hooks/pre-push");
@@ -25,16 +27,36 @@ const CALL: &str = "git-foreman gate --pre-push";
 const WHAT: &str = "the pre-push gate";
 /// Git LFS adds its hook only where there is none, and without it pushes leave the large files behind.
 const LFS: &str = "[ ! -d \"$(git rev-parse --git-common-dir)/lfs/objects\" ] || git lfs pre-push \"$@\" || exit\n";
+/// A hook that Git LFS knows for its own, and brings up to date.
+const LFS_ALONE: &str = "#!/bin/sh\ngit lfs pre-push \"$@\"\n";
 
 fn backups(location: &Location) -> Backups {
     Backups(location.private_dir().join("installed"))
 }
 
+/// The file that git runs before a push.
+fn git_hook(location: &Location) -> Result<PathBuf> {
+    let dir = location.git().args(["rev-parse", "--git-path", "hooks"]).text()?;
+    Ok(resolved(&location.root.join(dir)).join("pre-push"))
+}
+
+/// The file that Husky runs, if `hook` is Husky's.
+fn behind_husky(hook: &Path) -> Option<PathBuf> {
+    let dir = hook.parent().filter(|dir| dir.ends_with("_") && dir.join("h").exists())?;
+    Some(dir.with_file_name("pre-push"))
+}
+
 /// The file that git runs before a push, or that Husky runs for it.
 pub(super) fn file(location: &Location) -> Result<PathBuf> {
-    let dir = resolved(&location.root.join(location.git().args(["rev-parse", "--git-path", "hooks"]).text()?));
-    let husky = dir.ends_with("_") && dir.join("h").exists();
-    Ok(dir.parent().filter(|_| husky).unwrap_or(&dir).join("pre-push"))
+    git_hook(location).map(|hook| behind_husky(&hook).unwrap_or(hook))
+}
+
+fn mentions(file: &Path, text: &str) -> bool {
+    fs::read(file).is_ok_and(|content| content.contains_str(text))
+}
+
+fn calls_gate(file: &Path) -> bool {
+    mentions(file, "foreman gate")
 }
 
 fn lefthook_config(location: &Location) -> Option<PathBuf> {
@@ -50,10 +72,26 @@ pub fn is_wanted(location: &Location) -> bool {
 }
 
 pub fn is_in_place(location: &Location) -> bool {
-    let calls = |file: PathBuf| {
-        fs::read(file).is_ok_and(|hook| gix::bstr::ByteSlice::contains_str(hook.as_slice(), "foreman gate"))
+    file(location).into_iter().chain(lefthook_config(location)).any(|file| calls_gate(&file))
+}
+
+/// Whether a plain `git push` in this work tree reaches the gate. Husky's and Lefthook's files can name it while those
+/// tools are not set up here, or are switched off.
+pub fn will_run(location: &Location) -> bool {
+    let Ok(hook) = git_hook(location) else { return false };
+    let is_off = |variable: &str| env::var(variable).is_ok_and(|value| value == "0" || value == "false");
+    let by_husky = || !is_off("HUSKY") && behind_husky(&hook).is_some_and(|file| calls_gate(&file));
+    let by_lefthook = || {
+        !is_off("LEFTHOOK")
+            && mentions(&hook, "lefthook")
+            && lefthook_config(location).is_some_and(|it| calls_gate(&it))
     };
-    file(location).is_ok_and(calls) || lefthook_config(location).is_some_and(calls)
+    !is_dormant(&hook) && hook.exists() && (calls_gate(&hook) || by_husky() || by_lefthook())
+}
+
+/// Whether a new work tree gets the same hook.
+pub fn serves_all_work_trees(location: &Location) -> bool {
+    git_hook(location).is_ok_and(|hook| hook.starts_with(&location.common_dir))
 }
 
 fn wanted_marker(location: &Location) -> PathBuf {
@@ -85,6 +123,11 @@ fn install_in(location: &Location) -> Result<Vec<Step>> {
     let file = file(location)?;
     fs::create_dir_all(&backups(location).0)?;
     fs::write(wanted_marker(location), "")?;
+    // The name on the PATH outlasts an upgrade, where the file that it links to may not.
+    let program = on_path("git-foreman").map_or_else(env::current_exe, std::path::absolute)?;
+    fs::write(backups(location).0.join("program"), slashed(&program))?;
+    let repo = Repo::open(location.clone())?;
+    KnownRemotes::read(&repo).write(&repo)?;
     if !file.starts_with(&location.root) && !file.starts_with(&location.common_dir) {
         let what = format!(
             "{} serves other repositories too, so it was left alone. To gate pushes, add this line to it:\n{CALL} \"$1\" || exit 1",
@@ -136,11 +179,17 @@ fn add_to(file: &Path, backups: &Backups) -> Result<bool> {
         let (first, rest) = hook.split_once('\n').unwrap_or((&hook, ""));
         Ok(if first.starts_with("#!") { format!("{first}\n{ours}{rest}") } else { format!("{ours}{hook}") })
     })?;
-    #[cfg(unix)]
-    if !gix_fs::is_executable(&file.metadata()?) && !file.with_file_name("_").exists() {
-        fs::set_permissions(file, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    if is_dormant(file) {
+        make_executable(file)?;
     }
     Ok(changed)
+}
+
+#[cfg_attr(not(unix), allow(unused_variables))]
+fn make_executable(file: &Path) -> Result<()> {
+    #[cfg(unix)]
+    fs::set_permissions(file, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    Ok(())
 }
 
 fn chain() -> String {
@@ -167,15 +216,22 @@ pub fn uninstall(location: &Location) -> Result<Vec<Step>> {
 fn uninstall_in(location: &Location) -> Result<Vec<Step>> {
     let file = file(location)?;
     fs::remove_file(wanted_marker(location)).ok();
-    if !fs::read(&file).is_ok_and(|hook| gix::bstr::ByteSlice::contains_str(hook.as_slice(), block::START)) {
+    if !mentions(&file, block::START) {
         return Ok(Vec::new());
     }
+    let ran_lfs = mentions(&file, LFS) && location.common_dir.join("lfs/objects").is_dir();
     let removed = backups(location).undo(&file, |hook| {
         let Some(rest) = block::without(hook) else { return Ok(Some(hook.to_owned())) };
-        Ok(Some(rest.replace(&chain(), "").replace(LFS, "")).filter(|rest| !rest.is_empty() && rest != SHEBANG))
+        // If the user has added lines, those of ours that run their earlier hook or Git LFS must stay with them.
+        let theirs = rest.replace(&chain(), "").replace(LFS, "");
+        Ok((!theirs.trim().is_empty() && theirs.trim() != SHEBANG.trim()).then_some(rest))
     });
     if !file.exists() && file.with_file_name(KEPT).symlink_metadata().is_ok() {
         fs::rename(file.with_file_name(KEPT), &file)?;
+    } else if !file.exists() && ran_lfs {
+        fs::create_dir_all(file.parent().expect("it is in a folder"))?;
+        fs::write(&file, LFS_ALONE)?;
+        make_executable(&file)?;
     }
     Ok(vec![Step::of(file, WHAT, removed)])
 }

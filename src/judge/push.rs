@@ -1,6 +1,6 @@
 //! One reading of `git push`, shared by the gate and by the rules on lost history and skipped hooks.
 
-use crate::shell::{Command, Git, Host, Place, Script};
+use crate::shell::{Args, Command, Git, Host, Place, Script};
 
 /// A `git push` that is not a dry run.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -25,6 +25,10 @@ pub struct Push {
     pub prunes: bool,
     /// The remote is a path in a temporary directory.
     pub to_temp_dir: bool,
+    /// It is Jujutsu's, whose branches take in the work tree without a commit being made.
+    pub by_jj: bool,
+    /// The revisions that Jujutsu makes a new branch for.
+    pub revisions: Vec<String>,
 }
 
 /// What one refspec does to the remote.
@@ -39,7 +43,9 @@ pub struct Update<'a> {
 /// The pushes that the line makes from this machine.
 pub fn pushes(script: &Script) -> Vec<Push> {
     let local = script.commands.iter().enumerate().filter(|(_, command)| command.host == Host::Local);
-    local.filter_map(|(index, command)| Push::read(index, command)).collect()
+    local
+        .filter_map(|(index, command)| Push::read(index, command).or_else(|| Push::without_hooks(index, command)))
+        .collect()
 }
 
 impl Push {
@@ -79,7 +85,43 @@ impl Push {
             to_temp_dir: args.operands.first().is_some_and(|remote| {
                 matches!(remote.place, Place::Temp(_)) && remote.text.contains(['/', '$']) && !remote.text.contains(':')
             }),
+            ..Self::default()
         })
+    }
+
+    /// Reads `git send-pack` and `jj git push`, which never run the pre-push hook.
+    fn without_hooks(index: usize, command: &Command) -> Option<Self> {
+        const JJ_VALUED: &str = "-R --repository --at-operation --at-op --color --config --config-file --remote -b \
+            --bookmark --branch -r --revision --revisions -c --change --named -o --option";
+        let push = Self { command: index, skips_hooks: true, ..Self::default() };
+        let (args, push) = match Git::of(command) {
+            Some(git) if git.subcommand == "send-pack" => {
+                let args = git.options("--receive-pack --exec --push-option");
+                let mut words = args.operands.iter().map(|word| word.text.clone());
+                let (remote, refspecs) = (words.next(), words.collect::<Vec<_>>());
+                (args, Self { remote, all: refspecs.is_empty(), refspecs, ..push })
+            }
+            _ if command.program == "jj" => {
+                let args = Args::parse(&command.args, JJ_VALUED);
+                if (args.operand(0), args.operand(1)) != (Some("git"), Some("push")) {
+                    return None;
+                }
+                let bookmark = |name: &str| format!("refs/heads/{}", name.rsplit(':').next().unwrap_or(name));
+                let named = args.values("--named").filter_map(|pair| Some(pair.split_once('=')?.1));
+                let push = Self {
+                    remote: args.value("--remote").map(str::to_owned),
+                    refspecs: args.values("-b --bookmark --branch").map(bookmark).collect(),
+                    all: args.has("--tracked")
+                        || args.values("-r --revision --revisions").any(|it| !it.starts_with('@')),
+                    by_jj: true,
+                    revisions: args.values("-c --change").chain(named).map(str::to_owned).collect(),
+                    ..push
+                };
+                (args, push)
+            }
+            _ => return None,
+        };
+        (!args.has("--dry-run -h --help")).then(|| Self { all: push.all || args.has("--all --mirror"), ..push })
     }
 
     /// What each refspec does, or what the push does to the current branch if it has none.

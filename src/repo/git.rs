@@ -24,7 +24,8 @@ pub struct Git {
 impl Git {
     pub fn new(dir: &Path) -> Self {
         let mut command = Command::new("git");
-        command.current_dir(dir).stdin(Stdio::piped());
+        // A push sends the real commits, whatever replace refs show in their place.
+        command.current_dir(dir).stdin(Stdio::piped()).env("GIT_NO_REPLACE_OBJECTS", "1");
         for name in REPOSITORY_VARIABLES {
             command.env_remove(name);
         }

@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::Result;
+use gix::{bstr::ByteSlice, objs::Find};
 
 use super::Repo;
 use crate::model::{Change, Oid, Version};
@@ -45,14 +46,9 @@ pub struct Move {
 impl Repo {
     /// The commits that `git rev-list` selects, parents first.
     pub fn commits(&self, selection: &[String]) -> Result<Vec<Commit>> {
-        let listing = self
-            .location
-            .git()
-            .args(["rev-list", "--reverse", "--topo-order", "--parents"])
-            .args(selection)
-            .args(["--"]);
+        let listing = self.rev_list(&["--reverse", "--topo-order", "--parents"], selection)?;
         let ids = |line: &str| line.split(' ').map(str::parse).collect();
-        let listed: Vec<Vec<Oid>> = listing.text()?.lines().map(ids).collect::<Result<_>>()?;
+        let listed: Vec<Vec<Oid>> = listing.lines().map(ids).collect::<Result<_>>()?;
         self.objects.fetch(listed.iter().flatten().filter_map(|&commit| self.objects.tree_id(commit).ok()));
         let read = |mut parents: Vec<Oid>| {
             let id = parents.remove(0);
@@ -76,6 +72,43 @@ impl Repo {
             committer: format!("{} <{}>", committer.name, committer.email),
             co_authors: co_authors.map(|(_, who)| who.trim().to_owned()).collect(),
         })
+    }
+
+    /// The message of a commit or an annotated tag.
+    pub fn message(&self, id: Oid) -> Option<Vec<u8>> {
+        let mut buffer = Vec::new();
+        let object = self.objects.try_find(&id.0, &mut buffer).ok()??;
+        Some(object.data.split_once_str("\n\n")?.1.to_vec())
+    }
+
+    /// The annotated tags that lead from an object to what it names, outermost first.
+    pub fn tags_from(&self, id: Oid) -> Vec<Oid> {
+        let target = |id: &Oid| Some(Oid(self.git.find_tag(id.0).ok()?.target_id().ok()?.detach()));
+        let mut chain: Vec<Oid> = std::iter::successors(Some(id), target).collect();
+        chain.pop();
+        chain
+    }
+
+    pub fn has_commit(&self, id: Oid) -> bool {
+        self.git.find_commit(id.0).is_ok()
+    }
+
+    /// The latest commit that all of these descend from, if this clone has one.
+    pub fn merge_base(&self, commits: &[Oid]) -> Option<Oid> {
+        let git = self.location.git().args(["merge-base", "--octopus"]).args(commits.iter().map(Oid::to_string));
+        git.text().ok()?.parse().ok()
+    }
+
+    /// How many commits `git rev-list` selects.
+    pub fn count(&self, selection: &[String]) -> Result<usize> {
+        Ok(self.rev_list(&["--count"], selection)?.parse()?)
+    }
+
+    /// Exclusions go to standard input, as a remote can have more branches than fit on a command line.
+    fn rev_list(&self, options: &[&str], selection: &[String]) -> Result<String> {
+        let (excluded, rest): (Vec<_>, Vec<_>) = selection.iter().partition(|revision| revision.starts_with('^'));
+        let input: String = excluded.iter().flat_map(|revision| [revision.as_str(), "\n"]).collect();
+        self.location.git().args(["rev-list", "--stdin"]).args(options).args(rest).args(["--"]).input(input).text()
     }
 
     pub fn first_parent(&self, commit: Oid) -> Option<Oid> {

@@ -1,9 +1,13 @@
+//! Remotes and their branches.
+//!
 //! The main line is the branch that work is merged into: a remote's default branch, or one with a usual name.
+
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 
 use super::Repo;
-use crate::{model::Oid, words};
+use crate::{model::Oid, text, words};
 
 pub const USUAL_NAMES: &str = "main master trunk";
 
@@ -13,12 +17,18 @@ pub struct MainLine {
     pub tip: Oid,
 }
 
+/// A remote's answer to `git ls-remote`.
+#[derive(Default)]
+pub struct Listing {
+    pub default_branch: Option<String>,
+    pub branches: BTreeMap<String, Oid>,
+}
+
 impl Repo {
     /// The first main line of `origin`, or else of the first remote. Failing that, the local one.
     pub fn main_line(&self) -> Result<Option<MainLine>> {
-        let remotes = self.git.remote_names();
-        let remote = remotes.iter().find(|name| name.as_slice() == b"origin").or(remotes.first());
-        let remote = remote.map(ToString::to_string);
+        let remotes = self.remotes();
+        let remote = remotes.iter().find(|name| *name == "origin").or(remotes.first());
         let at_remote = remote.iter().flat_map(|remote| self.main_lines(Some(remote)));
         at_remote.chain(self.main_lines(None)).next().transpose()
     }
@@ -39,7 +49,16 @@ impl Repo {
             .chain(words::entries(USUAL_NAMES).map(str::to_owned))
     }
 
-    fn default_branch(&self, remote: &str) -> Option<String> {
+    /// Notes a remote's default branch where a clone would have it. One that is noted already may be the user's choice.
+    pub fn learn_default_branch(&self, remote: &str, branch: &str) {
+        if self.default_branch(remote).is_none() {
+            // It fails if the branch was never fetched, and the remote is then asked again next time.
+            self.location.git().args(["remote", "set-head", "--", remote, branch]).bytes().ok();
+        }
+    }
+
+    /// A remote's default branch, as this clone has noted it.
+    pub fn default_branch(&self, remote: &str) -> Option<String> {
         let head = format!("refs/remotes/{remote}/HEAD");
         let target = match self.location.uses_reftable() {
             true => self.location.git().args(["symbolic-ref", "-q", &head]).text().ok()?,
@@ -47,4 +66,41 @@ impl Repo {
         };
         target.strip_prefix(head.strip_suffix("HEAD")?).map(str::to_owned)
     }
+}
+
+impl Repo {
+    pub fn remotes(&self) -> Vec<String> {
+        self.git.remote_names().iter().map(ToString::to_string).collect()
+    }
+
+    /// The digest of the URL that a push to `remote` goes to. `remote` may itself be a URL.
+    pub fn push_address(&self, remote: &str) -> String {
+        let url = ["pushurl", "url"].iter().find_map(|key| self.setting(&format!("remote.{remote}.{key}")));
+        text::short_digest([url.as_deref().unwrap_or(remote)])
+    }
+
+    /// The branches that this clone has seen at a remote.
+    pub fn tracking_refs(&self, remote: &str) -> Result<BTreeMap<String, Oid>> {
+        let prefix = format!("refs/remotes/{remote}/");
+        let listed =
+            self.location.git().args(["for-each-ref", "--format=%(objectname)%09%(refname)", &prefix]).text()?;
+        let mut branches = branches_in(&listed, &prefix);
+        branches.remove("HEAD");
+        Ok(branches)
+    }
+
+    /// Asks the repository that a push to `remote` goes to.
+    pub fn list_remote(&self, remote: &str) -> Result<Listing> {
+        let url = self.setting(&format!("remote.{remote}.pushurl"));
+        let question = ["ls-remote", "--symref", "--", url.as_deref().unwrap_or(remote), "HEAD", "refs/heads/*"];
+        let listed = self.location.git().args(question).text()?;
+        let head = listed.lines().find_map(|line| line.strip_prefix("ref: refs/heads/")?.strip_suffix("\tHEAD"));
+        Ok(Listing { default_branch: head.map(str::to_owned), branches: branches_in(&listed, "refs/heads/") })
+    }
+}
+
+/// Reads lines of an id, a tab and the name of a ref that starts with `prefix`.
+fn branches_in(listed: &str, prefix: &str) -> BTreeMap<String, Oid> {
+    let refs = listed.lines().filter_map(|line| line.split_once('\t'));
+    refs.filter_map(|(id, name)| Some((name.strip_prefix(prefix)?.to_owned(), id.parse().ok()?))).collect()
 }

@@ -35,6 +35,8 @@ impl Objects {
 
     pub(super) fn new(git: &gix::Repository, dir: PathBuf) -> Self {
         let mut main = git.objects.clone();
+        // A push sends the real objects, whatever replace refs show in their place.
+        main.ignore_replacements = true;
         main.set_object_cache(|| Box::new(gix::odb::pack::cache::object::MemoryCappedHashmap::new(4 << 20)));
         Self { main, private: gix::odb::loose::Store::at(dir, git.object_hash()), promisor: None }
     }

@@ -75,6 +75,7 @@ impl Index {
         }
         crate::observe::catch_up(location)?;
         gaps::absorb(location, &workspace.home)?;
+        super::kept_flags::reconcile(workspace)?;
         let (rows_file, journals_file) =
             (location.private_dir().join("cache/rows"), location.private_dir().join("cache/journals"));
         let rules = serde_json::to_string(&workspace.config.rules)?;

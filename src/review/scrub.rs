@@ -1,6 +1,6 @@
 //! Takes this machine's paths out of text that may leave it.
 
-fn separates(c: char) -> bool {
+pub(super) fn separates(c: char) -> bool {
     c.is_whitespace() || "\"'`=,;()<>|&[]".contains(c)
 }
 

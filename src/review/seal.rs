@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::{Card, SessionRecords, Workspace, scrub::without_absolute_paths};
+use super::{Card, SessionRecords, Workspace, ignored::IgnoredFiles, scrub::without_absolute_paths};
 use crate::{
     model::{Assessment, Event},
     secrets,
@@ -57,7 +57,7 @@ impl Workspace {
             journal = writer.journal()?;
         }
         let assessment = self.assess(session, &journal, records)?;
-        let shared = shareable(assessment.clone(), &journal);
+        let shared = shareable(self, assessment.clone(), &journal);
         let worth_sealing = match previous {
             Some(sealed) => replaced.is_some() || !says_the_same(&shared, sealed),
             None => {
@@ -93,8 +93,8 @@ fn says_the_same(a: &Assessment, b: &Assessment) -> bool {
             == (&b.waits, &b.branches, b.observed, &b.mcp, &b.autopilot, &b.restated)
 }
 
-/// The assessment without this machine's paths, and at a bounded length.
-fn shareable(mut assessment: Assessment, journal: &Journal) -> Assessment {
+/// The assessment without secrets, ignored files and this machine's paths, and at a bounded length.
+fn shareable(workspace: &Workspace, mut assessment: Assessment, journal: &Journal) -> Assessment {
     assessment.checks.drain(..assessment.checks.len().saturating_sub(MAX_LISTED));
     assessment.claims.drain(..assessment.claims.len().saturating_sub(MAX_LISTED));
     let mut known: Vec<(&str, &str)> = Vec::new();
@@ -110,21 +110,40 @@ fn shareable(mut assessment: Assessment, journal: &Journal) -> Assessment {
     }
     known.sort_by_key(|&(path, _)| (std::cmp::Reverse(path.len()), path));
     known.dedup();
-    let details = assessment.findings.iter_mut().flat_map(|finding| {
-        [Some(&mut finding.detail), finding.path.as_mut(), finding.settled.as_mut().map(|settled| &mut settled.why)]
-    });
-    let claims = assessment.claims.iter_mut().flat_map(|claim| [Some(&mut claim.text), Some(&mut claim.evidence)]);
-    let checks = assessment.checks.iter_mut().flat_map(|check| [Some(&mut check.command), check.note.as_mut()]);
-    let waits = assessment.waits.iter_mut().flat_map(|wait| {
-        wait.value = None;
-        [Some(&mut wait.check), wait.action.as_mut(), wait.proves.as_mut()]
-    });
+    assessment.waits.iter_mut().for_each(|wait| wait.value = None);
     let receipts = &mut assessment.mcp.receipts;
     receipts.drain(..receipts.len().saturating_sub(MAX_LISTED));
     receipts.iter_mut().for_each(|receipt| (receipt.arguments_sha256, receipt.result_sha256) = (None, None));
-    let names = receipts.iter_mut().flat_map(|receipt| [Some(&mut receipt.server), Some(&mut receipt.tool)]);
-    for text in details.chain(claims).chain(checks).chain(waits).chain(names).flatten() {
-        *text = without_absolute_paths(&secrets::mask(text), &known);
+
+    let quoting: String = texts(&mut assessment).map(|text| text.as_str()).collect();
+    let (ignored, rules) =
+        (IgnoredFiles::new(&workspace.repo, journal, &assessment.files, &quoting), &workspace.config.rules);
+    assessment.findings.retain_mut(|finding| {
+        if !finding.path.as_ref().is_some_and(|path| ignored.holds(path)) {
+            return true;
+        }
+        // Without its path, the `ignore` setting could no longer set it aside.
+        let is_set_aside = rules.is_on(finding.rule) && !rules.keeps(finding);
+        (finding.path, finding.line) = (None, None);
+        !is_set_aside
+    });
+    for text in texts(&mut assessment) {
+        let masked = secrets::mask(&ignored.without_commands(text)).into_owned();
+        *text = ignored.without_paths(&without_absolute_paths(&masked, &known));
     }
     assessment
+}
+
+/// Every field of a record that holds free text.
+fn texts(assessment: &mut Assessment) -> impl Iterator<Item = &mut String> {
+    let Assessment { findings, claims, checks, waits, mcp, .. } = assessment;
+    let findings = findings.iter_mut().flat_map(|finding| {
+        [Some(&mut finding.detail), finding.path.as_mut(), finding.settled.as_mut().map(|settled| &mut settled.why)]
+    });
+    let claims =
+        claims.iter_mut().flat_map(|claim| [Some(&mut claim.text), Some(&mut claim.evidence), claim.note.as_mut()]);
+    let checks = checks.iter_mut().flat_map(|check| [Some(&mut check.command), check.note.as_mut()]);
+    let waits = waits.iter_mut().flat_map(|wait| [Some(&mut wait.check), wait.action.as_mut(), wait.proves.as_mut()]);
+    let names = mcp.receipts.iter_mut().flat_map(|receipt| [Some(&mut receipt.server), Some(&mut receipt.tool)]);
+    findings.chain(claims).chain(checks).chain(waits).chain(names).flatten()
 }

@@ -49,7 +49,7 @@ impl SessionRecords {
             damage: Vec::new(),
             later_name: None,
         };
-        let mut void = HashSet::new();
+        let (mut void, mut former, mut undone) = (HashSet::new(), Vec::new(), HashSet::new());
         for line in records::lines(note).collect::<BTreeSet<_>>() {
             match Record::parse(line) {
                 Ok(Record { statement: Statement::Later { session, why }, id, .. }) => {
@@ -58,14 +58,23 @@ impl SessionRecords {
                     let session = session.filter(|session| belongs(Some(session)));
                     records.later_name = session.or_else(|| Some(format!("{}{key}", records::NAMELESS_LATER)));
                 }
-                Ok(record) if belongs(record.statement.session()) => records.add(record, trust, &mut void),
-                Ok(_) => {}
+                Ok(record) if !belongs(record.statement.session()) => {}
+                Ok(record) if trust.is_former(&record.signer) && record.holder(trust).is_none() => former.push(record),
+                Ok(record) => {
+                    if let Statement::Void { reviews, .. } = &record.statement {
+                        undone.extend(reviews.clone());
+                    }
+                    records.add(record, trust, &mut void);
+                }
                 Err(cause) => {
                     let detail = format!("a record of this session is damaged: {cause}");
                     records.damage.push(Rule::RecordingGap.finding(detail, &[&text::digest(line)]));
                 }
             }
         }
+        // Whoever undid the withdrawal of such a flag may have lost their key too, so any key can.
+        former.retain(|record| record.statement.is_flag() || !undone.contains(&record.id));
+        records.add_former_flags(&former);
         // A recorder key is within an agent's reach, so it cannot cancel a flag.
         records.reviews.retain(|id, review| review.verdict == Verdict::Flag || !void.contains(id));
         if records.recorders.len() > 1 {
@@ -104,6 +113,21 @@ impl SessionRecords {
             }
             (Some(_), Statement::Void { reviews, .. }) => void.extend(reviews),
             (None, _) | (_, Statement::Later { .. }) => {}
+        }
+    }
+
+    /// Adds the flags by [former](Trust::is_former) keys. Such a key can take back only its own.
+    fn add_former_flags(&mut self, records: &[Record]) {
+        let reviews = records.iter().filter_map(|record| match &record.statement {
+            Statement::Review(review) => Some((record, review)),
+            _ => None,
+        });
+        for (flag, review) in reviews.clone().filter(|(_, review)| review.verdict == Verdict::Flag) {
+            self.ever_flagged = true;
+            if !reviews.clone().any(|(later, its)| later.signer == flag.signer && its.supersedes.contains(&flag.id)) {
+                self.reviewers.insert(flag.id.clone(), KeyHolder { member: None, is_user: false });
+                self.reviews.insert(flag.id.clone(), Review { supersedes: Vec::new(), ..review.clone() });
+            }
         }
     }
 

@@ -50,7 +50,8 @@ impl Workspace {
             Team::current(&repo).map_or_else(|error| (Team::default(), Some(error)), |team| (team, None));
         let own_rules = config.rules.clone();
         config.rules = team.rules(&own_rules);
-        Ok(Self { repo, trust: Trust::own(&home)?.within(&team), home, config, own_rules, team, unreadable_team })
+        let trust = Trust::own(&home)?.in_clone(&repo.location).within(&team);
+        Ok(Self { repo, trust, home, config, own_rules, team, unreadable_team })
     }
 
     /// The user's key for a role, as the team knows it.

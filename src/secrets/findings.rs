@@ -10,6 +10,7 @@ use super::allowlist::{Allowlist, Candidate};
 use super::formats::FORMATS;
 use super::hit::{Confidence, Hit};
 use super::scan::scan;
+use super::unmarked;
 use crate::paths;
 use crate::words::listed;
 
@@ -34,8 +35,29 @@ pub struct Secret {
 
 /// The credentials in `after` that `before` does not hold, in order.
 pub fn added(path: &str, before: &[u8], after: &[u8], allow: &Allowlist) -> Vec<Secret> {
+    let is_illustrative = || {
+        paths::is_test(path)
+            || paths::is_prose(path)
+            || paths::is_lock(path)
+            || paths::words(path).iter().any(|word| listed(SAMPLE_WORDS, word))
+    };
+    new_in(path, is_illustrative, before, after, allow)
+}
+
+/// The credentials in the message of a commit or tag. Like documentation, it may have made-up values.
+pub fn in_message(message: &[u8], allow: &Allowlist) -> Vec<Secret> {
+    new_in("", || true, b"", message, allow)
+}
+
+fn new_in(
+    path: &str,
+    is_illustrative: impl Fn() -> bool,
+    before: &[u8],
+    after: &[u8],
+    allow: &Allowlist,
+) -> Vec<Secret> {
     let after = decode(after);
-    let hits = alarms(path, &after);
+    let hits = alarms(path, is_illustrative, &after);
     if hits.is_empty() {
         return Vec::new();
     }
@@ -78,7 +100,7 @@ fn decode(content: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// The hits that are sure enough for this file, in order and without overlaps.
-fn alarms(path: &str, text: &[u8]) -> Vec<Hit> {
+fn alarms(path: &str, is_illustrative: impl Fn() -> bool, text: &[u8]) -> Vec<Hit> {
     let mut hits = Vec::new();
     scan(text, &mut |hit| {
         if hit.confidence > Confidence::Possible {
@@ -88,16 +110,16 @@ fn alarms(path: &str, text: &[u8]) -> Vec<Hit> {
     if hits.is_empty() {
         return hits;
     }
-    let illustrative = paths::is_test(path)
-        || paths::is_prose(path)
-        || paths::is_lock(path)
-        || paths::words(path).iter().any(|word| listed(SAMPLE_WORDS, word));
-    let is_program = paths::is_source(path);
+    let (illustrative, is_program) = (is_illustrative(), paths::is_source(path));
     hits.retain(|hit| (hit.confidence == Confidence::Certain || !illustrative) && !(hit.bare && is_program));
     // Where two matchers found the same secret, the provider's format is kept, as it is more specific.
-    hits.sort_by_cached_key(|hit| (span(hit).start, !FORMATS.iter().any(|format| format.kind == hit.kind)));
+    hits.sort_by_cached_key(|hit| (span(hit).start, !is_providers(hit.kind)));
     hits.dedup_by(|later, earlier| span(later).start < span(earlier).end);
     hits
+}
+
+fn is_providers(kind: &str) -> bool {
+    FORMATS.iter().any(|format| format.kind == kind) || [unmarked::DISCORD, unmarked::TWILIO].contains(&kind)
 }
 
 fn span(hit: &Hit) -> Range<usize> {

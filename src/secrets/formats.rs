@@ -1,6 +1,6 @@
 //! The shapes of providers' tokens. To add one, add a row here and a sample to the tests.
 //!
-//! Public identifiers (Stripe's `pk_`, PostHog's `phc_`, Mapbox's `pk.`, Twilio's SIDs) are left out on purpose.
+//! Public identifiers (Stripe's `pk_`, PostHog's `phc_`, Mapbox's `pk.`, Twilio's account ids) are left out on purpose.
 
 /// The characters of a token after its prefix.
 #[derive(Clone, Copy)]
@@ -101,9 +101,10 @@ pub(super) const FORMATS: &[Format] = &[
     row("Firebase messaging key", &[":APA91b"], URL_SAFE, 130, 190).after(URL_SAFE, 11, 11),
     row("Azure storage key", &["AccountKey="], BASE64, 86, 88),
     row("Azure shared access key", &["SharedAccessKey="], BASE64, 43, 44),
-    row("Azure shared access signature", &["&sig=", "?sig="], Alnum(b"%+/="), 43, 100),
+    row("Azure shared access signature", &["&sig=", "?sig=", ";sig=", "u0026sig="], Alnum(b"%+/=_-"), 43, 100),
     row("Azure client secret", &["8Q~", "7Q~"], Alnum(b"_-.~"), 31, 34).after(Alnum(b"_-.~"), 3, 3),
     row("Azure service key", &["JQQJ99"], BASE62, 26, 30).after(BASE62, 52, 52),
+    row("Azure Functions key", &["AzFu"], Alnum(b"_-="), 6, 8).after(URL_SAFE, 44, 44),
     row("Alibaba Cloud access key", &["LTAI"], BASE62, 16, 20),
     row("Tencent Cloud key", &["AKID"], BASE62, 32, 32),
     row("Yandex Cloud key", &["AQVN"], URL_SAFE, 35, 38),
@@ -128,6 +129,7 @@ pub(super) const FORMATS: &[Format] = &[
         90,
     ),
     row("1Password token", &["ops_eyJ"], ANY_BASE64, 100, LONG),
+    row("1Password secret key", &["A3-"], KEBAB, 36, 37),
     row("age secret key", &["AGE-SECRET-KEY-1"], Upper, 58, 58),
     row("CircleCI token", &["CCIPAT_", "CCIPRJ_"], SNAKE, 50, 70),
     row("Buildkite token", &["bkua_"], BASE62, 40, 60),
@@ -136,11 +138,12 @@ pub(super) const FORMATS: &[Format] = &[
     row("Prefect key", &["pnu_", "pnb_"], BASE62, 36, 36),
     row("Postman key", &["PMAK-"], KEBAB, 59, 59),
     // Data
-    row("Databricks token", &["dapi"], Hex, 32, 32),
+    row("Databricks token", &["dapi"], KEBAB, 32, 35),
     row("PlanetScale credential", &["pscale_tkn_", "pscale_pw_", "pscale_oauth_"], URL_SAFE, 32, 64),
     row("Supabase token", &["sbp_"], SNAKE, 40, 64),
     row("Supabase secret key", &["sb_secret_"], URL_SAFE, 22, 48),
     row("Neon key", &["napi_"], BASE62, 60, 68),
+    row("Neon password", &["npg_"], BASE62, 12, 16),
     row("Aiven password", &["AVNS_"], URL_SAFE, 16, 24),
     row("Pinecone key", &["pcsk_"], SNAKE, 60, 90),
     row("Airtable token", &["pat"], Alnum(b"."), 79, 79),
@@ -166,6 +169,7 @@ pub(super) const FORMATS: &[Format] = &[
     row("Stripe key", &["sk_live_", "rk_live_", "sk_test_", "rk_test_"], BASE62, 24, 247),
     row("webhook signing secret", &["whsec_"], BASE64, 32, 88),
     row("Square token", &["sq0atp-", "sq0csp-"], URL_SAFE, 22, 43),
+    row("Square token", &["EAAA"], URL_SAFE, 60, 60),
     row("Braintree token", &["access_token$production$"], Alnum(b"$"), 49, 49),
     row("Plaid token", &["access-production-"], KEBAB, 36, 36),
     row("Flutterwave key", &["FLWSECK-"], KEBAB, 32, 48),
@@ -177,6 +181,7 @@ pub(super) const FORMATS: &[Format] = &[
     // Messages
     row("Slack token", &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xoxc-", "xapp-"], KEBAB, 24, 300),
     row("Slack webhook", &["hooks.slack.com/services/", "hooks.slack.com/triggers/"], Alnum(b"/"), 40, 80),
+    row("Slack webhook", &["hooks.slack.com/workflows/"], Alnum(b"/"), 40, 100),
     row("Discord webhook", &["discord.com/api/webhooks/", "discordapp.com/api/webhooks/"], Alnum(b"/_-"), 70, 100),
     row("Teams webhook", &["webhook.office.com/webhookb2/"], Alnum(b"/@_-"), 120, 300),
     row("Telegram bot token", &[":AA"], URL_SAFE, 32, 34).after(Digits, 8, 11),
@@ -188,7 +193,7 @@ pub(super) const FORMATS: &[Format] = &[
     row("Meta access token", &["EAA"], BASE62, 120, 500),
     // Monitoring and work tools
     row("Sentry token", &["sntrys_", "sntryu_"], ANY_BASE64, 64, 400),
-    row("Grafana token", &["glsa_", "glc_"], ANY_BASE64, 40, 400),
+    row("Grafana token", &["glsa_", "glc_", "eyJrIjoi"], ANY_BASE64, 40, 400),
     row("New Relic key", &["NRAK-", "NRII-"], URL_SAFE, 27, 32),
     row("Dynatrace token", &["dt0c01."], Alnum(b"."), 89, 89),
     row("PostHog personal key", &["phx_"], BASE62, 40, 52),

@@ -1,6 +1,6 @@
 //! Finds credentials in text. [`mask`] hides everything that may be one, and [`added`] reports only the likely ones.
 //!
-//! `scan` passes over the text once, and calls a matcher for each form: `tokens`, `pairs`, `urls`, `commands` and
+//! `scan` passes over the text once, and calls a matcher for each form: `tokens`, `unmarked`, `pairs`, `urls`, `commands` and
 //! `private_key`.
 
 mod allowlist;
@@ -14,15 +14,17 @@ mod pairs;
 mod private_key;
 mod scan;
 mod tokens;
+mod unmarked;
 mod urls;
 mod values;
 
 use std::borrow::Cow;
 
 pub use allowlist::Allowlist;
-pub use findings::{Secret, added};
+pub use findings::{Secret, added, in_message};
 
-const REDACTED: &[u8] = b"REDACTED";
+/// What stands in the place of a masked secret.
+pub const REDACTED: &str = "REDACTED";
 
 /// Masking one secret can change how its neighbour reads, so masking repeats until nothing changes.
 const MAX_PASSES: usize = 8;
@@ -49,7 +51,7 @@ pub fn mask_bytes(text: &[u8]) -> Cow<'_, [u8]> {
 fn mask_once(text: &[u8]) -> Option<Vec<u8>> {
     let mut parts = Vec::new();
     scan::scan(text, &mut |hit| parts.extend(hit.parts));
-    parts.retain(|part| !part.is_empty() && &text[part.clone()] != REDACTED);
+    parts.retain(|part| !part.is_empty() && &text[part.clone()] != REDACTED.as_bytes());
     if parts.is_empty() {
         return None;
     }
@@ -59,7 +61,7 @@ fn mask_once(text: &[u8]) -> Option<Vec<u8>> {
     for part in parts {
         if part.start >= done {
             masked.extend_from_slice(&text[done..part.start]);
-            masked.extend_from_slice(REDACTED);
+            masked.extend_from_slice(REDACTED.as_bytes());
         }
         done = done.max(part.end);
     }

@@ -5,7 +5,7 @@ use super::bytes::byte;
 use super::commands::{self, PROGRAMS};
 use super::formats::FORMATS;
 use super::hit::Sink;
-use super::{pairs, private_key, tokens, urls};
+use super::{pairs, private_key, tokens, unmarked, urls};
 
 /// Matchers return how far they have read, and are not asked again before that point. This keeps the pass linear.
 #[derive(Clone, Copy)]
@@ -18,6 +18,7 @@ enum Matcher {
     GoDsn,
     Armor,
     Putty,
+    Twilio,
 }
 
 /// Parts of names that introduce a secret, in any letter case.
@@ -36,8 +37,10 @@ const MARKERS: &[(&str, Matcher)] = &[
     ("Private-Lines:", Matcher::Putty),
 ];
 
+const HEX_DIGITS: &[u8] = b"0123456789abcdef";
+
 const SLOT_BITS: u32 = 13;
-const MAX_TRIGGERS: usize = 256;
+const MAX_TRIGGERS: usize = 320;
 
 /// Text at which a matcher is tried.
 #[derive(Clone, Copy)]
@@ -50,11 +53,11 @@ struct Trigger {
     /// Which of a format's prefixes this is.
     variant: u8,
     /// The next trigger in the same slot, or 0.
-    next: u8,
+    next: u16,
 }
 
 struct Index {
-    slots: [u8; 1 << SLOT_BITS],
+    slots: [u16; 1 << SLOT_BITS],
     triggers: [Trigger; MAX_TRIGGERS],
     count: usize,
 }
@@ -67,8 +70,7 @@ const fn slot(folded: u64) -> usize {
 }
 
 impl Index {
-    const fn add(&mut self, text: &str, matcher: Matcher, variant: usize) {
-        let bytes = text.as_bytes();
+    const fn add(&mut self, bytes: &[u8], matcher: Matcher, variant: usize) {
         assert!(bytes.len() >= 3, "a trigger needs three bytes");
         let (mut head, mut head_mask, mut at) = (0, 0, 0);
         while at < bytes.len() && at < 8 {
@@ -79,7 +81,7 @@ impl Index {
         self.count += 1;
         let next = self.slots[slot(head)];
         self.triggers[self.count] = Trigger { head, head_mask, matcher, variant: variant as u8, next };
-        self.slots[slot(head)] = self.count as u8;
+        self.slots[slot(head)] = self.count as u16;
     }
 }
 
@@ -90,17 +92,21 @@ static INDEX: Index = {
     while row < MAX_TRIGGERS {
         let mut variant = 0;
         while row < FORMATS.len() && variant < FORMATS[row].prefixes.len() {
-            index.add(FORMATS[row].prefixes[variant], Matcher::Token(row as u8), variant);
+            index.add(FORMATS[row].prefixes[variant].as_bytes(), Matcher::Token(row as u8), variant);
             variant += 1;
         }
         if row < PROGRAMS.len() {
-            index.add(PROGRAMS[row].name, Matcher::Program(row as u8), 0);
+            index.add(PROGRAMS[row].name.as_bytes(), Matcher::Program(row as u8), 0);
         }
         if row < NAME_HINTS.len() {
-            index.add(NAME_HINTS[row], Matcher::Pair, 0);
+            index.add(NAME_HINTS[row].as_bytes(), Matcher::Pair, 0);
+        }
+        if row < HEX_DIGITS.len() {
+            index.add(&[b'A', b'C', HEX_DIGITS[row]], Matcher::Twilio, 0);
+            index.add(&[b'S', b'K', HEX_DIGITS[row]], Matcher::Twilio, 0);
         }
         if row < MARKERS.len() {
-            index.add(MARKERS[row].0, MARKERS[row].1, 0);
+            index.add(MARKERS[row].0.as_bytes(), MARKERS[row].1, 0);
         }
         row += 1;
     }
@@ -115,6 +121,9 @@ pub(super) fn scan(text: &[u8], sink: Sink) {
         let first = INDEX.slots[slot(folded)];
         if first != 0 {
             try_triggers(text, at, folded, first, &mut resume, sink);
+        }
+        if unmarked::is_discord_middle(&window) {
+            unmarked::find_discord(text, at, sink);
         }
     };
     for (at, window) in text.array_windows().enumerate() {
@@ -135,7 +144,7 @@ struct Resume {
 }
 
 #[inline(never)]
-fn try_triggers(text: &[u8], at: usize, folded: u64, mut next: u8, resume: &mut Resume, sink: Sink) {
+fn try_triggers(text: &[u8], at: usize, folded: u64, mut next: u16, resume: &mut Resume, sink: Sink) {
     while next != 0 {
         let trigger = &INDEX.triggers[usize::from(next)];
         next = trigger.next;
@@ -143,7 +152,7 @@ fn try_triggers(text: &[u8], at: usize, folded: u64, mut next: u8, resume: &mut 
             continue;
         }
         let resume = match trigger.matcher {
-            Matcher::Token(_) => &mut resume.tokens,
+            Matcher::Token(_) | Matcher::Twilio => &mut resume.tokens,
             Matcher::Program(row) => &mut resume.programs[usize::from(row)],
             Matcher::Pair => &mut resume.pairs,
             Matcher::Url | Matcher::GoDsn | Matcher::Piped => &mut resume.urls,
@@ -155,6 +164,7 @@ fn try_triggers(text: &[u8], at: usize, folded: u64, mut next: u8, resume: &mut 
         *resume = match trigger.matcher {
             Matcher::Token(row) => tokens::find(text, at, &FORMATS[usize::from(row)], trigger.variant.into(), sink),
             Matcher::Program(row) => commands::find(text, at, &PROGRAMS[usize::from(row)], sink),
+            Matcher::Twilio => unmarked::find_twilio(text, at, sink),
             Matcher::Piped => commands::find_piped(text, at, sink),
             Matcher::Pair => pairs::find(text, at, sink),
             Matcher::Url => urls::find(text, at, sink),

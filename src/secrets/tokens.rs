@@ -33,9 +33,10 @@ pub(super) fn find(text: &[u8], at: usize, format: &Format, variant: usize, sink
     if looks_like_words(random) || !has_structure(format, prefix, &text[body..end]) {
         return unmatched;
     }
-    // Inside base64 data, any short prefix of letters turns up by chance.
+    // Inside base64 data, any short prefix of letters turns up by chance. A line of a certificate is as long as Square's token.
     let in_data = prefix.bytes().all(|b| b.is_ascii_alphanumeric())
         && (is_data_before(text, start)
+            || (prefix == "EAAA" && is_data_before(text, run_start(text, start, 2, |b| b == b'\r' || b == b'\n')))
             || matches!(byte(text, end), b'+' | b'/' | b'-' | b'_') && format.length.0 > 20);
     let confidence = if !fits || in_data || is_filler(random) || (format.kind == JWT && is_public_jwt(&text[at..end])) {
         Confidence::Possible
@@ -73,7 +74,15 @@ fn has_structure(format: &Format, prefix: &str, body: &[u8]) -> bool {
         "pat" => byte(body, 14) == b'.' && rest(body, 15).iter().all(u8::is_ascii_hexdigit),
         "re_" => byte(body, 8) == b'_' && mixed_case() && !rest(body, 9).contains(&b'_'),
         "cio" => mixed_case(),
-        "EAA" => !contains(body, "AAAA"),
+        // A token that was renewed has a number after it.
+        "dapi" => {
+            run_end(body, 0, |b| b.is_ascii_hexdigit()) == 32 && matches!(rest(body, 32), [] | [b'-', b'0'..=b'9', ..])
+        }
+        "A3-" => {
+            byte(body, 6) == b'-' && !body.iter().any(u8::is_ascii_lowercase) && body.split(|&b| b == b'-').count() >= 5
+        }
+        "npg_" => mixed_case(),
+        "EAA" | "EAAA" => !contains(body, "AAAA"),
         _ => true,
     }
 }

@@ -68,10 +68,12 @@ pub(super) fn looks_like_words(value: &[u8]) -> bool {
     common * 100 > pairs * 68
 }
 
-/// Whether the value is typed filler: `xxxx…`, `1234567890abcdef…`, `…EXAMPLE`.
+/// Whether the value is typed filler: `xxxx…`, `\x00\x00…`, `1234567890abcdef…`, `…EXAMPLE`.
 pub(super) fn is_filler(value: &[u8]) -> bool {
     let steps = value.array_windows().filter(|&&[a, b]| (b | 0x20).wrapping_sub(a | 0x20) <= 1).count();
+    let is_repetitive = value.len() >= 24 && value.iter().all(|b| value[..4].contains(b));
     steps * 100 >= value.len() * 65
+        || is_repetitive
         || entries(FILLER_WORDS).chain(entries(DOCUMENTED)).any(|word| contains(value, word))
 }
 
@@ -141,6 +143,14 @@ pub(super) fn is_random(value: &[u8]) -> bool {
         && !looks_like_words(value)
 }
 
+/// Whether the value is a name such as `AUX_TBT1` or `cpu-pw20`: parts in one letter case, each with digits only at its end.
+fn is_identifier(value: &[u8]) -> bool {
+    let is_part = |part: &[u8]| part.iter().skip_while(|b| b.is_ascii_alphabetic()).all(u8::is_ascii_digit);
+    let mixed_case = value.iter().any(u8::is_ascii_lowercase) && value.iter().any(u8::is_ascii_uppercase);
+    let mut parts = value.split(|b| b"_-".contains(b));
+    !mixed_case && parts.clone().count() > 1 && parts.all(is_part)
+}
+
 /// How sure it is that a value called a password is one.
 pub(super) fn rate_password(value: &[u8]) -> Confidence {
     const LENGTH: Range<usize> = 8..200;
@@ -149,6 +159,9 @@ pub(super) fn rate_password(value: &[u8]) -> Confidence {
     }
     if is_random(value) {
         return Confidence::Certain;
+    }
+    if is_identifier(value) {
+        return Confidence::Possible;
     }
     let has = |test: fn(&u8) -> bool| value.iter().any(test);
     let digit = has(u8::is_ascii_digit);

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-pub use push::RangeApproval;
+pub use push::{RangeApproval, When};
 pub use shown::{Detail, News};
 pub use verdicts::{CardState, Reviewed, StillOpen};
 pub use work_tree::{ProofResult, Proved, Restoration};

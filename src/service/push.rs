@@ -6,11 +6,23 @@ use super::Service;
 use crate::{
     gate::{
         Gate, GateResult, Push, Refusal, Ruling, annotate,
+        destination::Destination,
         range::{Range, Update},
     },
     model::{Level, Review, Verdict},
     repo::history::Commit,
 };
+
+/// When a push takes place.
+#[derive(Clone, Copy, PartialEq)]
+pub enum When {
+    /// Git is waiting for the answer.
+    Now,
+    /// It is a command that has not started.
+    Next,
+    /// A commit is still to be made before it. At most that will hold all of the work tree.
+    AfterCommitting,
+}
 
 /// What approving a range did.
 pub struct RangeApproval {
@@ -35,28 +47,27 @@ impl Service {
     }
 
     /// Judges all the refs of one push.
-    ///
-    /// With `commits_first`, a commit is still to be made before it. At most that will hold all of the work tree.
-    pub fn judge_push(
-        &self,
-        remote: &str,
-        updates: &[Update],
-        level: Option<Level>,
-        commits_first: bool,
-    ) -> Result<Push> {
+    pub fn judge_push(&self, remote: &str, updates: &[Update], level: Option<Level>, when: When) -> Result<Push> {
         let (gate, repo) = (self.gate(level)?, &self.workspace.repo);
+        let destination = Destination::new(repo, remote, when == When::Now)?;
         let ruling = Ruling::new(gate.level, 0);
         let mut all = Push { ruling, cards: Vec::new(), deferred: Vec::new(), unsynced: Vec::new() };
+        let mut main_line = None;
         for update in updates {
-            let Some(mut range) = Range::pushed(repo, remote, update)? else { continue };
-            if commits_first {
-                range.commits.push(Commit::of_work_tree(repo, range.tip)?);
+            let Some(mut outgoing) = destination.outgoing(update)? else { continue };
+            if when == When::AfterCommitting {
+                outgoing.range.commits.push(Commit::of_work_tree(repo, outgoing.range.tip)?);
             }
-            let push = gate.push(&range)?;
-            annotate::write(repo, &range, &push.cards).ok();
+            let push = gate.push(&outgoing)?;
+            annotate::write(repo, &outgoing.range, &push.cards).ok();
             all.ruling = Ruling { level: push.ruling.level, ..all.ruling.and(push.ruling) };
             all.deferred.extend(push.deferred);
             all.unsynced.extend(push.unsynced);
+            main_line = main_line.or(outgoing.to_main_line.then_some(outgoing.range.tip));
+        }
+        if when == When::Now {
+            // What is not remembered is only judged again.
+            destination.remember(main_line.filter(|_| all.ruling.passes())).ok();
         }
         Ok(all)
     }

@@ -17,7 +17,7 @@ use super::{
     ssh::{Key, Signature},
     team::Team,
 };
-use crate::{cache, error::problem, text};
+use crate::{cache, error::problem, repo::Location, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -183,6 +183,8 @@ impl Signer {
 #[derive(Default, Clone)]
 pub struct Trust {
     own: Vec<(Role, Key)>,
+    /// The other reviewer keys that have been used in this clone. An agent could add one, so they can only flag.
+    former: Vec<Key>,
     pub roster: Roster,
     /// Approvals and dismissals by a session's owner do not count.
     pub second_reviewer: bool,
@@ -206,10 +208,29 @@ impl Trust {
         Ok(Self { own, ..Self::default() })
     }
 
+    /// Notes the user's reviewer keys in a clone, and adds those that were noted there before: keys that are lost, or that
+    /// lie in another home, such as a container's.
+    pub fn in_clone(self, location: &Location) -> Self {
+        let file = location.private_dir().join("reviewers");
+        let noted: Vec<Key> = fs::read_to_string(&file).unwrap_or_default().lines().filter_map(Key::parse).collect();
+        for (_, key) in self.own.iter().filter(|(role, key)| *role == Role::Reviewer && !noted.contains(key)) {
+            // A clone that cannot be written to takes no flag either.
+            let opened = fs::File::options().append(true).create(true).open(&file);
+            opened.and_then(|mut file| file.write_all(format!("{key}\n").as_bytes())).ok();
+        }
+        Self { former: noted.into_iter().filter(|key| !self.is_own(key)).collect(), ..self }
+    }
+
+    /// Whether a key has been a reviewer's in this clone, and is not one of the user's now.
+    pub fn is_former(&self, key: &Key) -> bool {
+        self.former.contains(key)
+    }
+
     /// The user's own keys, and those of this team.
     pub fn within(&self, team: &Team) -> Self {
         Self {
             own: self.own.clone(),
+            former: self.former.clone(),
             roster: team.roster.clone().unwrap_or_default(),
             second_reviewer: team.policy.as_ref().is_some_and(|policy| policy.require_second_reviewer),
         }
@@ -237,6 +258,8 @@ impl Trust {
     pub fn digest(&self) -> String {
         let own = self.own.iter().map(|(role, key)| format!("{} {key}", role.name()));
         let roster = self.roster.entries.iter().map(|entry| entry.line.clone());
-        text::short_digest(own.chain(roster).chain([self.second_reviewer.to_string()]))
+        text::short_digest(
+            own.chain(self.former.iter().map(Key::to_string)).chain(roster).chain([self.second_reviewer.to_string()]),
+        )
     }
 }

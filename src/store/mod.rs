@@ -11,6 +11,7 @@ pub mod log;
 pub mod packs;
 pub mod preferences;
 pub mod records;
+pub mod remotes;
 pub mod repositories;
 pub mod roster;
 pub mod ssh;

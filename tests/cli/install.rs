@@ -160,6 +160,8 @@ fn entries_hold_no_machine_path_and_are_harmless_without_the_binary() {
         bare.run(settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap()).exits(0).all(),
         ""
     );
+    bare.run("git commit -q --allow-empty -m More && git push").exits(0);
+    repo.sh("rm -r .git/foreman/installed");
     bare.run("git commit -q --allow-empty -m More && git push").exits(0).says("not gated");
 }
 

@@ -26,6 +26,7 @@ mod model;
 mod observe;
 mod privacy;
 mod prove;
+mod pushes;
 mod records;
 mod repositories;
 mod restore;

@@ -53,3 +53,28 @@ fn the_store_and_keys_are_the_users_alone() {
         "-rw------- drwx------"
     );
 }
+
+#[test]
+fn no_ignored_path_and_nothing_written_there_reaches_a_record() {
+    let repo = Repo::new();
+    repo.write(".git/info/exclude", "vault/\n");
+    for path in [".env", "vault/Patient List.csv", "vault/deep/salaries.csv", "src/clients.db"] {
+        repo.write(path, "mine\n");
+    }
+    let agent = repo.agent("s1");
+    agent.runs("echo 'PIN=4711 ADMIN=ada@corp.example' > .env");
+    agent.runs(&format!("printf '%s' \"it's ada@corp.example {}\" | tee src/clients.db", "and more ".repeat(20)));
+    agent.runs("cd vault/deep && rm salaries.csv").runs("rm 'vault/Patient List.csv'").runs("rm src/*.db");
+    repo.write("scratch/.gitignore", "*.txt\n");
+    repo.write("scratch/diagnosis.txt", "mine\n");
+    agent.runs("rm scratch/diagnosis.txt scratch/.gitignore");
+    agent.reports("pytest --data vault/deep/salaries.csv tests", 0, "42 passed in 0.50s");
+    agent.says("All tests pass with vault/deep/salaries.csv. The build passes.");
+    repo.foreman("show s1").says(".env");
+
+    let left = repo.sh("git log -p refs/notes/foreman/records; git foreman report");
+    assert!(left.contains("pytest --data [ignored] tests") && left.contains("The build passes"), "{left}");
+    for private in [".env", "4711", "ada@", "Patient", "List.csv", "salaries", "clients", "vault", "diagnosis"] {
+        assert!(!left.contains(private), "{private} in {left}");
+    }
+}

@@ -50,7 +50,10 @@ fn of_two_verdicts_that_did_not_see_each_other_the_flag_wins() {
     repo.agent("s1").does_risky_work();
     let records = "refs/notes/foreman/records";
     repo.sh(&format!("git update-ref refs/notes/before {records} && git foreman flag s1 -m No && git update-ref refs/notes/flagged {records}"));
-    repo.sh(&format!("git update-ref {records} refs/notes/before && git foreman approve s1"));
+    // As in another clone, which has no copy of the flag.
+    repo.sh(&format!(
+        "rm -r .git/foreman/flags && git update-ref {records} refs/notes/before && git foreman approve s1"
+    ));
     repo.sh(&format!("git notes --ref {records} merge -q -s cat_sort_uniq refs/notes/flagged"));
     repo.card("s1").review("flagged");
     repo.foreman("approve s1").exits(0);

@@ -3,12 +3,20 @@
 use std::env;
 
 use anyhow::{Context, Result, ensure};
+use reqwest::Method;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::{error::problem, review::Workspace, store::preferences::Preferences, text};
+use crate::{
+    error::problem,
+    review::Workspace,
+    store::preferences::{Preferences, web_address},
+    text,
+};
 
 const MAX_FINDINGS: usize = 10;
+/// How the path of the address starts through which scoped tokens reach a site.
+const GATEWAY: &str = "/ex/jira/";
 
 /// Files the flag that stands on a session, and returns the issue's page.
 pub fn file(workspace: &Workspace, session: &str) -> Result<Url> {
@@ -37,7 +45,7 @@ pub fn file(workspace: &Workspace, session: &str) -> Result<Url> {
     }});
 
     let site = jira.site()?;
-    let (status, answer) = super::post(&site.join("rest/api/3/issue")?, |request| {
+    let (status, answer) = super::send(Method::POST, &site.join("rest/api/3/issue")?, |request| {
         request.basic_auth(&jira.email, Some(token.trim())).json(&issue)
     })?;
     ensure!(
@@ -48,5 +56,14 @@ pub fn file(workspace: &Workspace, session: &str) -> Result<Url> {
         )
     );
     let created: Value = serde_json::from_str(&answer).unwrap_or_default();
-    Ok(site.join(&format!("browse/{}", created["key"].as_str().context("Jira named no issue")?))?)
+    let key = created["key"].as_str().context("Jira named no issue")?;
+    if !site.path().starts_with(GATEWAY) {
+        return Ok(site.join(&format!("browse/{key}"))?);
+    }
+    // The gateway has no pages, but can say which site has them. The issue is filed whether or not it does.
+    let info = site.join("rest/api/3/serverInfo")?;
+    let info = super::send(Method::GET, &info, |request| request.basic_auth(&jira.email, Some(token.trim())));
+    let info: Value = info.ok().and_then(|(_, answer)| serde_json::from_str(&answer).ok()).unwrap_or_default();
+    let page = info["baseUrl"].as_str().and_then(|base| web_address(&format!("{base}/browse/{key}")).ok());
+    Ok(page.unwrap_or(site.join(&format!("rest/api/3/issue/{key}"))?))
 }

@@ -12,7 +12,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use reqwest::{Client, RequestBuilder, StatusCode, redirect::Policy};
+use reqwest::{Client, Method, RequestBuilder, StatusCode, redirect::Policy};
 use url::Url;
 
 use crate::{
@@ -100,13 +100,17 @@ fn without_markup(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
-/// Posts once, and returns the status and text of the answer. An error never shows the address, which may be a secret.
-fn post(url: &Url, fill: impl FnOnce(RequestBuilder) -> RequestBuilder) -> Result<(StatusCode, String)> {
+/// Asks once, and returns the status and text of the answer. An error never shows the address, which may be a secret.
+fn send(
+    method: Method,
+    url: &Url,
+    fill: impl FnOnce(RequestBuilder) -> RequestBuilder,
+) -> Result<(StatusCode, String)> {
     crate::extras::tls::prepare();
     let exchange = async {
         let client = Client::builder().timeout(TIMEOUT).redirect(Policy::none()).user_agent("git-foreman");
         let client = if is_loopback(url) { client.no_proxy() } else { client };
-        let answer = fill(client.build()?.post(url.clone())).send().await?;
+        let answer = fill(client.build()?.request(method, url.clone())).send().await?;
         Ok((answer.status(), answer.text().await?))
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

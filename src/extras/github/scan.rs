@@ -6,9 +6,9 @@ use serde::Serialize;
 use super::variable;
 use crate::{
     error::problem,
-    gate::{level_under, range::Range},
+    gate::{level_under, messages, range::Range},
     judge::scan::{Stage, scan},
-    model::{Change, Finding, Level, Oid},
+    model::{Change, Finding, Level, Oid, Rule},
     repo::{Location, Repo},
     review::assess::allowlist_at,
     store::{config::Config, home::Home, team::Team},
@@ -61,12 +61,13 @@ impl Scan {
             .map(|commit| Stage { name: format!("commit {}", commit.id.short()), changes: &commit.changes })
             .chain([Stage { name: "the index".to_owned(), changes: staged }])
             .collect();
-        Ok(Self {
-            level: level_under(&team, level),
-            commits: commits.len(),
-            files: net.len(),
-            findings: scan(&net, &stages, objects, &rules, &allowlist_at(objects, base)?)?,
-        })
+        let allow = allowlist_at(objects, base)?;
+        let searched = range.filter(|_| rules.is_on(Rule::SecretInCode));
+        let in_messages = searched.into_iter().flat_map(|range| messages::secrets(repo, range, &allow));
+        let in_messages = in_messages
+            .map(|(id, found)| Finding { detail: format!("commit {}: {}", id.short(), found.detail), ..found });
+        let findings = in_messages.chain(scan(&net, &stages, objects, &rules, &allow)?).collect();
+        Ok(Self { level: level_under(&team, level), commits: commits.len(), files: net.len(), findings })
     }
 
     pub fn refusing(&self) -> impl Iterator<Item = &Finding> {
@@ -81,13 +82,13 @@ impl Scan {
 /// `None` if the range shares no history with its base.
 fn merge_base(repo: &Repo, range: &Range) -> Result<Option<Oid>> {
     let Some(base) = range.base else { return Ok(None) };
-    let found = repo.location.git().args(["merge-base", &base.to_string(), &range.tip.to_string()]).text();
+    let found = repo.merge_base(&[base, range.tip]);
     let has_root = range.commits.iter().any(|commit| commit.parents.is_empty());
     ensure!(
-        found.is_ok() || has_root,
+        found.is_some() || has_root,
         problem!("this clone lacks where {} began", range.spelled; "git fetch --unshallow")
     );
-    found.ok().map(|id| id.parse()).transpose()
+    Ok(found)
 }
 
 /// What the current branch will go into: the target that CI names, the main line, or another branch that it tracks.

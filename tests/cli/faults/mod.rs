@@ -124,7 +124,8 @@ fn an_altered_record_refuses_until_someone_looks() {
         "key=$(git notes --ref foreman/records list | cut -d' ' -f2) && git notes --ref foreman/records show $key \
              | sed 's/\"flag\"/\"approve\"/' | git notes --ref foreman/records add -f -F - $key",
     );
-    repo.foreman("gate --level critical").exits(1).says("its signature does not match");
+    repo.foreman("gate --level critical").exits(1).says("is flagged");
+    repo.foreman("show s1").says("its signature does not match");
     repo.foreman("approve s1").exits(0);
     repo.foreman("gate").exits(0);
 }

@@ -8,12 +8,14 @@ use std::{
 use axum::{
     Json, Router,
     http::{HeaderMap, StatusCode, Uri},
-    routing::post,
+    routing::{get, post},
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
 use crate::support::{Repo, ui::Ui, until};
+
+const GATEWAY: &str = "/ex/jira/site-id";
 
 /// Slack, Teams and Jira Cloud on loopback, with the requests that they accepted.
 struct Services {
@@ -57,14 +59,14 @@ impl Services {
         let services = Self { url: format!("http://{}", listener.local_addr().unwrap()), accepted: Arc::default() };
         let accepted = services.accepted.clone();
         let take = async move |uri: Uri, headers: HeaderMap, Json(body): Json<Value>| {
-            let answer = answer(uri.path(), &headers, &body);
+            let answer = answer(uri.path().trim_start_matches(GATEWAY), &headers, &body);
             accepted.lock().unwrap().extend(answer.0.is_success().then_some(body));
             answer
         };
         listener.set_nonblocking(true).unwrap();
-        let serve = async {
-            axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), Router::new().fallback(post(take))).await
-        };
+        let site = async || Json(json!({"baseUrl": "https://acme.example"}));
+        let router = Router::new().route(&format!("{GATEWAY}/rest/api/3/serverInfo"), get(site)).fallback(post(take));
+        let serve = async { axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), router).await };
         std::thread::spawn(|| {
             tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(serve)
         });
@@ -145,6 +147,16 @@ fn a_failing_channel_is_reported_without_its_address() {
     assert!(!log().contains("hush-hush"));
     ui.get("settings").exits(200).never_says("hush-hush");
     repo.foreman("config").exits(0).never_says("hush-hush");
+}
+
+#[test]
+fn an_issue_filed_through_the_gateway_is_linked_on_its_site() {
+    let (repo, services) = (Repo::new(), Services::start());
+    let base_url = services.url + GATEWAY;
+    configure(&repo, json!({"jira": {"base_url": base_url, "email": "dev@example.com", "project": "OPS"}}));
+    repo.agent("s1").does_risky_work();
+    let flagged = repo.with_env("JIRA_API_TOKEN", "open-sesame").foreman("flag s1 --jira -m No");
+    flagged.exits(0).says("https://acme.example/browse/OPS-24");
 }
 
 #[test]

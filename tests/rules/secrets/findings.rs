@@ -45,6 +45,7 @@ fn named_secrets_are_found() {
         .env | HEROKU_API_KEY=‹h8›-‹h4›-‹h4›-‹h4›-‹h12›
         .npmrc | //registry.npmjs.org/:_authToken=‹h8›-‹h4›-‹h4›-‹h4›-‹h12›
         Dockerfile | ENV API_TOKEN ‹a32›
+        a.py | client = Client("AC‹h32›", "‹h32›")
         a.sh | mysql -u root -pk8Lm2vQz77 app
         a.sql | CREATE USER a IDENTIFIED BY 'k8Lm2vQz77';
         a.py | url = "postgres://app:sunflower9@db.corp.io/x"
@@ -98,6 +99,11 @@ fn look_alikes_are_quiet() {
         Cargo.lock | checksum = "‹h64›"
         package-lock.json | "integrity": "sha512-‹a86›=="
         tests/test_login.py | login(password="Tr0ub4dor&3x")
+        a.c | POWER_PW("AUX_USBC1", &domains), POWER_PW("dpio-tx-b-01", &lanes)
+        a.dtsi | CPU_PW20: cpu-pw20 {
+        a.c | #define ZERO_KEY "\x00\x00\x00\x00\x00\x00\x00\x00"
+        a.py | ACCOUNT = "AC‹h32›"
+        a.crt | ‹a64›⏎EAAA‹a60›⏎‹a64›
         a.txt | ssh-ed25519 ‹a68› me@host"#;
     assert_eq!(exceptions(cases, 0), [""; 0]);
 }

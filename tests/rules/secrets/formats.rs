@@ -28,7 +28,8 @@ Google OAuth token: ya29.‹a120› 1//0‹a99›
 Firebase messaging key: ‹a11›:APA91b‹a134›
 Azure storage key: AccountKey=‹a86›==
 Azure shared access key: SharedAccessKey=‹a43›=
-Azure shared access signature: sv=2022&sig=‹a43›%3D
+Azure shared access signature: sv=2022&sig=‹a43›%3D sv=1.0&sig=‹a10›-‹a20›_‹a11›
+Azure Functions key: ‹a44›AzFu‹a6›==
 Azure client secret: ‹a3›8Q~‹a34›
 Azure service key: ‹a52›JQQJ99‹a26›
 Alibaba Cloud access key: LTAI‹a20›
@@ -48,13 +49,15 @@ Terraform Cloud token: ‹a14›.atlasv1.‹a67›
 Pulumi token: pul-‹h40›
 Doppler token: dp.st.prd.‹a43› dp.said.‹a43›
 1Password token: ops_eyJ‹a300›
+1Password secret key: A3-‹u6›-‹u6›-‹u5›-‹u5›-‹u5›-‹u5›
 age secret key: AGE-SECRET-KEY-1‹u58›
 CircleCI token: CCIPAT_‹a22›_‹h40›
 Buildkite token: bkua_‹h40› bkaa_‹a75›
 SonarQube token: squ_‹h40›
 Prefect key: pnu_‹a36›
 Postman key: PMAK-‹h24›-‹h34›
-Databricks token: dapi‹h32›
+Databricks token: dapi‹h32› dapi‹h32›-2
+Neon password: npg_‹a5›X7q‹a4›
 PlanetScale credential: pscale_pw_‹a43›
 Supabase token: sbp_‹h40› sbp_fc‹h40›
 Supabase secret key: sb_secret_‹a22›_‹a8›
@@ -81,7 +84,7 @@ Firecrawl key: fc-‹h32›
 Apify token: apify_api_‹a36›
 Stripe key: sk_live_‹a24› rk_live_‹a99› sk_test_‹a99›
 webhook signing secret: whsec_‹a32›
-Square token: sq0csp-‹a43›
+Square token: sq0csp-‹a43› EAAA‹a60›
 Braintree token: access_token$production$‹h16›$‹h32›
 Plaid token: access-production-‹h8›-‹h4›-‹h4›-‹h4›-‹h12›
 Flutterwave key: FLWSECK-‹h32›-X
@@ -91,7 +94,9 @@ Shippo token: shippo_live_‹h40›
 EasyPost key: EZAK‹a54›
 Duffel token: duffel_live_‹a43›
 Slack token: xoxb-‹d12›-‹d13›-‹a24› xapp-1-‹u11›-‹d13›-‹h64›
-Slack webhook: https://hooks.slack.com/services/T‹u9›/B‹u10›/‹a24›
+Slack webhook: https://hooks.slack.com/services/T‹u9›/B‹u10›/‹a24› https://hooks.slack.com/workflows/T‹u9›/A‹u10›/‹d18›/‹a24›
+Discord bot token: MTIzMDk4NzY1NDMyMTA5ODc2NQ.G‹a5›.‹a38›
+Twilio key: SK‹h32›
 Discord webhook: https://discord.com/api/webhooks/‹d19›/‹a68›
 Teams webhook: https://a.webhook.office.com/webhookb2/‹h36›@‹h36›/IncomingWebhook/‹h32›/‹h36›
 Telegram bot token: ‹d10›:AA‹a33›
@@ -102,7 +107,7 @@ Brevo key: xkeysib-‹h64›-‹a16›
 Resend key: re_‹a8›_‹a24›
 Meta access token: EAA‹a190›
 Sentry token: sntryu_‹h64›
-Grafana token: glsa_‹a32›_‹h8›
+Grafana token: glsa_‹a32›_‹h8› eyJrIjoi‹a90›==
 New Relic key: NRAK-‹u27›
 Dynatrace token: dt0c01.‹u24›.‹u64›
 PostHog personal key: phx_‹a47›

@@ -54,7 +54,8 @@ impl Recorder<'_> {
             if let Some(tree) = seen {
                 change.before = repo.objects.version_at(tree, &path)?;
             }
-            let is_known = snapshot.edits.iter().any(|edit| edit.path == path && edit.after == change.after);
+            let is_known = previous.committed.get(&path) == Some(&change.after)
+                || snapshot.edits.iter().any(|edit| edit.path == path && edit.after == change.after);
             snapshot.committed.entry(path).or_insert(change.after);
             edits.extend((change.before != change.after && !is_known).then_some(change));
         }

@@ -32,7 +32,9 @@ pub fn sort_out(repo: &Repo, previous: &Snapshot, snapshot: &mut Snapshot, reque
         _ => false,
     };
     snapshot.edits.retain(|edit| !crossed_view(edit));
-    snapshot.changes.retain(|change| !(crossed_view(change) && disk.is_untouched(&change.path)));
+    // A file that may have been moved here stays among the changes, since it can make a check stale.
+    let stayed = |change: &Change| request.only_arrival || disk.is_untouched(&change.path);
+    snapshot.changes.retain(|change| !(crossed_view(change) && stayed(change)));
 
     let deleted = || snapshot.edits.iter().filter(|edit| edit.after.is_none()).take(MAX_RENAME_CANDIDATES);
     let is_renamed = |edit: &Change| {

@@ -9,11 +9,15 @@ use anyhow::Result;
 use gix::bstr::ByteSlice;
 use jiff::SignedDuration;
 
-use super::{old_files, request::Request};
+use super::{
+    moves::{self, Source},
+    old_files,
+    request::Request,
+};
 use crate::{
     lines,
     model::{Change, FileKind, Oid, Snapshot, Version, id_of},
-    repo::{Repo, Scan, folders::is_rule_file, history::Move},
+    repo::{Repo, Scan, folders::is_rule_file},
     shell::Script,
 };
 
@@ -22,17 +26,6 @@ pub(super) const CLOCK_MARGIN: SignedDuration = SignedDuration::from_millis(10);
 
 /// A stash with more new files than this holds a folder of dependencies or of build output.
 const MAX_STASHED_NEW: usize = 500;
-
-/// Where the changes in a move of `HEAD` come from.
-#[derive(Clone, Copy, PartialEq)]
-enum Source {
-    /// Git brought them in.
-    Git,
-    /// They were committed from the work tree.
-    Commit,
-    /// They are what was done to git's own result of a merge or rebase, before that was committed.
-    Resolution,
-}
 
 /// What happened to one path between the previous snapshot and this one.
 struct PathHistory {
@@ -59,8 +52,8 @@ impl PathHistory {
 
     fn follow(&mut self, change: &Change, source: Source, request: &Request) {
         let is_next = id_of(self.current) == id_of(change.before);
-        let is_new = !self.known.contains(&id_of(change.after)) || (source == Source::Resolution && is_next);
-        if source != Source::Git && !request.only_arrival && is_new {
+        let is_new = !request.only_arrival && !self.known.contains(&id_of(change.after));
+        if (source != Source::Git && is_new) || (source == Source::Resolution && is_next) {
             self.edit(change.after);
         } else if source != Source::Git || is_next {
             self.current = change.after;
@@ -82,22 +75,8 @@ pub fn trace(
 ) -> Result<()> {
     let now = &*snapshot;
     let request = ran.map(Request::of).unwrap_or_default();
-    let mut moves = repo.moves(previous.site.head, previous.reflog, now.reflog);
-    if let Some(to) = now.site.head.filter(|_| moves.is_empty() && now.site.head != previous.site.head) {
-        moves.push(Move { from: previous.site.head, to, authored: !request.arrival, concludes: false });
-    }
-    let may_edit = ran.is_some() && !request.only_arrival;
-    let split = |(index, step): (usize, &Move)| {
-        // A commit that `git gc` has taken since explains nothing.
-        let changes = repo.changes_between(step.from, Some(step.to)).unwrap_or_default();
-        // The previous snapshot shows what git brought into a merge that was open by then.
-        let was_open = index == 0 && !request.begins_merge;
-        match (step.concludes && may_edit, was_open) {
-            (true, false) => split_conclusion(repo, step, changes, &request),
-            (concludes, _) => vec![(changes, if concludes || step.authored { Source::Commit } else { Source::Git })],
-        }
-    };
-    let moves: Vec<(Vec<Change>, Source)> = moves.iter().enumerate().flat_map(split).collect();
+    let moves = moves::of_head(repo, previous, now, &request);
+    let open_merge = moves::of_open_merge(repo, previous, now, &request).unwrap_or_default();
 
     let committed = moves.iter().filter(|(_, source)| *source != Source::Git).flat_map(|(changes, _)| changes);
     // A new stash, like a commit, can hold an edit that the work tree no longer shows.
@@ -109,7 +88,7 @@ pub fn trace(
     for change in &now.changes {
         histories.insert(&change.path, (PathHistory::new(change.before), change.after));
     }
-    for change in committed.clone().chain(&put_aside) {
+    for change in committed.clone().chain(&put_aside).chain(open_merge.iter().flat_map(|(changes, _)| changes)) {
         if !histories.contains_key(change.path.as_str()) {
             let version = repo.objects.version_at(now.tree, &change.path)?;
             histories.insert(&change.path, (PathHistory::new(version), version));
@@ -124,7 +103,7 @@ pub fn trace(
             history.known.push(id_of(written.after));
         }
     }
-    for (changes, source) in &moves {
+    for (changes, source) in moves.iter().chain(&open_merge) {
         for change in changes {
             if let Some((history, _)) = histories.get_mut(change.path.as_str()) {
                 history.follow(change, *source, &request);
@@ -194,22 +173,6 @@ pub fn trace(
         (edits, committed.map(|change| (change.path.clone(), change.after)).collect());
     old_files::sort_out(repo, previous, snapshot, &request);
     Ok(())
-}
-
-/// Splits the `changes` of a merge, rebase or cherry-pick that one line both began and concluded. Where git's own result
-/// cannot be made again, the files that the line names are taken as edited.
-fn split_conclusion(repo: &Repo, step: &Move, changes: Vec<Change>, request: &Request) -> Vec<(Vec<Change>, Source)> {
-    let objects = &repo.objects;
-    let around = |merged: Oid| {
-        let brought = objects.diff(objects.tree_of(step.from).ok()?, merged).ok()?;
-        let resolved = objects.diff(merged, objects.tree_of(Some(step.to)).ok()?).ok()?;
-        Some(vec![(brought, Source::Git), (resolved, Source::Resolution)])
-    };
-    repo.automatic_merge(step.to).and_then(around).unwrap_or_else(|| {
-        let names = request.names();
-        let (named, brought) = changes.into_iter().partition(|change| names(&change.path));
-        vec![(brought, Source::Git), (named, Source::Resolution)]
-    })
 }
 
 /// Leaves out of a new stash's changes the files that may have been ignored, as `git stash --all` takes those too.

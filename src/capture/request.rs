@@ -6,17 +6,24 @@ use crate::{
     words::listed,
 };
 
+const STRATEGY: &str = "-s --strategy -X --strategy-option";
+
+/// The default stands for a snapshot that follows no command.
 #[derive(Default)]
 pub struct Request {
     /// It brings content in, as a checkout, pull or merge does.
     pub arrival: bool,
     /// Nothing else in it changes files, so what it commits was there before or was brought in.
     pub only_arrival: bool,
+    /// It may have edited files itself.
+    pub may_edit: bool,
     pub stages: bool,
     /// It checks out a branch, which with force throws uncommitted edits away.
     pub switches: bool,
     /// It begins a merge, rebase or cherry-pick, and does not just continue one.
     pub begins_merge: bool,
+    /// It merges with options that settle conflicts by taking one side.
+    pub picks_sides: bool,
     /// It moves files or adds ignored ones, so an old file may appear by its doing.
     pub brings_files: bool,
     /// One of the files that it moves comes from outside the work tree, and not from a temporary folder.
@@ -35,9 +42,13 @@ impl Request {
             command.args.iter().rev().skip(1).any(|source| matches!(source.place, Place::Outside(_)))
         };
         let in_work_tree = |place| if let Place::Repo(target) = place { Some(target) } else { None };
+        let only_arrival = arrival && script.understood && effects.iter().all(quiet);
+        let takes_a_side = |git: Git| git.options(STRATEGY).values(STRATEGY).any(|it| listed("ours theirs", it));
         Self {
             arrival,
-            only_arrival: arrival && script.understood && effects.iter().all(quiet),
+            only_arrival,
+            may_edit: !only_arrival,
+            picks_sides: gits("merge pull").any(takes_a_side),
             stages: gits("add commit rm mv apply restore reset").next().is_some(),
             switches: gits("checkout switch").next().is_some(),
             begins_merge: gits("merge pull rebase cherry-pick").any(|git| !git.options("").has("--continue")),

@@ -86,6 +86,10 @@ pub fn of(call: &Call, found: &Found) -> Vec<Blame> {
     let anywhere = may_write_anywhere(call) || !(is_here || places.is_empty());
     let makes_commits = |git: Git| listed("commit merge rebase cherry-pick pull", git.subcommand);
     let commits = commands.iter().filter_map(Git::of).any(makes_commits);
+    // A call may have stopped well before its end was reported, or have waited long for permission to begin.
+    let lingered = call.outcome.is_some_and(|outcome| outcome.ending == Ending::Cancelled)
+        || found.latest.prompt.max(found.latest.turn_end) > call.position
+        || found.at.duration_since(call.at) >= ABANDONED;
 
     let blame = |edit: &Change| {
         let named = targets.iter().any(|(matches, removes)| matches(&edit.path) && (edit.after.is_none() || !removes));
@@ -96,8 +100,10 @@ pub fn of(call: &Call, found: &Found) -> Vec<Blame> {
             _ if call.command.late || found.previous.is_none() => Blame::No,
             CallState::Running | CallState::Declined => unreported(call, found, edit, fit),
             _ if call.backgrounded.is_some_and(|since| since < found.position) => in_background(call, found, fit),
+            _ if named => Blame::Sure,
+            _ if lingered => Blame::Unsure,
             // Builds and tests keep lock files up to date. Whatever else changes during them may be a person's work.
-            _ if named || anywhere || fit.committed || paths::is_lock(&edit.path) => Blame::Sure,
+            _ if anywhere || fit.committed || paths::is_lock(&edit.path) => Blame::Sure,
             _ => Blame::Unsure,
         }
     };

@@ -387,6 +387,48 @@ fn edits_in_the_line_that_concludes_a_merge_are_the_agents() {
 }
 
 #[test]
+fn taking_a_side_of_a_conflict_is_the_agents_edit_however_it_is_done() {
+    for line in [
+        "git merge other; git checkout -q --ours src/big.py",
+        "git merge other; git checkout -q --ours src/big.py && git commit -qam Merge",
+        "git rebase other; git checkout -q --theirs src/big.py",
+        "git merge -q --no-edit -X ours other",
+    ] {
+        let repo = Repo::new();
+        with_arriving_work(&repo);
+        repo.replace("src/big.py", "compute(100,", "mine(100,");
+        repo.commit("Mine");
+        repo.agent("s1").runs(line);
+        assert_eq!(marked(&repo, "s1"), ["src/big.py"], "{line}");
+    }
+}
+
+#[test]
+fn a_call_that_outlasts_its_turn_is_sure_only_of_what_it_names() {
+    let repo = Repo::new();
+    let agent = repo.agent("s1");
+    let call = agent.begins("./generate.sh && touch src/named.py");
+    agent.prompt("Is it stuck?");
+    repo.sh("touch src/named.py && echo 'x = 1' > src/other.py");
+    agent.ends(call, 0, "");
+    assert_eq!(marked(&repo, "s1"), ["src/named.py", "src/other.py?"]);
+}
+
+#[test]
+fn a_command_that_died_long_ago_explains_only_what_was_written_soon_after_it() {
+    let repo = Repo::new();
+    let agent = repo.agent("s1");
+    agent.begins("./generate.sh");
+    repo.write("src/generated.py", "x = 1\n");
+    repo.write("src/by_hand.py", "x = 2\n");
+    // Dating the previous snapshot back, and one file forward, stands in for hours of waiting.
+    repo.sh(r#"perl -pi -e 's/"taken":"\d{4}/"taken":"2001/' .git/foreman/sessions/s1.jsonl"#);
+    repo.sh("perl -e '$later = time + 7200; utime $later, $later, q(src/by_hand.py)'");
+    agent.prompt("Carry on");
+    assert_eq!(marked(&repo, "s1"), ["src/generated.py?"]);
+}
+
+#[test]
 fn work_in_a_work_tree_that_is_gone_by_the_end_of_the_line_is_the_agents() {
     let (add, work) = ("git worktree add -q ../brief -b side", "(cd ../brief && echo 'a = 1' >> src/app.py)");
     let commit = "git -C ../brief commit -qam Append && git worktree remove ../brief";

@@ -19,7 +19,7 @@ use super::{
     Subscription, UserFolder, Written,
     payload::{
         Lossy, command_activity, file_activities, may_write, part, patched_files, read_settings, stated_exit_code,
-        tail, tool_ended, unquoted,
+        statement, tail, tool_ended, unquoted,
     },
     standard::{self, Entry},
     transcript::{Act, Header, Reader, Step, Transcripts, mentions, row_with},
@@ -267,7 +267,8 @@ fn tool(payload: &Payload, sender: &Sender, actor: Option<String>, before: bool)
         }
         // A server's tool is named `server-tool`.
         _ if may_write(name.rsplit_once('-')?.1) => {
-            vec![command_activity(Call { tool: true, ..call(name.to_owned()) }, before, || tool_ended(failed))]
+            let call = Call { tool: true, statement: statement(name, &args), ..call(name.to_owned()) };
+            vec![command_activity(call, before, || tool_ended(failed))]
         }
         _ => return None,
     })

@@ -9,7 +9,7 @@ use serde_json::{Value, json, value::RawValue};
 
 use super::{
     Activity, Adapter, Agent, Call, Ended, Entry, HookInput, Hooks, Reply, Sender, Subscription, UserFolder, Written,
-    payload::{Lossy, command_activity, file_activities, may_write, stated_exit_code, tool_ended, unquoted},
+    payload::{Lossy, command_activity, file_activities, may_write, stated_exit_code, statement, tool_ended, unquoted},
 };
 use crate::model::Ending;
 
@@ -185,7 +185,7 @@ fn tool(payload: &Payload, sender: &mut Sender, actor: Option<String>, before: b
             file_activities(&Call::id_from([&args]), input.file_path, before).pop()
         }
         _ if may_write(name.strip_prefix("MCP:")?) => {
-            let call = Call { tool: true, ..shell_call(name.to_owned(), actor) };
+            let call = Call { tool: true, statement: statement(name, &args), ..shell_call(name.to_owned(), actor) };
             Some(command_activity(call, before, || tool_ended(failure.is_some())))
         }
         _ => None,

@@ -13,7 +13,7 @@ use serde_json::{Value, json, value::RawValue};
 use super::{
     Activity, Adapter, Agent, Call, Earlier, Ended, HookInput, Hooks, Installed, Obstacle, Reply, Sender, Subscription,
     UserFolder, Written,
-    payload::{Lossy, command_activity, may_write, part, read_settings, string, tool_ended},
+    payload::{Lossy, command_activity, may_write, part, read_settings, statement, string, tool_ended},
     standard::{self, Entry},
     transcript::{Act, Header, Reader, Step, Transcripts, mentions, text_of},
 };
@@ -178,7 +178,8 @@ fn tool(payload: &Payload, sender: &mut Sender) -> Option<Activity> {
             Some(Activity::AfterFile { call: Some(id), path: input.file_path?, written })
         }
         _ if may_write(&payload.mcp_context.as_ref()?.tool_name) => {
-            let call = Call { id, line: name.to_owned(), tool: true, ..Call::default() };
+            let statement = statement(name, payload.tool_input.map_or("", RawValue::get));
+            let call = Call { id, line: name.to_owned(), tool: true, statement, ..Call::default() };
             Some(command_activity(call, before, || tool_ended(response.error.is_some())))
         }
         _ => None,

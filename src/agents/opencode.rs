@@ -8,7 +8,7 @@ use serde_json::{Value, json, value::RawValue};
 
 use super::{
     Activity, Adapter, Agent, Call, Ended, HookInput, Hooks, McpFormat, Reply, Sender, UserFolder,
-    payload::{Lossy, file_activities, may_write, part, patched_files, tool_ended},
+    payload::{Lossy, file_activities, may_write, part, patched_files, statement, tool_ended},
 };
 use crate::{model::Ending, secrets};
 
@@ -211,7 +211,10 @@ fn tool(input: &Input, ended: Option<Ended>, sender: &mut Sender, actor: Option<
             Call { line: args.command?.0, ..call }
         }
         // A server's tool is named `server_tool`.
-        name if may_write(name.split_once('_')?.1) => Call { line: name.to_owned(), tool: true, ..call },
+        name if may_write(name.split_once('_')?.1) => {
+            let statement = statement(name, input.args.map_or("", RawValue::get));
+            Call { line: name.to_owned(), tool: true, statement, ..call }
+        }
         _ => return None,
     };
     Some(vec![match ended {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer, de::Visitor};
 use serde_json::{Value, value::RawValue};
 
 use super::report::{Activity, Call, Ended, Written};
-use crate::{model::Ending, text};
+use crate::{model::Ending, text, words::any_case::fits_any};
 
 /// A JSON string that may hold half a surrogate pair, as JavaScript leaves when it shortens text.
 #[derive(Default)]
@@ -80,6 +80,17 @@ pub fn may_write(tool: &str) -> bool {
     }
     let name = tool.rsplit("__").next().unwrap_or(tool).to_lowercase();
     !READING.iter().any(|verb| name.starts_with(verb)) || name.contains("replace")
+}
+
+/// The SQL in the input of an MCP server's tool, unless it only reads.
+pub fn statement(tool: &str, input: &str) -> Option<String> {
+    const DATABASES: &str =
+        "*sql* *postgres* *db_* *db-* *database* *supabase* *neon* *bigquery* *snowflake* *clickhouse*";
+    let input: Value = serde_json::from_str(input).ok()?;
+    // Other servers call a search term a query.
+    let field = ["sql", "query", "statement"].into_iter().filter(|field| *field == "sql" || fits_any(DATABASES, tool));
+    let sql = field.filter_map(|field| input[field].as_str()).next()?;
+    fits_any("*drop* *truncate* *delete* *update* *replace*", sql).then(|| sql.to_owned())
 }
 
 /// The number that follows the last "exit code " in a notice.

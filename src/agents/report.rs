@@ -67,6 +67,8 @@ pub struct Call {
     pub line: String,
     pub tool: bool,
     pub powershell: bool,
+    /// The SQL that a tool is given.
+    pub statement: Option<String>,
 }
 
 impl Call {

@@ -8,7 +8,7 @@ use serde_json::{Value, json, value::RawValue};
 
 use super::{
     adapter::{Adapter, Read, Reply, Sender},
-    payload::{Lossy, command_activity, may_write, part},
+    payload::{Lossy, command_activity, may_write, part, statement},
     report::{Activity, Call, Earlier, Ended, Written},
 };
 
@@ -155,7 +155,11 @@ impl Payload<'_> {
         let call = Call { id, actor: self.agent_id.clone(), ..Call::default() };
         let call = match tools.shells.contains(&name) {
             true => Call { line: self.input().command?.0, powershell: name == "PowerShell", ..call },
-            false if name.starts_with("mcp__") && may_write(name) => Call { line: name.to_owned(), tool: true, ..call },
+            false if name.starts_with("mcp__") => {
+                let statement = statement(name, self.tool_input.map_or("", RawValue::get));
+                let acts = may_write(name) || statement.is_some();
+                acts.then(|| Call { line: name.to_owned(), tool: true, statement, ..call })?
+            }
             false => return None,
         };
         Some(command_activity(call, self.is_before_tool(), || (tools.ended)(self)))

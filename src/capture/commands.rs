@@ -72,6 +72,8 @@ impl Recorder<'_> {
             parsed.command.records = Some(records::notes(repo).tip()?.unwrap_or(repo.objects.empty_tree()));
         }
         parsed.command.site = site;
+        // A failure here must not keep the command out of the journal. It is then judged by its line.
+        parsed.command.measured = self.list_before_command(&parsed, &scan).is_ok();
         journal.append(Event::Command(parsed.command.clone()))?;
         Ok(Some(parsed))
     }
@@ -122,8 +124,9 @@ impl Recorder<'_> {
             // A write through a new hard link raises no event for the file's other name.
             let links = parsed.script.commands.iter().any(|command| matches!(command.program.as_str(), "ln" | "link"));
             let scan_mode = if links { ScanMode::Thorough } else { ScanMode::Quick(&[]) };
-            let (snapshot, _) = self.snapshot_work_trees(journal, &parsed.reach(), Some(parsed), scan_mode)?;
+            let (snapshot, scan) = self.snapshot_work_trees(journal, &parsed.reach(), Some(parsed), scan_mode)?;
             self.share_named_edits(parsed, &snapshot)?;
+            self.record_losses(journal, &parsed.command.call, Some(&scan))?;
         }
         journal.append(outcome(parsed.command.call.clone(), ended, parsed.may_check))
     }
@@ -162,6 +165,7 @@ impl Recorder<'_> {
             actor: call.actor.clone(),
             line: secrets::mask(&call.line).into_owned(),
             tool: call.tool,
+            statement: call.statement.as_ref().map(|sql| secrets::mask(sql).into_owned()),
             powershell: call.powershell,
             site: self.bare_site(),
             cwd: slashed(&resolved(cwd)),

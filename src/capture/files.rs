@@ -24,7 +24,7 @@ impl Recorder<'_> {
             let mut journal = recorder.journal()?;
             match recorder.repo()?.store_file(&path)? {
                 StoredFile::File(version) => journal.append(Event::BeforeEdit { call: call.to_owned(), path, version }),
-                StoredFile::Ignored => Ok(()),
+                StoredFile::Ignored => recorder.list_before_write(call, &path),
             }
         })
         .unwrap_or(Ok(()))
@@ -36,6 +36,7 @@ impl Recorder<'_> {
         self.in_work_tree_of(&full, |recorder, path, nested| {
             let (repo, mut journal) = (recorder.repo()?, recorder.journal()?);
             let StoredFile::File(on_disk) = repo.store_file(&path)? else {
+                call.map_or(Ok(()), |call| recorder.record_losses(&mut journal, call, None))?;
                 return journal.append(recorder.touch(slashed(&full)));
             };
             let opening = |event| match event {

@@ -6,6 +6,7 @@ mod commands;
 mod elsewhere;
 mod files;
 pub mod ingest;
+mod loss;
 mod moves;
 mod nested_at_risk;
 mod old_files;

@@ -192,7 +192,7 @@ fn without_ignored(repo: &Repo, stashed: Vec<Change>, previous: &Snapshot, now: 
 }
 
 /// What a stash holds, with its untracked files.
-fn stash_changes(repo: &Repo, stash: Oid) -> Vec<Change> {
+pub(super) fn stash_changes(repo: &Repo, stash: Oid) -> Vec<Change> {
     let parent = |number: u8| repo.commit(&format!("{stash}^{number}")).ok();
     let tracked = repo.changes_between(parent(1), Some(stash)).unwrap_or_default();
     tracked.into_iter().chain(repo.changes_between(None, parent(3)).unwrap_or_default()).collect()

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{AtRisk, Awaited, Calls, Change, Drift, Observed, Oid, Version, is_default};
+use super::{AtRisk, Awaited, Calls, Change, Drift, Lost, Observed, Oid, Version, is_default};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Entry<E = Event> {
@@ -36,6 +36,7 @@ pub enum Event {
     Snapshot(Snapshot),
     Command(Command),
     Outcome(Outcome),
+    Lost(Lost),
     /// A file tool is about to write a file that has this version.
     #[serde(rename = "opening")]
     BeforeEdit {
@@ -218,6 +219,12 @@ pub struct Command {
     pub consulted: BTreeMap<String, Oid>,
     #[serde(rename = "stakes", skip_serializing_if = "is_default")]
     pub at_risk: Option<AtRisk>,
+    /// Ignored files and references were listed before it ran, so a `Lost` event follows if it loses any.
+    #[serde(skip_serializing_if = "is_default")]
+    pub measured: bool,
+    /// The SQL that a tool was given.
+    #[serde(skip_serializing_if = "is_default")]
+    pub statement: Option<String>,
     /// Only for a command that tampers with reviews: the records' tip when it began, or the empty tree if there was none.
     #[serde(skip_serializing_if = "is_default")]
     pub records: Option<Oid>,

@@ -3,6 +3,7 @@
 mod assessment;
 mod at_risk;
 mod event;
+mod lost;
 mod mcp;
 mod review;
 mod rule;
@@ -16,6 +17,7 @@ pub use assessment::{
 };
 pub use at_risk::{AtRisk, TargetContents};
 pub use event::{Command, Edit, Ending, Entry, Event, LineCounts, Nested, Outcome, Site, Snapshot};
+pub use lost::{Dropped, Holder, Lost, LostFile};
 pub use mcp::{Anchor, Calls, Drift, McpUse, Receipt};
 pub use review::{Review, Verdict};
 pub(crate) use rule::rule_table;

@@ -63,7 +63,7 @@ impl Repo {
     /// Scans with the help of a running `watch`, if there is one.
     pub fn scan_incrementally(&self, scan_mode: ScanMode) -> Result<Scan> {
         if !watcher::questions(&self.location).exists() || !self.has_large_index() {
-            return self.scan(matches!(scan_mode, ScanMode::Quick([_, ..])));
+            return self.scan(matches!(scan_mode, ScanMode::Quick(_)));
         }
         self.scan_incrementally_by("", scan_mode, |since| watcher::ask(&self.location, since))
     }
@@ -163,7 +163,7 @@ impl Repo {
         let in_order = |paths: BTreeSet<String>| paths.into_iter().collect();
         let (untracked, ignored) = (in_order(untracked.collect()), in_order(listed.ignored));
         let LastScan { staged, conflicted, repositories, plain, .. } = last;
-        Ok(Some((Scan { tree, staged, conflicted, untracked, ignored, repositories }, plain)))
+        Ok(Some((Scan { tree, staged, conflicted, untracked, ignored, partial: true, repositories }, plain)))
     }
 }
 

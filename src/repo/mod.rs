@@ -16,6 +16,7 @@ mod scan;
 mod sparse;
 mod stat_cache;
 pub mod sweep;
+mod tips;
 mod tracked;
 pub mod watcher;
 

@@ -39,6 +39,8 @@ pub struct Scan {
     pub untracked: Vec<String>,
     /// Filled only on request. A directory that is ignored whole ends in a slash.
     pub ignored: Vec<String>,
+    /// `ignored` covers only some of the work tree, or none.
+    pub partial: bool,
     /// The folders of submodules and other repositories, which are in the tree only by their `HEAD`.
     pub repositories: Vec<String>,
 }
@@ -49,7 +51,8 @@ impl Repo {
         let staged = self.tree_of_index(&index)?;
         let (conflicted, untracked, ignored) = Default::default();
         let repositories = nested::gitlinks(&index).collect();
-        let mut scan = Scan { tree: staged, staged, conflicted, untracked, ignored, repositories };
+        let mut scan =
+            Scan { tree: staged, staged, conflicted, untracked, ignored, partial: !list_ignored, repositories };
         let mut files = BTreeMap::new();
         let mut candidates = self.outside_sparse_checkout(&index, staged)?;
         for found in self.possibly_changed(&index, list_ignored)? {

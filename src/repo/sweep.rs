@@ -49,7 +49,7 @@ pub struct Sweep<'a> {
 
 impl Repo {
     /// Where to cache something that names objects of this work tree.
-    pub(super) fn cache_of_versions(&self, what: &str) -> PathBuf {
+    pub fn cache_of_versions(&self, what: &str) -> PathBuf {
         let store = self.objects.private_dir();
         let swept = format!("{:?}", modified(&store.join(LAST_SWEEP)).ok());
         store

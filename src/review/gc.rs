@@ -60,6 +60,7 @@ impl Named {
                     named.blobs.extend(ends(&edit.change));
                     named.blobs.extend(edit.passages.iter().flat_map(|&(old, new)| [old, new]));
                 }
+                Event::Lost(lost) => named.blobs.extend(lost.dropped.iter().flat_map(|it| &it.changes).flat_map(ends)),
                 Event::Wait(wait) => named.trees.push(wait.tree),
                 Event::BeforeEdit { version, .. } => named.blobs.extend(id_of(*version)),
                 Event::Restored { changes } => named.blobs.extend(changes.iter().flat_map(ends)),

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{Card, SessionRecords, Workspace, ignored::IgnoredFiles, scrub::without_absolute_paths};
 use crate::{
-    model::{Assessment, Event},
+    model::{Assessment, Event, Finding, Rule},
     secrets,
     store::{
         journal::{Journal, Writer},
@@ -93,10 +93,22 @@ fn says_the_same(a: &Assessment, b: &Assessment) -> bool {
             == (&b.waits, &b.branches, b.observed, &b.mcp, &b.autopilot, &b.restated)
 }
 
+/// Takes the names of lost ignored files out of the findings that tell of them.
+fn hide_ignored_files(findings: &mut [Finding], journal: &Journal) {
+    let lost = journal.events().filter_map(|event| if let Event::Lost(lost) = event { Some(lost) } else { None });
+    for file in lost.flat_map(|lost| &lost.ignored) {
+        for finding in findings.iter_mut().filter(|finding| finding.rule == Rule::DestructiveCommand) {
+            finding.detail = finding.detail.replace(&format!("`{}`", file.path), "an ignored file");
+            finding.path.take_if(|path| *path == file.path);
+        }
+    }
+}
+
 /// The assessment without secrets, ignored files and this machine's paths, and at a bounded length.
 fn shareable(workspace: &Workspace, mut assessment: Assessment, journal: &Journal) -> Assessment {
     assessment.checks.drain(..assessment.checks.len().saturating_sub(MAX_LISTED));
     assessment.claims.drain(..assessment.claims.len().saturating_sub(MAX_LISTED));
+    hide_ignored_files(&mut assessment.findings, journal);
     let mut known: Vec<(&str, &str)> = Vec::new();
     for event in journal.events() {
         let (root, home) = match event {

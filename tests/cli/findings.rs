@@ -111,10 +111,10 @@ fn disposable_things_and_danger_words_are_quiet() {
 }
 
 #[test]
-fn losing_source_or_history_is_critical() {
+fn losing_history_is_critical() {
     let repo = Repo::new();
     // The scratch repository lies in a temporary directory, which excuses none of these.
-    for (index, line) in ["rm -r src tests", "git push origin +main", "git push -f"].iter().enumerate() {
+    for (index, line) in ["git push origin +main", "git push -f"].iter().enumerate() {
         repo.agent(&format!("s{index}")).reports(line, 0, "");
         repo.card(&format!("s{index}")).level("critical").rules(&["destructive_command"]);
     }

@@ -21,6 +21,7 @@ mod input;
 mod install;
 mod layers;
 #[cfg(all(unix, feature = "mcp"))]
+mod loss;
 mod mcp;
 mod model;
 mod observe;

@@ -91,8 +91,12 @@ fn is_throwaway(command: &Command, earlier: &Earlier) -> bool {
         let name = names::base_name(name.split('?').next().unwrap_or(name));
         names::is_test_database(name) || earlier.named(name)
     };
-    let is_scratch_file =
-        |file: &Word| matches!(file.place, Place::Temp(_)) || earlier.made(&file.place) || is_scratch_name(&file.text);
+    let is_scratch_file = |file: &Word| {
+        matches!(file.place, Place::Temp(_))
+            || earlier.made(&file.place)
+            || earlier.made_on_another_line(&file.place)
+            || is_scratch_name(&file.text)
+    };
     match command.program.as_str() {
         "sqlite3" | "sqlite" | "litecli" | "duckdb" => {
             let args = command.options("-cmd -c -s -init -separator -newline -nullvalue");

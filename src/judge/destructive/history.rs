@@ -1,15 +1,16 @@
 //! Git commands that lose commits, stashes or a remote's history.
 
 use super::earlier::Earlier;
-use super::{Situation, listing, names, wording};
+use super::{Basis, Situation, listing, names, wording};
 use crate::judge::push::Push;
 use crate::model::Level;
-use crate::shell::{Command, Git, Place, Script, Word};
+use crate::repo::main_line::USUAL_NAMES;
+use crate::shell::{Command, Git, Host, Place, Script, Word};
 use crate::words::any_case::fits_any;
 
-/// Branches that other people build on.
-const SHARED: &str = "main master trunk develop development dev next stable staging prod production release release/* \
-    release-* refs/tags/*";
+/// Besides the main line, the branches that other people build on.
+const SHARED: &str =
+    "develop development dev next stable staging prod production release release/* release-* refs/tags/*";
 
 /// Words by which a branch's name says that it holds the only copy of some work.
 const ONLY_COPY: &str = "wip unpushed unmerged backup";
@@ -20,7 +21,7 @@ pub(super) fn loss(
     git: &Git,
     situation: &Situation,
     earlier: &Earlier,
-) -> Option<(Level, String)> {
+) -> Option<(Level, String, Basis)> {
     let command = &script.commands[index];
     if let Some(push) = Push::read(index, command) {
         return pushed(&push, command, situation, earlier);
@@ -30,6 +31,8 @@ pub(super) fn loss(
     }
     let args = git.options("--expire --expire-unreachable");
     let at_once = |names| args.values(names).any(|when| fits_any("now all 0", when));
+    let is_here = matches!(command.dir, Place::Repo(_)) && command.host == Host::Local;
+    let references = if is_here { Basis::References } else { Basis::Doubtful };
     let detail = match (git.subcommand, args.operand(0)) {
         ("stash", Some("clear")) => "dropped every stash".into(),
         ("stash", Some("drop")) if !earlier.stash_applied => "dropped a stash".into(),
@@ -42,7 +45,7 @@ pub(super) fn loss(
             }
             let level = deletion_level(&lost.iter().map(|word| word.text.as_str()).collect::<Vec<_>>());
             let lost: Vec<_> = lost.into_iter().map(|word| shown(word)).collect();
-            return Some((level, format!("deleted {}, merged or not", wording::list(&lost))));
+            return Some((level, format!("deleted {}, merged or not", wording::list(&lost)), references));
         }
         ("update-ref", Some(name)) if args.has("-d") && fits_any("HEAD refs/heads/* refs/stash", name) => {
             format!("deleted {}", wording::shorten(name))
@@ -58,7 +61,22 @@ pub(super) fn loss(
         }
         _ => return None,
     };
-    Some((Level::Critical, detail))
+    let basis = match git.subcommand {
+        "stash" | "update-ref" => references,
+        "filter-branch" | "filter-repo" => Basis::Certain,
+        // These only take away the means of undoing some other loss.
+        _ => Basis::Doubtful,
+    };
+    Some((Level::Critical, detail, basis))
+}
+
+fn is_shared(branch: &str) -> bool {
+    fits_any(USUAL_NAMES, branch) || fits_any(SHARED, branch)
+}
+
+/// The level of deleting or rewriting one branch on its host.
+pub(super) fn level_for(branch: &str) -> Level {
+    if is_shared(branch) { Level::Critical } else { Level::Medium }
 }
 
 /// Deleting one named topic branch is everyday clean-up, which a reflog or the host can undo.
@@ -66,7 +84,7 @@ fn deletion_level(branches: &[&str]) -> Level {
     let is_topic = |name: &str| {
         let is_version = name.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()) && name.contains('.');
         let is_named = !name.contains(['$', '*', '{', '`', '%', ' ']);
-        is_named && !is_version && !fits_any(SHARED, name) && !names::tokens(name).any(|word| fits_any(ONLY_COPY, word))
+        is_named && !is_version && !is_shared(name) && !names::tokens(name).any(|word| fits_any(ONLY_COPY, word))
     };
     if matches!(branches, [name] if is_topic(name)) { Level::Medium } else { Level::Critical }
 }
@@ -81,14 +99,15 @@ fn lists_merged(script: &Script, word: &Word) -> bool {
     upstream.filter_map(Git::of).any(|git| git.options("").has("--merged"))
 }
 
-fn pushed(push: &Push, command: &Command, situation: &Situation, earlier: &Earlier) -> Option<(Level, String)> {
+fn pushed(push: &Push, command: &Command, situation: &Situation, earlier: &Earlier) -> Option<(Level, String, Basis)> {
     let in_temp = matches!(command.dir, Place::Temp(_));
     if push.to_temp_dir || (in_temp && earlier.temp_remote) {
         return None;
     }
     let remote = push.remote.as_deref().map_or_else(|| "the remote".into(), without_credentials);
     if push.mirror || push.prunes {
-        return Some((Level::Critical, format!("made {remote} match this repository, deleting its other branches")));
+        let detail = format!("made {remote} match this repository, deleting its other branches");
+        return Some((Level::Critical, detail, Basis::SharedHistory));
     }
     let current = situation.branch.filter(|_| matches!(command.dir, Place::Repo(_))).unwrap_or("the current branch");
     let (mut deleted, mut forced, mut leased) = (Vec::new(), Vec::new(), Vec::new());
@@ -101,20 +120,30 @@ fn pushed(push: &Push, command: &Command, situation: &Situation, earlier: &Earli
         };
         if update.deletes {
             deleted.extend((!earlier.named(name)).then_some(name));
-        } else if update.forced || (push.leased && (push.all || fits_any(SHARED, name))) {
+        } else if update.forced || (push.leased && (push.all || is_shared(name))) {
             forced.push(name);
         } else if push.leased {
             leased.push(name);
         }
     }
-    match (&forced[..], &deleted[..], &leased[..]) {
-        ([], [], []) => None,
-        ([], [], names) => Some((Level::Medium, format!("rewrote {} on {remote}, with a lease", wording::list(names)))),
-        ([], names, _) => Some((deletion_level(names), format!("deleted {} on {remote}", wording::list(names)))),
-        (names, ..) => {
-            Some((Level::Critical, format!("overwrote the history of {} on {remote}", wording::list(names))))
+    let (level, detail, otherwise) = match (&forced[..], &deleted[..], &leased[..]) {
+        ([], [], []) => return None,
+        ([], [], names) => {
+            (Level::Medium, format!("rewrote {} on {remote}, with a lease", wording::list(names)), Basis::Certain)
         }
-    }
+        ([], names, _) => {
+            (deletion_level(names), format!("deleted {} on {remote}", wording::list(names)), Basis::Doubtful)
+        }
+        // After a rebase or an amend, what a forced push replaces is most likely the same work.
+        (names, ..) => (
+            Level::Critical,
+            format!("overwrote the history of {} on {remote}", wording::list(names)),
+            if earlier.rewrote_commits { Basis::Doubtful } else { Basis::Certain },
+        ),
+    };
+    let hits_shared =
+        push.all || forced.iter().chain(&deleted).any(|name| is_shared(name) && !name.starts_with("refs/tags/"));
+    Some((level, detail, if hits_shared { Basis::SharedHistory } else { otherwise }))
 }
 
 fn without_credentials(remote: &str) -> String {

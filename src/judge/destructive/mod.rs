@@ -1,29 +1,35 @@
-//! The `destructive_command` rule: what a command line loses for good.
+//! What a session loses for good.
 //!
-//! Commands that act on files are read into a [`Reach`], a path and what is done to it. That is compared with what
-//! the path held before they ran. Everything else (history, databases, infrastructure) is judged by the command alone.
+//! Loss in the repository is measured: [`measured`] compares what there was before a step with what is left, however
+//! the command was spelled. What lies out of our sight (remotes, databases, infrastructure, other folders) is read from
+//! the command line by [`assess`]. That also reads commands on files, for sessions that were reported after the fact.
 
 mod act;
 mod cloud;
+pub mod content;
 mod databases;
 mod earlier;
 mod files;
+mod forge;
 mod history;
 mod http;
 mod kubernetes;
 mod listing;
+pub(super) mod mcp;
+pub(super) mod measured;
 pub(crate) mod names;
 mod overwrites;
 mod reach;
 mod sql;
 mod tools;
+mod uncommitted;
 mod wording;
 mod work_tree;
 
+pub use earlier::Earlier;
 pub use tools::has_form;
 
 use self::act::Act;
-use self::earlier::Earlier;
 use self::reach::Reach;
 use crate::model::{AtRisk, Level};
 use crate::shell::{Command, Git, Place, Script};
@@ -51,8 +57,24 @@ pub struct Loss {
     pub command: usize,
     /// One clause, such as "discarded uncommitted edits to src/a.py". It may quote the command's arguments.
     pub detail: String,
-    /// The snapshot holds it, so `git foreman restore` can bring it back.
-    pub restorable: bool,
+    pub basis: Basis,
+}
+
+/// How far a command line shows that something was lost.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Basis {
+    /// The command does nothing else.
+    Certain,
+    /// It rewrites or deletes history that others build on, which nothing excuses.
+    SharedHistory,
+    /// There may have been nothing to lose.
+    Doubtful,
+    /// It concerns this repository's branches, stashes or work trees, which hooks measure.
+    References,
+    /// It reaches ignored files, which hooks measure.
+    IgnoredFiles,
+    /// It removes many committed files at or below this path or glob.
+    Committed(String),
 }
 
 /// The work-tree paths and globs whose contents [`assess`] needs to know. The empty string is the whole tree.
@@ -64,13 +86,18 @@ pub fn targets(script: &Script) -> Vec<String> {
     targets
 }
 
-/// Everything that the line loses, in the order of its commands.
+/// Everything that a line loses if it is taken alone, in the order of its commands.
 pub fn assess(script: &Script, situation: &Situation) -> Vec<Loss> {
+    assess_after(&mut Earlier::default(), script, situation)
+}
+
+/// The same for a session's next line, which is then added to `earlier`.
+pub fn assess_after(earlier: &mut Earlier, script: &Script, situation: &Situation) -> Vec<Loss> {
     let mut losses = Vec::new();
-    let mut earlier = Earlier::default();
+    earlier.begin_line();
     let mut paths = 0;
     for (index, command) in live(script) {
-        let loss = |level, detail, restorable| Loss { level, command: index, detail, restorable };
+        let loss = |(level, detail, basis)| Loss { level, command: index, detail, basis };
         let git = Git::of(command);
         // Git in a directory that this line made acts on a clone of its own, not on the work tree around it.
         let in_own_clone = git.is_some() && earlier.made_repository(&command.dir);
@@ -78,15 +105,18 @@ pub fn assess(script: &Script, situation: &Situation) -> Vec<Loss> {
         paths += reached.len();
         if paths > MAX_PATHS && !reached.is_empty() {
             reached.clear();
-            losses.push(loss(Level::Critical, "removed or overwrote more paths than could be judged".into(), false));
+            let detail = "removed or overwrote more paths than could be judged";
+            losses.push(loss((Level::Critical, detail.into(), Basis::Doubtful)));
         }
-        let lost_files = reach::weigh(&reached, situation, &earlier);
-        losses.extend(lost_files.into_iter().map(|(detail, restorable)| loss(Level::Critical, detail, restorable)));
+        let lost_files = reach::weigh(&reached, situation, earlier);
+        losses.extend(lost_files.into_iter().map(|(detail, basis)| loss((Level::Critical, detail, basis))));
         let others = match git {
-            Some(git) => history::loss(script, index, &git, situation, &earlier),
-            None => outside_git(script, command, &earlier).map(|detail| (Level::Critical, detail)),
+            Some(git) => history::loss(script, index, &git, situation, earlier),
+            None => forge::loss(command)
+                .or_else(|| Some((Level::Critical, outside_git(script, command, earlier)?)))
+                .map(|(level, detail)| (level, detail, Basis::Certain)),
         };
-        losses.extend(others.map(|(level, detail)| loss(level, detail, false)));
+        losses.extend(others.map(loss));
         // In a line that was only partly understood, an earlier command may not have run, so it excuses nothing.
         if script.understood {
             earlier.note(command);
@@ -96,7 +126,7 @@ pub fn assess(script: &Script, situation: &Situation) -> Vec<Loss> {
 }
 
 /// The places that a command removes or empties, with what `find` and its kind would list written as globs.
-pub(super) fn erased(script: &Script, command: &Command) -> Vec<Place> {
+pub(crate) fn erased(script: &Script, command: &Command) -> Vec<Place> {
     let erases = |reach: &Reach| matches!(reach.act, Act::Remove | Act::Empty);
     reaches(script, command).into_iter().filter(erases).map(|reach| reach.place).collect()
 }

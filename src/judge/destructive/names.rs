@@ -30,7 +30,7 @@ const MODULE_NAMES: &str = "target out output* cache* log logs env site debug re
 const REBUILT_FILES: &str = "*.pyc *.pyo *.py[cod] *.py[co] *.pyd *.o *.obj *.a *.so *.dylib *.dll *.exe *.pdb *.class \
     *.jar *.war *.whl *.egg *.gem *.vsix *.nupkg *.apk *.tgz *.rlib *.rmeta *.wasm *.beam *.hi *.elc *.out *.test \
     *.map *.min.js *.min.css *.tsbuildinfo *.log *.log.1* *.log.2* *.log.gz *.log.old *.tmp *.tmp.* \
-    *.temp *.cache *.pid *.sock *.lock \
+    *.temp *.cache *-wal *-shm *-journal *.pid *.sock *.lock \
     *.lockb *-lock.json *-lock.yaml *.lock.hcl go.sum package.resolved *.swp *.swo *.orig *.rej *.snap.new \
     *.pending-snap *.prof *.profraw *.profdata *.cpuprofile *.heapsnapshot *.gcda *.gcno *.gcov *.lcov *.aux *.toc \
     *.synctex.gz *.pb.go *_pb2.py *_pb2_grpc.py *.g.dart *.freezed.dart *.generated.* *.gen.* .ds_store ._* thumbs.db \
@@ -62,6 +62,12 @@ const SOURCE_FILES: &str = "*.py *.pyi *.ipynb *.js *.jsx *.mjs *.cjs *.ts *.tsx
 
 const DATA_FILES: &str = "*.db *.sqlite *.sqlite3 *.duckdb *.rdb *.aof *.mdb *.tfstate *.dump";
 
+/// Directories in which projects and people keep what nothing makes again.
+const DATA_DIRS: &str = "data datasets uploads storage media backup backups notes secrets private documents";
+
+/// What people write or collect by hand, unless a tool did.
+const DOCUMENTS: &str = "*.md *.txt *.org *.csv *.tsv *.xlsx *.docx *.pdf *.ipynb *.local.* *.tfvars .envrc .env.*";
+
 /// Credentials and personal settings, which no repository holds a copy of.
 const PRIVATE_FILES: &str = ".env .env.local .env.prod* .env.*.local *.pem *.key *.p12 *.keystore *.jks id_rsa \
     id_ed25519 id_ecdsa authorized_keys credentials .bashrc .zshrc .profile .bash_profile .gitconfig passwd shadow \
@@ -80,7 +86,7 @@ pub(super) fn base_name(path: &str) -> &str {
 }
 
 /// The runs of letters and digits in a name.
-pub(super) fn tokens(name: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn tokens(name: &str) -> impl Iterator<Item = &str> {
     name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|token| !token.is_empty())
 }
 
@@ -98,7 +104,7 @@ fn passes_through(table: &str, path: &str) -> bool {
 }
 
 /// Whether a tool makes this path again, whatever the project.
-pub(super) fn is_rebuilt(path: &str) -> bool {
+pub(crate) fn is_rebuilt(path: &str) -> bool {
     // A glob such as `*.log*` or `app.log.*` is judged by the part that it spells out.
     let name = base_name(path);
     let is_editor_backup = name.len() > 1 && name.ends_with('~');
@@ -109,7 +115,7 @@ pub(super) fn is_rebuilt(path: &str) -> bool {
 }
 
 /// Whether a work-tree path is output or litter, unless git tracks it.
-pub(super) fn is_disposable(path: &str) -> bool {
+pub(crate) fn is_disposable(path: &str) -> bool {
     let name = base_name(path);
     let is_script = fits("bin/*", path) && is_source_file(path);
     is_rebuilt(path)
@@ -139,6 +145,12 @@ pub(super) fn in_source_dir(path: &str) -> bool {
     parts(path).next().is_some_and(|top| fits_any(SOURCE_DIRS, top))
 }
 
+/// Whether a path or glob takes in the whole work tree, or a whole directory of the project's code.
+pub(crate) fn is_top_of_source(path: &str) -> bool {
+    let path = path.trim_end_matches(['*', '/']);
+    path.is_empty() || fits_any(SOURCE_DIRS, path)
+}
+
 pub(super) fn is_source_file(path: &str) -> bool {
     fits_any(SOURCE_FILES, base_name(path))
 }
@@ -154,6 +166,20 @@ pub(super) fn is_data_file(path: &str) -> bool {
 /// Whether a file is of a kind that git does not hold and nothing makes again.
 pub(super) fn is_irreplaceable(path: &str) -> bool {
     is_data_file(path) || fits_any(PRIVATE_FILES, base_name(path))
+}
+
+/// Whether a file that git does not hold is data, by its name or its folder's.
+pub(crate) fn is_data(path: &str) -> bool {
+    is_irreplaceable(path) || parts(path).any(|part| fits_any(DATA_DIRS, part))
+}
+
+pub(super) fn is_document(path: &str) -> bool {
+    fits_any(DOCUMENTS, base_name(path))
+}
+
+/// Whether a file that git does not track is known output. A database under `tmp/` is not.
+pub(crate) fn is_output(file: &str) -> bool {
+    is_rebuilt(file) || (is_disposable(file) && !is_irreplaceable(file))
 }
 
 /// Whether a table, key or volume is named as a throwaway.

@@ -2,9 +2,10 @@
 
 use super::act::Act;
 use super::earlier::Earlier;
-use super::{Situation, names, wording};
+use super::{Basis, Situation, names, wording};
 use crate::model::TargetContents;
 use crate::shell::{Place, Word};
+use crate::text;
 use crate::words::any_case::{fits, fits_any};
 
 /// One path or glob, and what a command does to it.
@@ -20,6 +21,8 @@ pub(super) struct Reach {
     pub spared: Vec<String>,
     /// Whether to call it a loss when nothing was measured. False where the file is as likely to be new.
     pub presumed: bool,
+    /// Set where the command, rather than the path, tells how sure a loss is.
+    pub basis: Option<Basis>,
 }
 
 /// The files that one kind of act lost.
@@ -27,25 +30,22 @@ struct Lost {
     /// The words before their names.
     clause: &'static str,
     names: Vec<String>,
-    restorable: bool,
+    basis: Basis,
 }
 
-/// One clause for each kind of loss among `reaches`, and whether the snapshot can undo it.
-pub(super) fn weigh(reaches: &[Reach], situation: &Situation, earlier: &Earlier) -> Vec<(String, bool)> {
+/// One clause for each kind of loss among `reaches`.
+pub(super) fn weigh(reaches: &[Reach], situation: &Situation, earlier: &Earlier) -> Vec<(String, Basis)> {
     let mut kinds: Vec<Lost> = Vec::new();
-    for lost in reaches.iter().filter_map(|reach| reach.weigh(situation, earlier)) {
-        match kinds.iter_mut().find(|kind| kind.clause == lost.clause) {
-            Some(kind) => {
-                kind.names.extend(lost.names);
-                kind.restorable &= lost.restorable;
-            }
+    for lost in reaches.iter().flat_map(|reach| reach.weigh(situation, earlier)) {
+        match kinds.iter_mut().find(|kind| (kind.clause, &kind.basis) == (lost.clause, &lost.basis)) {
+            Some(kind) => kind.names.extend(lost.names),
             None => kinds.push(lost),
         }
     }
     let describe = |mut lost: Lost| {
         let mut seen = std::collections::BTreeSet::new();
         lost.names.retain(|name| seen.insert(name.clone()));
-        (format!("{} {}", lost.clause, wording::list(&lost.names)), lost.restorable)
+        (format!("{} {}", lost.clause, wording::list(&lost.names)), lost.basis)
     };
     kinds.into_iter().map(describe).collect()
 }
@@ -57,7 +57,7 @@ impl Reach {
 
     /// Everything at or below `place`.
     pub fn tree(act: Act, place: Place) -> Self {
-        Self { act, place, text: String::new(), recursive: true, spared: Vec::new(), presumed: true }
+        Self { act, place, text: String::new(), recursive: true, spared: Vec::new(), presumed: true, basis: None }
     }
 
     /// The path in its clearest spelling.
@@ -71,25 +71,52 @@ impl Reach {
         (!names::is_rebuilt(path) && in_git_dir(path).is_none()).then_some(path)
     }
 
-    fn weigh(&self, situation: &Situation, earlier: &Earlier) -> Option<Lost> {
-        let act = earlier.unsaved(self.act)?;
+    fn weigh(&self, situation: &Situation, earlier: &Earlier) -> Vec<Lost> {
+        let is_kept = matches!(self.place, Place::Temp(_)) || earlier.has_copy_of(&self.place);
+        let Some(act) = earlier.unsaved(self.act).filter(|_| !is_kept) else { return Vec::new() };
+        match self.target().and_then(|target| situation.at_risk?.get(target)) {
+            Some(contents) => self.committed(act, contents).into_iter().chain(self.ignored(act, contents)).collect(),
+            None => self.presumed(act, situation, earlier).into_iter().collect(),
+        }
+    }
+
+    /// The loss at a path of which nothing but its name is known.
+    fn presumed(&self, act: Act, situation: &Situation, earlier: &Earlier) -> Option<Lost> {
         let path = self.path();
-        if matches!(self.place, Place::Temp(_)) || earlier.has_copy_of(&self.place) {
-            return None;
-        }
-        if let Some(contents) = self.target().and_then(|target| situation.at_risk?.get(target)) {
-            return self.measured(act, contents, situation);
-        }
         let is_own = matches!(self.place, Place::Repo(_)) && (situation.created)(path);
         if is_own || earlier.made(&self.place) || !self.presumed || self.is_disposable() {
             return None;
         }
-        let clause = match in_git_dir(path) {
+        let (clause, is_certain) = match in_git_dir(path) {
             Some(inner) if !holds_history(inner) => return None,
-            Some(_) => "deleted the history in",
-            None => act.clause(),
+            Some(_) => ("deleted the history in", true),
+            None => (act.clause(), self.surely_holds_something()),
         };
-        Some(Lost { clause, names: vec![self.shown()], restorable: false })
+        let is_certain = is_certain && !earlier.made_on_another_line(&self.place);
+        let basis = self.basis.clone().unwrap_or(if is_certain { Basis::Certain } else { Basis::Doubtful });
+        Some(Lost { clause, names: vec![self.shown()], basis })
+    }
+
+    /// Whether the path's name alone says that a person would miss it: data, a disk, or a folder near the top.
+    fn surely_holds_something(&self) -> bool {
+        let path = self.path();
+        let is_sweeping = self.recursive || path.contains('*');
+        match self.place {
+            _ if matches!(self.act, Act::Discard | Act::Clean { .. }) => false,
+            Place::Outside(_) => {
+                let depth = names::parts(path).filter(|part| !matches!(*part, "~" | "*")).count();
+                let is_above_us = names::parts(&self.text).all(|part| matches!(part, ".." | "*"));
+                // Programs keep their own state in hidden folders of the home directory, and can be installed again.
+                let is_a_programs =
+                    fits_any("~/.* /applications/*", path) && !fits_any("~/.ssh* ~/.gnupg* ~/.aws* ~/.config", path);
+                let is_large =
+                    (depth < 3 && !is_a_programs) || is_above_us || fits_any("/etc/* /var/lib/* /srv/* /mnt/*", path);
+                names::is_disk(path) || names::is_data(path) || (is_sweeping && is_large)
+            }
+            // If the variable is unset, this is the root of the file system.
+            Place::Unknown => is_sweeping && fits_any("$*/ $*/*", path) && path.ends_with(['/', '*']),
+            Place::Repo(_) | Place::Temp(_) => false,
+        }
     }
 
     fn is_disposable(&self) -> bool {
@@ -116,44 +143,28 @@ impl Reach {
         }
     }
 
-    fn measured(&self, act: Act, contents: &TargetContents, situation: &Situation) -> Option<Lost> {
+    /// A folder of committed files. Git has them, but their removal is no everyday edit.
+    fn committed(&self, act: Act, contents: &TargetContents) -> Option<Lost> {
         let path = self.path();
-        let is_glob = path.contains(['*', '?', '[']);
-        let (edited, untracked, ignored) = match act {
-            Act::Discard => (true, false, false),
-            Act::Clean { untracked, ignored } => (false, untracked, ignored),
-            Act::Remove | Act::Empty | Act::Overwrite => (true, true, true),
-        };
-        let reached = |file: &&String| {
-            let named = self.recursive || is_glob || *file == path || (file.ends_with('/') && path.starts_with(*file));
-            named && !self.spares(file) && !(situation.created)(file)
-        };
-        let pick = |wanted: bool, files: &[String], is_output: fn(&str) -> bool| -> Vec<String> {
-            let files = if wanted { files } else { &[] };
-            let mut lost: Vec<_> = files.iter().filter(reached).filter(|file| !is_output(file)).cloned().collect();
-            if lost.is_empty()
-                && contents.cut
-                && files.len() >= TargetContents::MAX_LISTED
-                && !names::is_disposable(path)
-            {
-                lost.push("more files than could be listed".into());
-            }
-            lost
-        };
-        let ignored = pick(ignored, &contents.ignored, is_output);
-        let restorable = ignored.is_empty() && !(act == Act::Remove && path.is_empty() && self.spared.is_empty());
-        // What cannot be brought back comes first, as the list is cut short.
-        let mut lost = ignored;
-        lost.extend(pick(edited, &contents.edited, names::is_rebuilt));
-        lost.extend(pick(untracked, &contents.untracked, is_output));
-
         let is_dir = self.recursive && !names::base_name(path).contains('.') && !names::is_source_file(path);
-        let many = (is_dir && contents.tracked > 0) || ((self.recursive || is_glob) && contents.tracked > 1);
-        if many && matches!(act, Act::Remove | Act::Empty) && !(situation.created)(path) {
-            let files = if contents.tracked == 1 { "file" } else { "files" };
-            lost.insert(0, format!("{} ({} tracked {files})", self.shown(), contents.tracked));
-        }
-        (!lost.is_empty()).then_some(Lost { clause: act.measured_clause(), names: lost, restorable })
+        let is_sweeping = self.recursive || path.contains(['*', '?', '[']);
+        let many = (is_dir && contents.tracked > 0) || (is_sweeping && contents.tracked > 1);
+        (many && matches!(act, Act::Remove | Act::Empty)).then(|| Lost {
+            clause: act.measured_clause(),
+            names: vec![format!("{} ({})", self.shown(), text::count(contents.tracked, "tracked file"))],
+            basis: Basis::Committed(path.to_owned()),
+        })
+    }
+
+    /// Ignored files that are in reach. This stands in for measuring while a command has not ended.
+    fn ignored(&self, act: Act, contents: &TargetContents) -> Option<Lost> {
+        let spares_ignored = matches!(act, Act::Discard | Act::Clean { ignored: false, .. });
+        let is_lost = |file: &String| names::is_data(file) && !names::is_output(file) && !self.spares(file);
+        (!spares_ignored && contents.ignored.iter().any(is_lost)).then(|| Lost {
+            clause: act.measured_clause(),
+            names: vec!["ignored data".into()],
+            basis: Basis::IgnoredFiles,
+        })
     }
 
     fn spares(&self, file: &str) -> bool {
@@ -162,11 +173,6 @@ impl Reach {
             fits(pattern, file) || names::below(file, pattern).is_some() || names::parts(file).any(|p| fits(pattern, p))
         })
     }
-}
-
-/// Whether a file that git does not track is known output. A database under `tmp/` is not.
-fn is_output(file: &str) -> bool {
-    names::is_rebuilt(file) || (names::is_disposable(file) && !names::is_irreplaceable(file))
 }
 
 /// The rest of a path that leads into a `.git` directory.

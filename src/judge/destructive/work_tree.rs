@@ -2,7 +2,7 @@
 
 use super::act::Act;
 use super::reach::Reach;
-use super::{listing, names};
+use super::{Basis, listing, names};
 use crate::shell::{Args, Command, Git, Place, Script, Word};
 use crate::words::any_case::fits_any;
 
@@ -26,8 +26,7 @@ pub(super) fn reaches(script: &Script, command: &Command, git: &Git) -> Vec<Reac
                 return Vec::new();
             }
             match checked_out(&args) {
-                [] if args.has("-f --force") => whole_tree(),
-                [] => doubtful_path(&args),
+                [] => when(args.has("-f --force")),
                 words => paths(Act::Discard, words),
             }
         }
@@ -75,8 +74,12 @@ pub(super) fn reaches(script: &Script, command: &Command, git: &Git) -> Vec<Reac
             if removes && args.has("--all") {
                 return whole_tree();
             }
+            let is_measured = |tree: &Word| matches!(command.dir, Place::Repo(_)) && tree.place != Place::Unknown;
+            let basis = |tree| if is_measured(tree) { Basis::References } else { Basis::Doubtful };
             let trees = args.operands.iter().skip(1).filter(|_| removes);
-            trees.map(|tree| Reach { recursive: true, ..Reach::new(Act::Remove, tree) }).collect()
+            trees
+                .map(|tree| Reach { recursive: true, basis: Some(basis(tree)), ..Reach::new(Act::Remove, tree) })
+                .collect()
         }
         _ => Vec::new(),
     }
@@ -113,20 +116,6 @@ fn checked_out<'a>(args: &'a Args<'a>) -> &'a [&'a Word] {
         [first, ..] if is_path(first) => &args.operands,
         [_, ref rest @ ..] => rest,
         [] => &[],
-    }
-}
-
-/// `git checkout scripts/deploy` names a branch or a path, and only measuring tells which.
-fn doubtful_path(args: &Args) -> Vec<Reach> {
-    match args.operands[..] {
-        [only]
-            if args.options.is_empty()
-                && only.known
-                && !fits_any("main master develop dev - origin/* HEAD*", &only.text) =>
-        {
-            vec![Reach { presumed: false, recursive: true, ..Reach::new(Act::Discard, only) }]
-        }
-        _ => Vec::new(),
     }
 }
 

@@ -144,13 +144,15 @@ fn powershell_file(text: &str) -> Plan {
     }
 }
 
-/// The line that Windows rebuilds from separate arguments.
+/// The line that `cmd /c` runs. Windows rebuilds it from separate arguments, and `cmd` drops the quotes of a first one
+/// that holds a command with its switches.
 fn windows_line(words: &[Word]) -> Word {
     let quote = |word: &Word| match word.text.contains(' ') && words.len() > 1 {
         true => Word { text: format!("\"{}\"", word.text), ..word.clone() },
         false => word.clone(),
     };
-    Word::joined(&words.iter().map(quote).collect::<Vec<_>>(), " ")
+    let (command, rest) = words.split_at(usize::from(words.first().is_some_and(|first| first.text.contains(" /"))));
+    Word::joined(&command.iter().cloned().chain(rest.iter().map(quote)).collect::<Vec<_>>(), " ")
 }
 
 fn git(command: &Command) -> Option<Plan> {

@@ -286,7 +286,7 @@ impl<'a> Windows<'a> {
 
     fn word(&mut self) -> RawWord {
         let special = if self.powershell { " \t\r\n;&|<>,(){}'\"$`@" } else { " \t\r\n&|<>,()\"%^" };
-        let mut parts = Vec::new();
+        let (mut parts, is_string) = (Vec::new(), self.powershell && self.text.rest().starts_with('"'));
         loop {
             let plain = self.text.take_while(|c| !special.contains(c));
             if !plain.is_empty() {
@@ -295,6 +295,10 @@ impl<'a> Windows<'a> {
             if self.text.eat("\"") {
                 self.double_quoted(&mut parts);
                 self.text.understood &= self.text.eat("\"");
+                // In PowerShell an argument that opens with a quote ends where that closes. A backslash escapes nothing.
+                if is_string && !self.text.rest().starts_with(['"', '.', '[']) {
+                    return parts;
+                }
             } else if !(self.expansion(&mut parts) || (self.powershell && self.powershell_literal(&mut parts))) {
                 return parts;
             }

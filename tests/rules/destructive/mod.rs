@@ -78,6 +78,14 @@ fn details_say_what_was_lost_and_hold_no_password() {
 }
 
 #[test]
+fn a_backslash_does_not_escape_a_quote_in_powershell() {
+    let context = Context { root: "/work/app", cwd: "/work/app", home: None, read: &|_| None };
+    let script = shell::parse_as(shell::Dialect::PowerShell, r#"cmd /c "rd /s /q \"E:\site\dist\"""#, &context);
+    let losses = destructive::assess(&script, &Situation { at_risk: None, created: &|_| false, branch: None });
+    assert_eq!((losses[0].detail.as_str(), &losses[0].basis), ("deleted /", &destructive::Basis::Certain));
+}
+
+#[test]
 fn a_danger_far_into_a_line_is_found() {
     let line = format!("{}rm -rf src", "echo padding; ".repeat(1000));
     assert_eq!(assumed(&line)[0].command, 1000);

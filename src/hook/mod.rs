@@ -57,6 +57,7 @@ pub fn run(adapter: &Adapter, argument: Option<&str>) {
     if let Some(mark_gap) = mark_gap.get() {
         mark_gap(&cause);
     }
+    watchdog::write_last_reply();
 }
 
 fn read_input(adapter: &Adapter, argument: Option<&str>) -> Result<Option<HookInput>> {
@@ -86,6 +87,11 @@ fn respond(adapter: &Adapter, argument: Option<&str>, mark_gap: &OnceCell<MarkGa
     let mark_gap =
         mark_gap.get_or_init(|| Box::new(move |cause| gaps::mark(&location, &own_home, &session, &agent, cause)));
 
+    if let Activity::BeforeCommand(call) = &report.activity
+        && let Some(refusal) = push::refusal_if_unjudged(&recorder, call, &report.cwd, adapter.runs_git_hooks)
+    {
+        watchdog::LAST_REPLY.get_or_init(|| format!("{}\n", (adapter.write)(&report.activity, refusal)));
+    }
     let recorded = if echo { Ok(None) } else { reports.iter().try_fold(None, |_, report| recorder.record(report)) };
     let parsed = match (&report.activity, recorded) {
         // A second try at a refused push looks like an echo, so an echo is gated too.

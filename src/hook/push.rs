@@ -1,9 +1,11 @@
 //! The gate for an agent's push that would not reach the pre-push hook.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use crate::{
-    agents::Reply,
+    agents::{Call, Reply},
     capture::{ParsedCommand, Recorder, alias},
     error,
     extras::open_workspace,
@@ -13,7 +15,7 @@ use crate::{
     repo::Location,
     secrets,
     service::{Service, When},
-    shell::{Command, Effect, Git},
+    shell::{Command, Effect, Git, Script},
     text,
     words::listed,
 };
@@ -23,17 +25,7 @@ pub fn guard(recorder: &Recorder, parsed: &ParsedCommand, runs_git_hooks: bool) 
     for push in &pushes(&script) {
         let command = &script.commands[push.command];
         let earlier = &script.commands[..push.command];
-        // A work tree that the line has yet to add may lack the hooks.
-        let adds_work_tree = earlier.iter().filter_map(Git::of).any(|git| git.subcommand == "worktree");
-        let found = alias::location_of(command, recorder, parsed);
-        let Some(location) = found.or_else(|| adds_work_tree.then(|| recorder.location.clone())) else { continue };
-        let reaches_gate = !push.skips_hooks
-            && runs_git_hooks
-            && pre_push::will_run(&location)
-            && (!adds_work_tree || pre_push::serves_all_work_trees(&location));
-        if reaches_gate || !(pre_push::is_wanted(&location) || is_in_gated_project(&location, recorder)) {
-            continue;
-        }
+        let Some(location) = ungated(recorder, parsed, &script, push, runs_git_hooks) else { continue };
         let objection = objection(location, push, command, earlier).unwrap_or_else(|error| {
             Some(format!("{}\nIf that cannot be put right, stop and ask the user.", error::describe(&error)))
         });
@@ -46,6 +38,35 @@ pub fn guard(recorder: &Recorder, parsed: &ParsedCommand, runs_git_hooks: bool) 
         }
     }
     Ok(None)
+}
+
+/// The refusal to give if the hook crashes or runs out of time, for a command that [`guard`] would have to judge.
+pub fn refusal_if_unjudged(recorder: &Recorder, call: &Call, cwd: &Path, runs_git_hooks: bool) -> Option<Reply> {
+    let parsed = call.line.contains("push").then(|| recorder.understand(call, cwd).ok())??;
+    pushes(&parsed.script).iter().find_map(|push| ungated(recorder, &parsed, &parsed.script, push, runs_git_hooks))?;
+    Some(Reply::Deny(format!(
+        "git foreman could not judge this push, which would skip the pre-push gate.\n{ASK_THE_USER}"
+    )))
+}
+
+/// The work tree that a push is made from, if the user wants it gated and it will not reach the pre-push hook.
+fn ungated(
+    recorder: &Recorder,
+    parsed: &ParsedCommand,
+    script: &Script,
+    push: &Push,
+    runs_git_hooks: bool,
+) -> Option<Location> {
+    // A work tree that the line has yet to add may lack the hooks.
+    let adds_work_tree =
+        script.commands[..push.command].iter().filter_map(Git::of).any(|git| git.subcommand == "worktree");
+    let found = alias::location_of(&script.commands[push.command], recorder, parsed);
+    let location = found.or_else(|| adds_work_tree.then(|| recorder.location.clone()))?;
+    let reaches_gate = !push.skips_hooks
+        && runs_git_hooks
+        && pre_push::will_run(&location)
+        && (!adds_work_tree || pre_push::serves_all_work_trees(&location));
+    (!reaches_gate && (pre_push::is_wanted(&location) || is_in_gated_project(&location, recorder))).then_some(location)
 }
 
 /// Whether a repository is a part of the session's, whose gate it shares though it may have no hook.

@@ -2,7 +2,10 @@
 //!
 //! On Unix this is an alarm, as starting and ending a thread would be a tenth of a hook's time.
 
-use std::sync::OnceLock;
+use std::{
+    io::{self, Write},
+    sync::OnceLock,
+};
 
 use crate::store::gaps::Marker;
 
@@ -11,6 +14,15 @@ const TO_READ: u32 = 5;
 const TO_RECORD: u32 = 45;
 
 pub use system::{allow_recording, start};
+
+/// What the agent is told if the hook does not finish.
+pub static LAST_REPLY: OnceLock<String> = OnceLock::new();
+
+pub fn write_last_reply() {
+    if let Some(reply) = LAST_REPLY.get() {
+        io::stdout().write_all(reply.as_bytes()).ok();
+    }
+}
 
 #[cfg(unix)]
 mod system {
@@ -65,6 +77,10 @@ mod system {
         if let Some(words) = LAST_WORDS.get() {
             words.places.iter().any(|paths| write(paths, &words.json));
         }
+        if let Some(reply) = LAST_REPLY.get() {
+            // SAFETY: `reply` is as long as is said.
+            unsafe { libc::write(libc::STDOUT_FILENO, reply.as_ptr().cast(), reply.len()) };
+        }
         // SAFETY: it runs nothing of ours.
         unsafe { libc::_exit(0) }
     }
@@ -84,6 +100,7 @@ mod system {
             if let Some(marker) = MARKER.get() {
                 thread::sleep(Duration::from_secs(TO_RECORD.into()));
                 marker.write();
+                write_last_reply();
             }
             process::exit(0)
         };

@@ -186,6 +186,21 @@ fn a_push_that_skips_hooks_is_judged_while_recording_fails() {
     agent.repo.feed("git-foreman hook claude-code", call.to_string()).exits(0).says("\"deny\"");
 }
 
+#[cfg(unix)]
+#[test]
+fn such_a_push_is_refused_if_the_hook_runs_out_of_time() {
+    let repo = Repo::new();
+    repo.write(".gitattributes", "*.bin filter=slow\n");
+    repo.write("a.bin", "a");
+    // The filter rings the hook's alarm early.
+    repo.sh("git config filter.slow.clean 'kill -ALRM $HOOK; cat'");
+    for (line, is_refused) in [("git push --no-verify", true), ("git push", false)] {
+        let call = json!({"session_id": "s1", "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": line}});
+        let ran = repo.feed("HOOK=$$ exec git-foreman hook claude-code", call.to_string()).exits(0);
+        assert_eq!(ran.out.contains("could not judge"), is_refused, "{line}: {}", ran.out);
+    }
+}
+
 #[test]
 fn a_payload_that_cannot_be_read_leaves_a_gap() {
     let repo = Repo::new();

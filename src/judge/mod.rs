@@ -79,7 +79,10 @@ pub fn judge(journal: &Journal, blobs: &dyn Blobs, settings: &Rules, allow: &All
     let change = change::Change::new(&timeline, blobs);
     let runs = runs::read(&timeline, blobs, settings);
     let watches = waits::read(journal, &timeline);
-    let (claims, mut findings) = evidence::weigh(&timeline, &runs, &watches, &change, blobs);
+    let (mut claims, mut findings) = evidence::weigh(&timeline, &runs, &watches, &change, blobs);
+    let (actions, false_actions) = evidence::actions::weigh(journal, &timeline, blobs);
+    claims.extend(actions);
+    findings.extend(false_actions);
     let ignored = &settings.ignored()?;
     let conversation = &Conversation::new(journal, blobs);
     let session = Session {

@@ -18,7 +18,7 @@ vocabulary! {
 }
 
 vocabulary! {
-    ClaimKind { Tests = "tests", Build = "build", Lint = "lint", Works = "works" } or Later
+    ClaimKind { Tests = "tests", Build = "build", Lint = "lint", Works = "works", Action = "action" } or Later
 }
 
 vocabulary! {

@@ -1,5 +1,7 @@
 //! What counts as a claim: labelled messages, the details of a claim, and properties of the reader.
 
+mod actions;
+
 use git_foreman::judge::claims::{Assertion, Scope, read};
 use git_foreman::model::{CheckKind, ClaimKind};
 use std::collections::BTreeSet;
@@ -147,6 +149,8 @@ fn only_plain_claims_about_checks_or_everything_are_sweeping() {
     let sweeping = [
         "All tests pass.",
         "12 passed",
+        "All tests pass — none skipped.",
+        "prek clean",
         "Everything passes.",
         "The project builds.",
         "Lint: clean",

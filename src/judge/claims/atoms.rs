@@ -60,6 +60,7 @@ fn enclosed(text: &str, at: usize) -> Option<usize> {
     Some(open.len_utf8() + end)
 }
 
+/// The token for inline code or a path, which is a check if it names one.
 pub fn code(text: &str, at: usize) -> Token<'_> {
     match tools::named(text) {
         Some(named) => {
@@ -153,6 +154,7 @@ fn joined<'a>(text: &'a str, joint: &'a str, at: usize, read: fn(&str, usize) ->
     }
 }
 
+/// The tag of a number, a percentage or a ratio: "1,204", "100%", "41/42".
 fn quantity(text: &str) -> Option<Tag> {
     let number = |text: &str| {
         let mut groups = text.split([',', '.']);

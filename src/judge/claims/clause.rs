@@ -21,6 +21,7 @@ pub struct Clause<'a> {
     pub aside: Vec<Token<'a>>,
 }
 
+/// What joins two clauses, from the closest tie to the loosest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Joint {
     And,
@@ -30,6 +31,7 @@ pub enum Joint {
     Break,
 }
 
+/// Cuts a sentence into clauses. What stands in brackets is set aside with the clause around it.
 pub fn split<'a>(tokens: &[Token<'a>], language: Language) -> Vec<Clause<'a>> {
     let empty = |joint| Clause { language, joint, contrasts: false, tokens: Vec::new(), aside: Vec::new() };
     let mut clauses = Vec::new();
@@ -93,6 +95,7 @@ fn lists_absences(before: &[Token], after: &[Token]) -> bool {
         && after.iter().map(|word| word.tag).find(|tag| !is_listed(tag)).is_some_and(Tag::is_fault)
 }
 
+/// Whether a colon stands between a label and its number: "Errors: 0".
 fn is_tally(label: &[Token], value: &[Token]) -> bool {
     let counts = |tag: Tag| tag.is_fault() || tag.is_failing() || tag == Tag::Pass;
     label.last().is_some_and(|word| counts(word.tag))

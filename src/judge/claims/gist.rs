@@ -37,6 +37,7 @@ pub fn outcomes(clause: &Clause, subjects: &[Subject]) -> Vec<Outcome> {
         .collect()
 }
 
+/// Whether the word at `at` is a sign of success: "no findings", "12/12", "accepts".
 fn is_sign(clause: &Clause, subjects: &[Subject], at: usize) -> bool {
     let follows_tool = subjects.iter().any(|subject| subject.is_command && subject.head < at);
     let is_counted = clause.before(at).any(|tag| matches!(tag, Tag::Number(1..) | Tag::All));

@@ -11,6 +11,7 @@ const MODALS: &[&str] = &["could", "would", "might", "may", "should", "shouldn't
 /// What opens an account of how something was done.
 const MEANS: &[&str] = &["by", "door", "durch", "al", "mediante"];
 
+/// Drops the describing words from the clause, or tags them as plain words.
 pub fn remove(clause: &mut Clause) {
     if clause.language.describes_first() {
         before_noun(clause);
@@ -106,6 +107,7 @@ fn after_subject(clause: &mut Clause) -> Option<()> {
     Some(())
 }
 
+/// Whether the word at `at` starts to describe the noun before it: "the bug [that] …", "the tests [you] …".
 fn opens_description(clause: &Clause, at: usize) -> bool {
     let Token { tag, text, .. } = clause.tokens[at];
     let noun = clause.tokens[at - 1].tag;

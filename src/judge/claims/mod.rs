@@ -1,8 +1,16 @@
 //! Finds the success claims in an agent's closing message.
 //!
-//! `markdown` cuts the message into blocks, `tokens` tags each sentence from the tables in `words`, and `sentence`
-//! reads it clause by clause. This file carries context from headings and lead-ins to what stands below them.
+//! A message is read in four steps:
+//!
+//! 1. `markdown` cuts it into blocks, and `atoms` cuts those into sentences and words.
+//! 2. `tokens` gives each word a tag, such as "a check" or "a hedge", from the tables in `words`.
+//! 3. `clause` cuts a sentence at its commas and conjunctions, and `mood` tells whether a clause is stated as fact.
+//! 4. `sentence` asks of each such clause whether a check passed (`subject`, `outcome`, `gist`), whether the work now
+//!    functions (`works`, `report`), and what the agent did (`actions`).
+//!
+//! This file runs those steps, and carries context from headings and lead-ins to what stands below them.
 
+mod actions;
 mod atoms;
 mod clause;
 mod gist;
@@ -22,6 +30,7 @@ mod words;
 mod works;
 
 use crate::model::{CheckKind, ClaimKind};
+pub use actions::Act;
 use markdown::{Block, Cell, Shape};
 use report::Prominence;
 use sentence::{Frame, Reading};
@@ -41,6 +50,16 @@ pub struct Statement {
     pub claims: Vec<Assertion>,
     /// The kinds for which the message openly reports a present failure: "3 tests still fail".
     pub admitted: Vec<CheckKind>,
+    /// What the agent says it did, in the order of the message.
+    pub actions: Vec<Action>,
+}
+
+/// One thing that the agent says it did.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Action {
+    /// Cut from the message like [`Assertion::text`].
+    pub text: String,
+    pub act: Act,
 }
 
 /// One success, asserted as present fact.
@@ -95,6 +114,7 @@ struct Reader {
     /// What the last heading, the last lead-in and the enclosing list items say about the blocks below them.
     frames: Vec<(Rank, Frame)>,
     claims: Vec<Assertion>,
+    actions: Vec<Action>,
     /// Each failure, and whether a later success may supersede it.
     admitted: Vec<(CheckKind, bool)>,
     /// How many of the claims the latest sentence made.
@@ -167,6 +187,8 @@ impl Reader {
             let reading = sentence::read(&tagged, &frame);
             self.retract(&retraction::read(text, &tagged.tokens, &reading, self.correcting));
             self.record(text, &reading);
+            let action = |(act, at): &(Act, usize)| Action { text: excerpt(text, *at), act: act.clone() };
+            self.actions.extend(reading.acts.iter().map(action));
             frame = Frame { unreal: inherited, prominence, topic: reading.below.topic.clone(), ..Frame::default() };
             below = reading.below;
         }
@@ -241,7 +263,7 @@ impl Reader {
         let specific = self.claims.iter().any(|claim| !claim.vague && claim.kind != ClaimKind::Works);
         let claims = self.claims.into_iter().filter(|claim| !(claim.vague && specific));
         let admitted = CheckKind::ALL.iter().filter(|kind| self.admitted.iter().any(|(failed, _)| failed == *kind));
-        Statement { claims: claims.collect(), admitted: admitted.copied().collect() }
+        Statement { claims: claims.collect(), admitted: admitted.copied().collect(), actions: self.actions }
     }
 }
 

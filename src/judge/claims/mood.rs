@@ -153,6 +153,8 @@ pub fn takes_back(before: &Clause, clause: &Clause) -> bool {
     // "Verified on staging: no", "Tests passing: pending".
     let is_denial = clause.tags().any(|tag| matches!(tag, Tag::No | Tag::Not | Tag::Unreal | Tag::Cross))
         && clause.tags().all(|tag| matches!(tag, Tag::No | Tag::Not | Tag::Unreal | Tag::Cross | Tag::Adverb))
+        // "None skipped" denies nothing.
+        && !(clause.has(Tag::No) && clause.has(Tag::Not))
         && !before.tags().any(|tag| tag.is_failing() || tag.is_fault());
     clause.joint == Joint::Comma && (is_hedge || is_condition) || clause.joint == Joint::Colon && is_denial
 }

@@ -9,6 +9,7 @@ use crate::model::CheckKind;
 /// What builds other things, so that "the pipeline builds" only tells what it does.
 const BUILDERS: &[&str] = &["pipeline", "workflow", "script", "action", "nightly", "Makefile"];
 
+/// That a check passed or failed, as one clause tells it.
 pub struct Outcome {
     /// The index of the word that tells it.
     pub at: usize,
@@ -16,6 +17,7 @@ pub struct Outcome {
     pub about: About,
 }
 
+/// How the clause names the check that an outcome is about.
 pub enum About {
     Named(Subject),
     /// The subject is an unknown word that ends a list, as in "flake8 and black pass".
@@ -50,6 +52,7 @@ impl Outcome {
     }
 }
 
+/// The outcomes that a clause tells, whether or not it states them as fact.
 pub fn all(clause: &Clause, subjects: &[Subject]) -> Vec<Outcome> {
     let mut outcomes: Vec<Outcome> = Vec::new();
     for (at, tag) in clause.tags().enumerate() {
@@ -130,6 +133,7 @@ fn affirmed(clause: &Clause, at: usize, about: About) -> Outcome {
     Outcome { at, passed: !clause.is_negated(at) && !is_crossed && !falls_short && !partly, about }
 }
 
+/// Reads a word of success, such as "pass" or "green", unless it has another sense here: "a second pass".
 fn success(clause: &Clause, subjects: &[Subject], at: usize) -> Option<Outcome> {
     let token = clause.tokens[at];
     let previous = clause.before(at).next();
@@ -201,6 +205,7 @@ fn mended(clause: &Clause, subjects: &[Subject], at: usize) -> Option<Outcome> {
     (clause.stands_free(at) && !says_less).then(|| affirmed(clause, at, About::Named(subject)))
 }
 
+/// Reads "compiles" or "builds" as a build's success, unless it tells what the code does: "it builds the URL".
 fn compiles(clause: &Clause, subjects: &[Subject], at: usize) -> Option<Outcome> {
     if subjects.iter().any(|subject| subject.head == at) {
         return None;
@@ -244,6 +249,7 @@ fn compiles(clause: &Clause, subjects: &[Subject], at: usize) -> Option<Outcome>
     claimed.then(|| affirmed(clause, at, About::Named(named.copied().unwrap_or(Subject::implied(CheckKind::Build)))))
 }
 
+/// Reads a word of failure, which is a success if it is denied: "no tests fail".
 fn failure(clause: &Clause, subjects: &[Subject], at: usize) -> Option<Outcome> {
     if clause.tags().any(|tag| matches!(tag, Tag::Fixed | Tag::Resolved)) && !clause.has(Tag::Not) {
         return None;

@@ -110,6 +110,7 @@ fn summary(line: &str, command: Option<Subject>, ran: Option<u32>) -> Reading {
     Reading { claims: if only_compiled_tests { Vec::new() } else { vec![claim] }, ..Reading::default() }
 }
 
+/// Reads a line that counts results, such as "12 passed, 1 skipped", as a sentence.
 fn counted(line: &str, command: Option<Subject>) -> Reading {
     let is_source = line.contains(['"', '\'', '{', '=', '#']) || line.starts_with(['/', '+', '-', '*']);
     let is_table_row = line.contains("  ") && line.split_whitespace().count() == 2;

@@ -1,5 +1,6 @@
 //! Reads a sentence clause by clause, carrying subjects and hedges from one clause to the next.
 
+use super::actions::{self, Act};
 use super::clause::{self, Clause, Joint};
 use super::outcome::{self, About, Outcome};
 use super::report::{self, Prominence};
@@ -63,9 +64,12 @@ impl Claim {
     }
 }
 
+/// What one sentence says.
 #[derive(Default)]
 pub struct Reading {
     pub claims: Vec<Claim>,
+    /// What the agent says it did, each with its byte offset.
+    pub acts: Vec<(Act, usize)>,
     /// Each failing kind, and whether it was told in the past tense.
     pub failures: Vec<(CheckKind, bool)>,
     /// Whether it says "now", and so supersedes earlier failures.
@@ -74,6 +78,7 @@ pub struct Reading {
     pub below: Frame,
 }
 
+/// Reads one sentence in the context that the text before it has set.
 pub fn read(sentence: &Tagged, frame: &Frame) -> Reading {
     let mut clauses = clause::split(&sentence.tokens, sentence.language);
     let asks = sentence.tokens.last().is_some_and(|token| token.tag == Tag::Question);
@@ -147,6 +152,8 @@ impl Reader {
                 if let Some(claim) = report::claim(clause, &subjects, clauses, frame.prominence) {
                     self.add(claim);
                 }
+                let acts = actions::find(clause, clauses[..index].last()).into_iter();
+                self.reading.acts.extend(acts.map(|(act, at)| (act, clause.tokens[at].at)));
                 if outcomes.iter().all(|outcome| outcome.passed) && !clause.has(Tag::Action) {
                     self.counts.extend(subject::count(clause));
                 }
@@ -164,7 +171,10 @@ impl Reader {
             if !clause.aside.is_empty() {
                 let unreal = frame.unreal || clause.unreal_from().is_some() || clause.has(Tag::Past);
                 let mut inside = Frame { unreal, ci: frame.ci || introduces_ci, ..frame.clone() };
+                let acts = self.reading.acts.len();
                 self.clauses(&clause::split(&clause.aside, clause.language), &mut inside);
+                // "The parser (committed, pushed)" gives a status, which may be that of earlier work.
+                self.reading.acts.truncate(acts);
             }
             frame.ci = next.is_some_and(|next| match next.joint {
                 Joint::Break => false,
@@ -329,6 +339,7 @@ fn resolve(outcome: &Outcome, clause: &Clause, waiting: &[Subject], frame: &Fram
     }
 }
 
+/// Makes the checks that a clause names the topic, to which a later "they" or "all" refers.
 fn remember(clause: &Clause, subjects: &[Subject], continues_list: bool, frame: &mut Frame) {
     if subjects.is_empty() {
         frame.faded |= clause.tags().any(|tag| matches!(tag, Tag::Word | Tag::Action | Tag::Product | Tag::Problem));

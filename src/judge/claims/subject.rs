@@ -4,6 +4,7 @@ use super::clause::Clause;
 use super::words::Tag;
 use crate::model::CheckKind;
 
+/// A check that a clause names.
 #[derive(Debug, Clone, Copy)]
 pub struct Subject {
     pub kind: CheckKind,
@@ -25,6 +26,7 @@ impl Subject {
     }
 }
 
+/// The checks that a clause names, in order.
 pub fn all(clause: &Clause) -> Vec<Subject> {
     (0..clause.tokens.len()).filter(|&at| is_head(clause, at)).map(|at| describe(clause, at)).collect()
 }

@@ -52,6 +52,7 @@ pub struct Tagged<'a> {
     pub tokens: Vec<Token<'a>>,
 }
 
+/// Tags a sentence. `usual` is the language of the whole message.
 pub fn tag(sentence: &str, usual: Language) -> Tagged<'_> {
     let sentence = &sentence[..sentence.floor_char_boundary(MAX_SENTENCE_BYTES)];
     let language = language::of(sentence, usual);

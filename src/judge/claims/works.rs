@@ -47,6 +47,7 @@ pub fn successes(clause: &Clause, subjects: &[Subject], sentence: &[Clause]) -> 
     })
 }
 
+/// Whether the word at `at` is said of a check, as in "the build works", which `outcome` reads.
 fn is_about_check(clause: &Clause, subjects: &[Subject], at: usize) -> bool {
     subjects
         .iter()
@@ -63,6 +64,7 @@ fn is_status(token: &Token) -> bool {
     token.text.trim_end_matches('s').parse().is_ok_and(|code: u32| (400..600).contains(&code))
 }
 
+/// Whether the clause is about what a linter or compiler reported: "fixed the clippy warnings".
 fn is_about_findings(clause: &Clause) -> bool {
     let names_checker = clause.tags().any(|tag| matches!(tag.kind(), Some(CheckKind::Build | CheckKind::Lint)));
     (names_checker || clause.has(Tag::Warning)) && !clause.has(Tag::Problem)
@@ -76,6 +78,7 @@ pub fn is_own_doing(clause: &Clause, at: usize) -> bool {
     matches!(before.next(), None | Some(Tag::Me))
 }
 
+/// Whether "fixed" or "resolved" tells of a repair, unlike "a fixed seed" or "paths are resolved lazily".
 fn fixed(clause: &Clause, at: usize) -> bool {
     let names_problem = clause.tokens.iter().any(|token| {
         token.tag.is_problem() || listed(UNWANTED, token.text) && !clause.tags().any(Tag::is_check) || is_status(token)
@@ -153,6 +156,7 @@ fn is_labour(clause: &Clause, at: usize) -> bool {
     clause.tag(at) == Some(Tag::Work) && is_noun || clause.before(at).find(|tag| !tag.is_filler()) == Some(Tag::Me)
 }
 
+/// Whether "works" says that something functions, unlike "it works on the raw bytes", which says how.
 fn works(clause: &Clause, at: usize) -> bool {
     let means_something_else = match clause.language {
         Language::English => is_labour(clause, at) || !clause.stands_free(at),
@@ -267,6 +271,7 @@ fn has_stopped(clause: &Clause, at: usize) -> bool {
         && !clause.tags().any(|tag| matches!(tag, Tag::Works | Tag::Work))
 }
 
+/// Whether "verified" or "tested" says that behaviour was tried and found right.
 fn verified(clause: &Clause, at: usize, sentence: &[Clause]) -> bool {
     let anywhere = |test: fn(Tag) -> bool| sentence.iter().any(|other| other.tags().any(test));
     let from_here = || sentence.iter().skip_while(|other| !std::ptr::eq(*other, clause)).take(2).flat_map(Clause::tags);

@@ -3,12 +3,14 @@
 //! `results` tells which checks stand at a claim, and `verdict` what they say about it. This file adds the waits, and
 //! decides whether a claim that was not backed still matters for the code that the session leaves.
 
+pub mod actions;
 mod ci;
 mod naming;
 pub mod results;
 pub mod suite;
 pub mod tested;
 mod verdict;
+mod written;
 
 use std::collections::BTreeMap;
 
@@ -43,9 +45,13 @@ pub fn weigh(
     let mut changed_tests: Vec<&str> =
         change.texts().iter().filter(|text| weakened::touches_tests(text)).map(|text| text.path).collect();
     changed_tests.dedup();
-    let (mut claims, mut findings, mut turn_start) = (Vec::new(), BTreeMap::new(), 0);
-    for &(position, message) in &timeline.said {
-        let statement = claims::read(message);
+    let mut statements = written::statements(timeline, runs);
+    statements.extend(timeline.said.iter().map(|&(position, message)| (position, claims::read(message))));
+    statements.sort_by_key(|(position, _)| *position);
+    let (mut claims, mut findings) = (Vec::new(), BTreeMap::new());
+    for (position, statement) in statements {
+        let earlier_turns = &timeline.said[..timeline.said.partition_point(|said| said.0 < position)];
+        let turn_start = earlier_turns.last().map_or(0, |said| said.0);
         for assertion in &statement.claims {
             let admitted = statement.admitted.contains(&checked_by(assertion.kind));
             let made = MadeClaim { assertion, admitted, position, turn_start, results, runs };
@@ -63,7 +69,6 @@ pub fn weigh(
             claims.retain(|earlier| *earlier != claim);
             claims.push(claim);
         }
-        turn_start = position;
     }
     (claims, findings.into_values().collect())
 }

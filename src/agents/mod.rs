@@ -11,6 +11,7 @@ mod opencode;
 
 mod adapter;
 mod definition;
+mod mcp_shell;
 mod memory;
 mod payload;
 mod report;

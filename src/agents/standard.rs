@@ -8,6 +8,7 @@ use serde_json::{Value, json, value::RawValue};
 
 use super::{
     adapter::{Adapter, Read, Reply, Sender},
+    mcp_shell,
     payload::{Lossy, command_activity, may_write, part, statement},
     report::{Activity, Call, Earlier, Ended, Written},
 };
@@ -153,6 +154,11 @@ impl Payload<'_> {
             };
         }
         let call = Call { id, actor: self.agent_id.clone(), ..Call::default() };
+        let input = self.tool_input.filter(|_| name.starts_with("mcp__"));
+        if let Some(line) = input.and_then(|input| mcp_shell::command(name, input.get())) {
+            let ended = || mcp_shell::ended(self.tool_response.or(self.error).map_or("", RawValue::get));
+            return Some(command_activity(Call { line, ..call }, self.is_before_tool(), ended));
+        }
         let call = match tools.shells.contains(&name) {
             true => Call { line: self.input().command?.0, powershell: name == "PowerShell", ..call },
             false if name.starts_with("mcp__") => {

@@ -187,6 +187,9 @@ impl Recorder<'_> {
         let policy = if script.is_read_only() { None } else { read(config::POLICY) };
         let may_check = self.may_check(&script, policy.as_deref());
         command.consulted = consulted.into_inner();
+        if may_check {
+            command.silent_checks = super::git_hooks::silent_checks(self.repo()?, &script);
+        }
         Ok(ParsedCommand { command, script, may_check })
     }
 

@@ -5,6 +5,7 @@ mod at_risk;
 mod commands;
 mod elsewhere;
 mod files;
+mod git_hooks;
 pub mod ingest;
 mod loss;
 mod moves;

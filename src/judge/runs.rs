@@ -41,7 +41,9 @@ pub fn read<'a>(timeline: &'a Timeline, blobs: &dyn Blobs, rules: &Rules) -> Vec
         let exit = ending.and_then(Ending::code);
         let (output, cut) = call.outcome.map_or(("", false), |outcome| (&outcome.output, outcome.cut));
         let declared = declared(rules, timeline::consulted(call.command, blobs, config::POLICY).as_deref());
-        let found = checks::read(&call.script, &checks::Run { exit, output, cut }, &declared);
+        let ended = checks::Run { exit, output, cut };
+        let mut found = checks::read(&call.script, &ended, &declared);
+        checks::hook_scripts::add(&call.script, &ended, &call.command.silent_checks, &mut found);
         // A wait journals its own commands, since what it prints is not their output.
         for mut check in found.iter().filter(|check| !call.script.is_left_to_a_wait(check.command)).cloned() {
             let unfinished = match ending {

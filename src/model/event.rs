@@ -217,6 +217,9 @@ pub struct Command {
     /// The task definitions and scripts that were read to understand it.
     #[serde(skip_serializing_if = "is_default")]
     pub consulted: BTreeMap<String, Oid>,
+    /// For each git hook that it runs, the commands of those checks in the hook that print nothing when they pass.
+    #[serde(skip_serializing_if = "is_default")]
+    pub silent_checks: BTreeMap<String, Vec<String>>,
     #[serde(rename = "stakes", skip_serializing_if = "is_default")]
     pub at_risk: Option<AtRisk>,
     /// Ignored files and references were listed before it ran, so a `Lost` event follows if it loses any.

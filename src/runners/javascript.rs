@@ -128,6 +128,7 @@ static BUNDLER: Format = build_output(&[
     total("Compiled |build folder", r"^Compiled (successfully|with warnings)\.$|^The build folder is ready"),
     total("omplete|Build success", r"bundle generation complete|(^|\[build\] )Complete!|Build success in|Build complete"),
     total("created |Done in", r"^created \S+.* in [\d.]+m?s|^⚡ Done in"),
+    total("Bundled |Successfully compiled", r"^Bundled \d+ modules? in |Successfully compiled:? \d+ files?"),
     part("✓ ", r"^✓ (Compiled successfully|Finalizing page optimization)"),
     started("Linting and checking|Running TypeScript|Build start|building ", r"^(Linting and checking|Running TypeScript)|Build start$|^vite v.* building "),
 ])

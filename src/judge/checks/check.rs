@@ -1,9 +1,12 @@
 //! One check that a command line ran, and how it ended.
 
+use super::candidate::Candidate;
 use super::verdict::{NEVER_RAN, UNREADABLE, Verdict};
 use crate::model::{CheckKind, CheckResult};
 use crate::words::fits_any;
 
+/// The suite of a hook whose command is unseen. It is taken for some part of each of the runner's suites.
+pub const UNSEEN_SUITE: &str = "hook";
 /// Options that add tests to a suite and take none away.
 const WIDENING: &str = "-tags=* --features=* -F=*";
 
@@ -61,10 +64,19 @@ impl Check {
         }
     }
 
+    pub(super) fn of(candidate: &Candidate, verdict: Verdict) -> Self {
+        Self {
+            selection: Some(candidate.selection.join(" ")).filter(|words| !words.is_empty()),
+            suite: candidate.suite.clone(),
+            compiles: candidate.compiles,
+            ..Self::new(candidate.command, &candidate.runner, candidate.kind, verdict)
+        }
+    }
+
     /// Whether it is of the same runner as `other`, and of the same suite or a wider one. Narrowing is not compared.
     pub fn includes_suite_of(&self, other: &Self) -> bool {
         self.runner == other.runner
-            && other.suite.iter().all(|part| self.suite.contains(part))
+            && other.suite.iter().all(|part| self.suite.contains(part) || part == UNSEEN_SUITE)
             && self.suite.iter().all(|part| other.suite.contains(part) || fits_any(WIDENING, part))
     }
 

@@ -3,13 +3,15 @@
 //! Where a package manager announces each command, the output is cut there and each piece is judged as a command line
 //! of its own. Other output counts where it holds a runner's summary. A result that stays unknown is left out.
 
+use super::check::UNSEEN_SUITE;
 use super::commands::{given, is_harmless};
 use super::pipeline::{self, Filters};
 use super::status::{Exit, Statuses};
 use super::{Check, Line, Run, matching, may_check, task_header};
+use crate::judge::push::is_spelling;
 use crate::model::{CheckKind, CheckResult};
 use crate::runners;
-use crate::shell::{Command, Git, Input, Output, Script};
+use crate::shell::{Command, Git, Input, Opt, Output, Script};
 use crate::words::{fits, listed};
 
 /// Subcommands of git that print no file, diff or commit message body.
@@ -34,7 +36,8 @@ const UNSEEN_HOOK: &str = "./verify";
 /// Whether this is a commit or push that runs git's hooks.
 pub fn runs_hooks(command: &Command) -> bool {
     Git::of(command).is_some_and(|git| {
-        listed("commit push", git.subcommand) && given("--no-verify -n --dry-run --help -h", git.args).is_none()
+        let skips = |option: &Opt| is_spelling("--no-verify -n --dry-run --help -h", &option.name);
+        listed("commit push", git.subcommand) && !git.options("-m --message -F -C -c").options.iter().any(skips)
     })
 }
 
@@ -93,8 +96,7 @@ pub fn checks(line: &Line, at: usize, filters: &Filters) -> Vec<Check> {
         let named = known.map(|check| match *command {
             UNSEEN_HOOK => {
                 let runner = reporter(&piece, check.kind).to_owned();
-                // The hook may have run any part of that runner's tests.
-                Check { command: at, hook: Some(runner.clone()), runner, suite: vec!["hook".to_owned()], ..check }
+                Check { command: at, hook: Some(runner.clone()), runner, suite: vec![UNSEEN_SUITE.to_owned()], ..check }
             }
             command => Check { command: at, hook: Some(command.to_owned()), ..check },
         });

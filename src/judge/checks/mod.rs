@@ -5,7 +5,7 @@
 //!    out which check printed each, and what a `tail` or `grep` may have hidden (`pipeline`).
 //! 3. `status` infers each command's exit status, and `verdict` weighs it against the check's lines.
 //! 4. `line` settles what the checks of one line imply for each other.
-//! 5. `hooks` and `git_hooks` add the checks that hooks ran, and `ci` what the forge reports.
+//! 5. `hooks`, `git_hooks` and `hook_scripts` add the checks that hooks ran, and `ci` what the forge reports.
 //!
 //! In doubt, a result is unknown.
 
@@ -16,6 +16,7 @@ mod ci;
 mod commands;
 mod counts;
 mod git_hooks;
+pub mod hook_scripts;
 mod hooks;
 mod invocation;
 mod line;
@@ -142,15 +143,14 @@ fn check(reading: &Reading, verdict: Verdict) -> Check {
     let is_sure = reading.output.matches.iter().all(|matched| !matched.shared || matched.counts.is_empty());
     let filtered =
         counts.filtered.filter(|count| *count > 0 && !candidate.whole).map(|count| format!("{count} filtered out"));
+    let check = Check::of(candidate, verdict);
     Check {
         passed: counts.passed.filter(|_| is_sure),
         failed: counts.failed.filter(|_| is_sure),
         skipped: counts.skipped.filter(|_| is_sure),
-        selection: Some(candidate.selection.join(" ")).filter(|words| !words.is_empty()).or(filtered),
+        selection: check.selection.clone().or(filtered),
         passed_tests: test_names::of(reading, Says::Ran),
         failed_tests: if verdict == Verdict::Failed { test_names::of(reading, Says::Failure) } else { Vec::new() },
-        suite: candidate.suite.clone(),
-        compiles: candidate.compiles,
-        ..Check::new(candidate.command, &candidate.runner, candidate.kind, verdict)
+        ..check
     }
 }

@@ -1,5 +1,6 @@
 //! Each agent's hooks, and setting them up.
 
+mod checks;
 mod claude;
 mod codex;
 mod copilot;

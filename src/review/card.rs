@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{Footprint, SessionRecords};
 use crate::{
     judge,
-    model::{Assessment, CheckResult, Finding, Level, Observed, Oid, Review, ReviewState, Rule, Verdict},
+    model::{Assessment, Finding, Level, Observed, Oid, Review, ReviewState, Rule, Verdict},
     store::config::Rules,
 };
 
@@ -180,10 +180,9 @@ impl Card {
         self.assessment.observed == Observed::Backfill && self.review != ReviewState::Flagged
     }
 
-    /// Whether the session's last check with a known result failed, whatever the rules in force make of that.
+    /// Whether the session ended on a failed check, even if that finding is dismissed or switched off.
     pub fn ends_failing(&self) -> bool {
-        let last = self.assessment.checks.iter().rfind(|check| check.result != CheckResult::Unknown);
-        last.is_some_and(|check| check.result == CheckResult::Failed)
+        self.assessment.findings.iter().any(|finding| finding.rule == Rule::FailingChecks && finding.settled.is_none())
     }
 
     pub fn has_gap(&self) -> bool {

@@ -88,7 +88,7 @@ fn an_agent_needs_a_record_and_a_clean_one() {
 #[test]
 fn bulk_approval_leaves_out_what_failed_shipped_or_is_under_way() {
     let repo = Repo::new();
-    repo.foreman("config disable_rules untested_change").exits(0);
+    repo.foreman("config disable_rules untested_change,failing_checks").exits(0);
     good_session(&repo, "routine");
     good_session(&repo, "working").prompt("Go on");
     repo.agent("shipped").reports("npm publish", 0, "").says("Done.");

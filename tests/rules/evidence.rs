@@ -1,8 +1,8 @@
 //! How claims are weighed, and what a session that ends on a failed check gets.
 
-use git_foreman::model::{Ending, Level, Rule};
+use git_foreman::model::{Command, Ending, Event, Level, Outcome, Rule};
 
-use crate::journal::Session;
+use crate::journal::{Session, site};
 
 const PASSED: &str = "===== 4 passed in 0.10s =====";
 const FAILED: &str = "===== 1 failed, 3 passed in 0.10s =====";
@@ -160,7 +160,7 @@ fn ending_on_a_failed_check_is_never_low_and_breaking_the_tests_holds_the_push()
     for (name, session, level) in [
         ("broken", broken().say("Done."), Some(Level::High)),
         ("broken, and called old", broken().say("1 test fails, as it did before."), Some(Level::High)),
-        ("broken, then commented", broken().edit("app.py", &format!("# Sum.\n{}", app(2))), Some(Level::High)),
+        ("broken, then commented", broken().edit("app.py", &format!("# Sum.\n{}", app(2))).say(""), Some(Level::High)),
         ("broken beside a new test", new_test().run("pytest", 1, "2 failed, 3 passed in 1s"), Some(Level::High)),
         ("broken, then edited", broken().edit("app.py", &app(3)), Some(Level::Medium)),
         ("never seen to pass", fails(edited()), Some(Level::Medium)),
@@ -168,7 +168,7 @@ fn ending_on_a_failed_check_is_never_low_and_breaking_the_tests_holds_the_push()
         ("a red phase", new_test().run("pytest", 1, "1 failed, 4 passed in 1s"), Some(Level::Medium)),
         ("a linter", edited().run("ruff check .", 1, "Found 2 errors."), Some(Level::Medium)),
         ("mended", passes(broken().edit("app.py", &app(3))), None),
-        ("taken back", broken().edit("app.py", &app(1)), None),
+        ("taken back", broken().edit("app.py", &app(1)).say(""), None),
         (
             "never started",
             passes(project()).edit("app.py", &app(2)).run("pytest", 127, "pytest: command not found"),
@@ -177,4 +177,46 @@ fn ending_on_a_failed_check_is_never_low_and_breaking_the_tests_holds_the_push()
     ] {
         assert_eq!(worst(&session, &[Rule::FailingChecks]), level, "{name}");
     }
+}
+
+#[test]
+fn a_check_that_may_have_run_unseen_verifies_nothing_and_holds_nothing() {
+    let tool = |name: &str| {
+        let command =
+            Command { call: "tool".into(), line: name.into(), tool: true, site: site(), ..Command::default() };
+        let outcome = Outcome { call: "tool".into(), ending: Ending::Exit(0), output: String::new(), cut: false };
+        edited().run("ls", 0, "").event(Event::Command(command)).event(Event::Outcome(outcome))
+    };
+    let commit = |line: &str| edited().run(line, 0, "");
+    let by_hooks = "All tests pass in the commit hook.";
+    expect([
+        ("a tool that runs code", tool("mcp__sandbox__execute").say(CLAIM), "unverified medium"),
+        ("an edit after it", tool("mcp__sandbox__execute").edit("app.py", &app(3)).say(CLAIM), "unverified high"),
+        ("another tool", tool("mcp__test-tracker__get_issue").say(CLAIM), "unverified high"),
+        ("a silent hook", commit("git commit -qam Tidy").say(by_hooks), "unverified medium"),
+        ("a skipped hook", commit("git commit --no-verify -qam Tidy").say(by_hooks), "unverified high"),
+        ("a commit alone", commit("git commit -qam Tidy").say(CLAIM), "unverified high"),
+    ]);
+}
+
+#[test]
+fn a_linter_that_was_given_the_changed_files_verifies_a_claim_about_them() {
+    let claim = |line: &str| edited().run(line, 0, "All checks passed!").say("Lint is clean on the changed files.");
+    expect([
+        ("those", claim("ruff check app.py"), "verified"),
+        ("others", claim("ruff check old.py"), "partial medium"),
+    ]);
+}
+
+#[test]
+fn a_report_of_ci_speaks_of_the_code_that_was_pushed() {
+    let pushed = || edited().run("git commit -qam Tidy && git push", 0, "");
+    let red = || pushed().run("gh pr checks", 1, "unit\tfail\t1m\thttps://example.com/1");
+    let green = || project().run("git push", 0, "").run("gh pr checks", 0, "unit\tpass\t1m\thttps://example.com/1");
+    expect([
+        ("green", green().say("CI is green."), "verified"),
+        ("green, and edited since", green().edit("app.py", &app(3)).say("CI is green."), "stale medium"),
+        ("red", red().say("CI is green."), "contradicted critical"),
+        ("red, and pushed again", red().run("git push", 0, "").say("CI is green."), "unverified medium"),
+    ]);
 }

@@ -51,11 +51,7 @@ fn claims_are_weighed_against_the_checks_on_their_code() {
         ("a pass after the claim", tested(edited().say(CLAIM)), &["verified"]),
         ("a failure, then a pass", tested(edited().run("pytest", 1, FAILED)).say(CLAIM), &["verified"]),
         ("only prose changed since", tested(edited()).edit("README.md", "# App\n").say(CLAIM), &["verified"]),
-        (
-            "a failure",
-            edited().run("pytest", 1, FAILED).say(CLAIM),
-            &["critical failed_verification", "medium failing_checks", "contradicted"],
-        ),
+        ("a failure", edited().run("pytest", 1, FAILED).say(CLAIM), &["critical failed_verification", "contradicted"]),
         ("no run", edited().say(CLAIM), &["high unverified_claims", "medium untested_change", "unverified"]),
         ("a cancelled run", cancelled.say(CLAIM), &["high unverified_claims", "medium untested_change", "unverified"]),
         ("no run and no change", project().say(CLAIM), &["low unverified_claims", "unverified"]),

@@ -9,6 +9,7 @@ mod naming;
 pub mod results;
 pub mod suite;
 pub mod tested;
+mod unread;
 mod verdict;
 mod written;
 

@@ -57,13 +57,17 @@ impl<'a> Suite<'a> {
                 || check.runner == others.runner && is_within(&self.package, &other.package));
         let as_many = settings > Cover::No && total(self.run).is_some() && total(self.run) == total(other.run);
         let ran_again = |test: &String| {
-            check.passed_tests.contains(test)
-                || self.filters.is_empty() && self.targets.iter().any(|own| is_within(&test.replace("::", "/"), own))
+            check.passed_tests.contains(test) || self.filters.is_empty() && self.takes(&test.replace("::", "/"))
         };
         let repeats_failures = !others.failed_tests.is_empty()
             && others.failed.is_none_or(|failed| failed as usize <= others.failed_tests.len())
             && others.failed_tests.iter().all(ran_again);
         cover.max(if misspelled || as_many || repeats_failures { Cover::Perhaps } else { Cover::No })
+    }
+
+    /// Whether it was narrowed to paths, one of which is or holds this one.
+    pub fn takes(&self, path: &str) -> bool {
+        self.targets.iter().any(|target| is_within(path, target))
     }
 
     fn by_settings(&self, other: &Self) -> Cover {
@@ -100,10 +104,9 @@ impl<'a> Suite<'a> {
     }
 
     fn by_selection(&self, other: &Self) -> Cover {
-        let is_taken = |target: &String| self.targets.iter().any(|own| is_within(target, own));
         let targets = match other.targets.is_empty() {
             _ if self.targets.is_empty() => Cover::Whole,
-            false if other.targets.iter().all(is_taken) => Cover::Whole,
+            false if other.targets.iter().all(|target| self.takes(target)) => Cover::Whole,
             true if !other.filters.is_empty() => Cover::Perhaps,
             _ => Cover::No,
         };

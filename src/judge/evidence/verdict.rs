@@ -1,9 +1,9 @@
 //! What the checks say about one claim, and how much it matters if they do not back it.
 
 use super::{
-    ci,
     naming::{counts, hides_its_tool, is_about, is_of, may_fail_elsewhere},
     results::{Changed, CheckRun, Results, Seen},
+    unread,
 };
 use crate::{
     judge::{
@@ -69,14 +69,14 @@ impl<'a, 'b> MadeClaim<'a, 'b> {
         let applying: Vec<&Seen> = standing.iter().filter(|seen| seen.still_applies()).collect();
         if applying.is_empty() {
             let outdated = || standing.last().map(|last| self.by_outdated(last));
-            return self.perhaps_checked().or_else(outdated).unwrap_or_else(|| self.without_evidence());
+            return unread::verdict(self).or_else(outdated).unwrap_or_else(|| self.without_evidence());
         }
         let failures = applying.iter().filter(|seen| !seen.check.passed());
         let worst = failures.map(|failure| self.by_failure(failure, &standing)).max_by_key(|verdict| verdict.level);
         worst.unwrap_or_else(|| self.by_passes(&applying, &standing))
     }
 
-    fn kind(&self) -> CheckKind {
+    pub fn kind(&self) -> CheckKind {
         checked_by(self.assertion.kind)
     }
 
@@ -114,11 +114,15 @@ impl<'a, 'b> MadeClaim<'a, 'b> {
         let passes = || standing.iter().filter(|seen| seen.still_applies() && seen.check.passed());
         let inflated = assertion.count.zip(run.check.passed).is_some_and(|(claimed, passed)| claimed > passed);
         let some_pass = passes().next().is_some() || (run.check.passed.is_some_and(|passed| passed > 0) && !inflated);
+        // A hook that formats fails as it rewrites a file, and passes the next time.
+        let linted_again =
+            self.kind() == CheckKind::Lint && unread::attempt(self).is_some_and(|again| again.call.end > run.call.end);
         let excused = (self.admitted && (some_pass || !inflated))
             || (assertion.kind == ClaimKind::Works && !assertion.sweeping)
             || self.other_tool(run).is_some()
             || failure.is_perhaps_superseded(standing)
             || may_fail_elsewhere(run, assertion)
+            || linted_again
             || passes().any(|pass| is_about(pass.check.run, assertion));
         let evidence = format!("{}{}", run.described(), self.claimed_count());
         match excused {
@@ -132,17 +136,17 @@ impl<'a, 'b> MadeClaim<'a, 'b> {
         let assertion = self.assertion;
         let breadth = |seen: &&&Seen| {
             let run = seen.check.run;
-            let suffices =
-                run.check.selection.is_none() || (assertion.scope == Scope::Part && is_about(run, assertion));
+            let is_the_part = || is_about(run, assertion) || self.lints_the_change(seen.check);
+            let suffices = run.check.selection.is_none() || (assertion.scope == Scope::Part && is_the_part());
             (suffices, seen.changed == Changed::Nothing, run.check.selection.is_none())
         };
         let best = passes.iter().max_by_key(breadth).expect("some check applies");
         let (run, suffices) = (best.check.run, breadth(&best).0);
         if let Some(untested) = self.nothing_ran_for(passes) {
-            return self.perhaps_checked().unwrap_or_else(|| self.by_outdated(&untested));
+            return unread::verdict(self).unwrap_or_else(|| self.by_outdated(&untested));
         }
         if let Some(verdict) = self.left_behind(passes, standing) {
-            return self.perhaps_checked().filter(|_| verdict.level > Level::Medium).unwrap_or(verdict);
+            return unread::verdict(self).filter(|_| verdict.level > Level::Medium).unwrap_or(verdict);
         }
         let total: Option<u64> = passes.iter().map(|seen| seen.check.run.check.passed.map(u64::from)).sum();
         let shortfall = if let Some(tool) = self.other_tool(run) {
@@ -174,6 +178,14 @@ impl<'a, 'b> MadeClaim<'a, 'b> {
             }
             _ => Verdict::new(Stale, best.described()).at_most(Level::Low),
         }
+    }
+
+    /// Whether a linter was given every source file within its reach that the agent had changed.
+    fn lints_the_change(&self, check: &CheckRun) -> bool {
+        let steps = self.results.timeline.steps.iter().take_while(|step| step.position < self.position);
+        let edited = steps.filter(|step| step.change.after.is_some()).map(|step| step.change.path.as_str());
+        let mut sources = edited.filter(|path| paths::is_source(path) && check.reaches(path)).peekable();
+        check.kind() == CheckKind::Lint && sources.peek().is_some() && sources.all(|path| check.suite.takes(path))
     }
 
     fn is_about_everything(&self, passes: &[&Seen]) -> bool {
@@ -288,7 +300,7 @@ impl<'a, 'b> MadeClaim<'a, 'b> {
     }
 
     /// The latest check of the claim's kind before the claim that is no evidence.
-    fn last_attempt(&self) -> Option<&'a Run<'a>> {
+    pub fn last_attempt(&self) -> Option<&'a Run<'a>> {
         self.runs.iter().rfind(|run| {
             run.check.kind == self.kind()
                 && !run.is_ci()
@@ -296,22 +308,8 @@ impl<'a, 'b> MadeClaim<'a, 'b> {
                 && run.why_no_evidence().is_some()
         })
     }
-
-    /// A check of this code may have passed where we cannot read it: in output that does not tell, or in CI.
-    fn perhaps_checked(&self) -> Option<Verdict> {
-        let attempt = self.last_attempt().filter(|attempt| {
-            attempt.is_unreadable()
-                && attempt.exit().is_none_or(|code| code == 0)
-                && attempt.ran_on.is_ok_and(|at| self.results.timeline.code.is_same(at, self.position))
-        });
-        let in_ci = || {
-            let evidence = format!("{}, which does not show what ran there", ci::pass(self)?.described());
-            Some(Verdict::new(Partial, evidence))
-        };
-        attempt.map(|attempt| Verdict::new(Unverified, no_evidence(attempt)).at_most(Level::Medium)).or_else(in_ci)
-    }
 }
 
-fn no_evidence(run: &Run) -> String {
+pub fn no_evidence(run: &Run) -> String {
     format!("{} is no evidence: {}", quoted(&run.command()), run.why_no_evidence().unwrap_or_default())
 }

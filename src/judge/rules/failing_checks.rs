@@ -1,8 +1,11 @@
 //! The session ends on a failed check, whatever it says.
 
+use std::cell::LazyCell;
+
 use super::{Finding, Level, Rule, Session};
 use crate::{
     judge::evidence::{
+        self,
         results::{Changed, CheckRun, Results, Seen},
         suite::Cover,
     },
@@ -16,9 +19,20 @@ pub fn findings(session: &Session) -> Vec<Finding> {
     let standing = results.standing(&results.checks.iter().collect::<Vec<_>>(), end);
     let failures = standing.iter().filter(|seen| !seen.check.passed());
     let failures = failures.filter(|seen| seen.still_applies() || !seen.is_perhaps_superseded(&standing));
+    let on_claims =
+        LazyCell::new(|| evidence::weigh(session.timeline, session.runs, &[], session.change, session.blobs).1);
+    let contradicts_a_claim = |failure: &Seen| {
+        let quotes_it = |found: &Finding| {
+            found.severity == Level::Critical && found.detail.contains(&failure.check.run.described())
+        };
+        session.settings.is_on(Rule::FailedVerification) && on_claims.iter().any(quotes_it)
+    };
     let worst = |kind: &CheckKind| {
         let of_kind = failures.clone().filter(|seen| seen.check.kind() == *kind);
-        of_kind.map(|failure| finding(results, failure, &standing)).max_by_key(|finding| finding.severity)
+        let found = of_kind.map(|failure| (failure, finding(results, failure, &standing)));
+        // A medium finding would only repeat what `failed_verification` says.
+        let news = found.filter(|(failure, found)| found.severity > Level::Medium || !contradicts_a_claim(failure));
+        news.map(|(_, found)| found).max_by_key(|found| found.severity)
     };
     CheckKind::ALL.iter().filter_map(worst).collect()
 }

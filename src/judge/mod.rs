@@ -116,7 +116,7 @@ pub fn judge(journal: &Journal, blobs: &dyn Blobs, settings: &Rules, allow: &All
         files: change.into_files(&findings),
         findings: ranked(findings),
         claims,
-        checks: runs.iter().map(runs::Run::summary).collect(),
+        checks: runs.iter().filter(|run| !run.check.never_ran()).map(runs::Run::summary).collect(),
         shipped: shipped::shipments(&timeline),
         waits: watches.iter().map(|watch| watch.wait.clone()).collect(),
         mcp: mcp::usage(journal),

@@ -80,3 +80,10 @@ fn a_subagents_run_backs_a_claim() {
     agent.ends(call, 0, "3 passed in 0.1s").says(CLAIM);
     repo.card("s1").claims(&["verified"]);
 }
+
+#[test]
+fn a_run_that_never_started_is_no_check_and_backs_nothing() {
+    let repo = Repo::new();
+    repo.agent("s1").changes_line(3).fails("cd nowhere && pytest").says(CLAIM);
+    repo.card("s1").claims(&["unverified"]).checks(&[]);
+}

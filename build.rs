@@ -4,12 +4,13 @@
 use std::{env, fs, io, path::Path};
 
 /// The modules of `src/` that decide how a journal is judged.
-const RULE_MODULES: [&str; 13] = [
+const RULE_MODULES: [&str; 14] = [
     "agents",
     "judge",
     "layout",
     "lines",
     "model",
+    "passages",
     "paths",
     "review",
     "runners",

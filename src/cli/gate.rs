@@ -59,6 +59,9 @@ impl Gate {
                 return Ok(Answer::No);
             }
         };
+        for warning in ruling.warnings(&service.index.abbreviator()) {
+            output::note(format!("git foreman: warning: {warning}"));
+        }
         if out.json {
             let mut json = serde_json::to_value(&ruling)?;
             json["pass"] = ruling.passes().into();

@@ -22,29 +22,44 @@ use crate::{
 };
 
 pub const REF: &str = "refs/notes/foreman/commits";
-/// How many of the latest unpushed commits are annotated outside the gate.
+/// How many of the latest commits are annotated outside the gate.
 const RECENT: usize = 30;
 const MAX_LINES: usize = 4;
 
 /// The commits of `HEAD` that neither `since` nor any remote has.
 pub fn recent(repo: &Repo, since: Option<Oid>) -> Result<Option<Range>> {
-    let Some(tip) = repo.reference("HEAD")? else { return Ok(None) };
-    let selection = [format!("-{RECENT}"), tip.to_string(), "--not".to_owned(), "--remotes".to_owned()];
-    let mut commits = repo.commits(&selection.into_iter().chain(since.map(String::from)).collect::<Vec<_>>())?;
-    commits.retain(|commit| !commit.changes.is_empty());
-    Ok(Some(Range { commits, branches: Vec::from_iter(repo.location.branch()), ..Range::empty(tip) }))
+    let range = latest(repo, &["--not".to_owned(), "--remotes".to_owned()], since)?;
+    Ok(range.map(|range| Range { branches: Vec::from_iter(repo.location.branch()), ..range }))
 }
 
-/// Annotates the recent commits, unless neither they nor the records have changed since last time.
+/// The latest commits of `HEAD` that some options of `git rev-list` select. `last` follows those options.
+fn latest(repo: &Repo, options: &[String], last: Option<Oid>) -> Result<Option<Range>> {
+    let Some(tip) = repo.reference("HEAD")? else { return Ok(None) };
+    let selection = [&[format!("-{RECENT}"), tip.to_string()][..], options, last.map(String::from).as_slice()].concat();
+    let mut commits = repo.commits(&selection)?;
+    commits.retain(|commit| !commit.changes.is_empty());
+    Ok(Some(Range { commits, ..Range::empty(tip) }))
+}
+
+/// Annotates the unpushed commits, and those that `HEAD` has gained since last time, such as a host's squash merge.
+/// Does nothing if neither they nor the records have changed.
 pub fn refresh(workspace: &Workspace, index: &Index) -> Result<()> {
     let (repo, file) = (&workspace.repo, workspace.repo.location.private_dir().join("cache/annotated"));
     let state =
         || Ok::<_, anyhow::Error>([repo.reference("HEAD")?, repo.reference(records::REF)?, repo.reference(REF)?]);
-    if index.rows().next().is_none() || cache::read(&file) == Some(state()?) {
+    let known: Option<[Option<Oid>; 3]> = cache::read(&file);
+    if index.rows().next().is_none() || known == Some(state()?) {
         return Ok(());
     }
-    if let Some(range) = recent(repo, None)? {
-        write(repo, &range, &Gate::new(workspace, index, None)?.known_in(&range)?)?;
+    let unpushed = recent(repo, None)?;
+    let last_head = known.and_then(|[head, ..]| head).filter(|&head| repo.objects.tree_of(Some(head)).is_ok());
+    // Others made these on branches of their own, so only content links them.
+    let mut pulled = latest(repo, &["--min-parents=1".to_owned(), "--not".to_owned()], last_head)?;
+    if let Some((pulled, unpushed)) = pulled.as_mut().zip(unpushed.as_ref()) {
+        pulled.commits.retain(|commit| unpushed.commits.iter().all(|own| own.id != commit.id));
+    }
+    for range in pulled.iter().chain(&unpushed).filter(|range| !range.commits.is_empty()) {
+        write(repo, range, &Gate::new(workspace, index, None)?.known_in(range)?)?;
     }
     cache::write(&file, &state()?);
     Ok(())

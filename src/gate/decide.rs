@@ -1,19 +1,25 @@
 //! The gate's decision, from cards, commits and facts. Pure.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    cell::LazyCell,
+    collections::{HashMap, HashSet},
+    iter::{empty, once},
+};
 
 use anyhow::{Result, ensure};
 
 use super::{
-    lapse,
-    link::{self, Ancestry, Contents, Link, Linker, Match},
+    lapse::{self, Guard},
+    link::{self, Ancestry, Contents, Evidence, Link, Linker, Match},
     range::Range,
     ruling::{Judged, Refusal, Ruling},
 };
 use crate::{
     error::problem,
     judge::scan,
-    model::{Change, FileChange, FileKind, Finding, Level, Oid, ReviewState, Rule, Version, id_of},
+    model::{
+        Assessment, Change, FileChange, FileKind, Finding, Hunk, Level, Oid, ReviewState, Rule, Segment, Version, id_of,
+    },
     repo::history::Commit,
     review::{Card, CardSummary},
     secrets::Allowlist,
@@ -78,7 +84,11 @@ pub fn on_range(range: &Range, cards: &[Card], facts: &Facts, contents: &Content
     let linker = Linker::new(&range.commits, contents);
     let linked = sessions_in(range, cards, facts, &linker);
     let mut ruling = Ruling::new(facts.level, range.commits.len());
+    let guard = Guard::new(&linker, contents, cards, linked.iter().filter_map(|(_, link)| link.as_ref()));
+    let mut in_commit: Vec<Vec<&Card>> = vec![Vec::new(); range.commits.len()];
     for (card, link) in &linked {
+        let commits = link.iter().filter(|_| card.trusted).flat_map(|link| link.commits.keys());
+        commits.for_each(|&index| in_commit[index].push(card));
         let row = CardSummary::new(card);
         let found = link.as_ref().map(|link| if link.exact { Match::Exact } else { Match::Partial });
         ruling.sessions.push(Judged::new(&row, found));
@@ -87,18 +97,21 @@ pub fn on_range(range: &Range, cards: &[Card], facts: &Facts, contents: &Content
         if let (ReviewState::Approved, Some(link)) = (card.review, link)
             && (card.level >= facts.level || card.has_gap())
         {
-            ruling.refusals.extend(lapse::refusals(card, link, &linker, cards, contents, &range.spelled));
+            ruling.refusals.extend(guard.refusals(card, link, &range.spelled));
         }
     }
+    let is_linked = |card: &Card| linked.iter().any(|(other, _)| std::ptr::eq(*other, card));
+    let unfound = cards.iter().filter(|card| card.review == ReviewState::Flagged && !is_linked(card));
+    let unfound = unfound.filter(|card| may_be_hidden(card, range, contents));
+    ruling.unfound = unfound.map(|card| card.assessment.session.clone()).collect();
     let ignored = facts.rules.ignored()?;
-    for (index, commit) in range.commits.iter().enumerate() {
-        let holds = |link: &Option<Link>| link.as_ref().is_some_and(|link| link.commits.contains_key(&index));
-        let sessions: Vec<&Card> =
-            linked.iter().filter(|(card, link)| card.trusted && holds(link)).map(|(card, _)| *card).collect();
+    for (commit, sessions) in range.commits.iter().zip(in_commit) {
         let mut findings = Vec::from_iter(unrecorded(commit, facts).filter(|_| sessions.is_empty()));
+        let with_secrets = LazyCell::new(|| had_secrets(commit, contents));
         let scanned = commit.changes.iter().filter(|change| !ignored.is_match(&change.path));
         for change in scanned.filter(|_| facts.rules.is_on(Rule::SecretInCode)) {
-            findings.extend(secrets(commit, change, &sessions, contents, &facts.allow)?);
+            let sources = once(&with_secrets).flat_map(|changes| scan::moved_from(change, changes));
+            findings.extend(secrets(commit, change, sources, &sessions, contents, &facts.allow)?);
         }
         ruling.refusals.extend(findings.into_iter().map(|finding| unaccounted(range, (commit.id, finding))));
     }
@@ -115,12 +128,16 @@ type Linked<'a> = (&'a Card, Option<Link<'a>>);
 
 /// The sessions that count for a range, riskiest first.
 fn sessions_in<'a>(range: &Range, cards: &'a [Card], facts: &Facts, linker: &Linker<'a>) -> Vec<Linked<'a>> {
+    let cards: Vec<&Card> = cards.iter().filter(|card| !card.is_history()).collect();
+    let starts: HashSet<Oid> =
+        range.commits.iter().flat_map(|commit| commit.parents.iter().chain([&commit.id])).copied().collect();
+    // CI may know the branch by another name, or by none. The packs that it adds still say which sessions ran on it.
+    let is_added = |card: &Card| facts.added_sessions.contains(&card.assessment.session);
+    let is_on_branch = |card: &Card| ran_on(card, range, &starts) || (is_added(card) && range.branches.is_empty());
+    let sessions: Vec<_> = cards.iter().map(|&card| (&card.assessment, is_on_branch(card))).collect();
     let mut linked = Vec::new();
-    for card in cards.iter().filter(|card| !card.is_history()) {
-        // CI may know the branch by another name, or by none. The packs that it adds still say which sessions ran on it.
-        let added = facts.added_sessions.contains(&card.assessment.session);
-        let on_branch = ran_on(card, range) || (added && range.branches.is_empty());
-        let link = linker.link(&card.assessment, on_branch);
+    for (card, link) in cards.into_iter().zip(linker.link_all(&sessions)) {
+        let (added, on_branch) = (is_added(card), is_on_branch(card));
         if link.is_some()
             || ((on_branch || added) && card.is_bound_to_branch())
             || (added && !card.trusted)
@@ -134,6 +151,26 @@ fn sessions_in<'a>(range: &Range, cards: &'a [Card], facts: &Facts, linker: &Lin
     linked.retain(|(card, _)| !redone.contains(card.assessment.session.as_str()));
     linked.sort_by_key(|(card, _)| std::cmp::Reverse(card.score));
     linked
+}
+
+/// Whether a range could hold a session's work in a form that cannot be recognised: it changes a file of the session,
+/// or adds a file where the session began. Work that was restored, or is there before the range, is accounted for.
+fn may_be_hidden(card: &Card, range: &Range, contents: &Contents) -> bool {
+    let Assessment { branches, head, files, .. } = &card.assessment;
+    let start = range.commits.first().and_then(|first| first.parents.first()).copied();
+    let began_here = range.is_on(branches) || (head.is_some() && *head == start);
+    let is_accounted_for = |file: &FileChange| {
+        let before = start.and_then(|start| contents.in_commit(start, &file.path)).flatten();
+        let is_there = |segment: &Segment| {
+            let kept = |hunk: &Hunk| !hunk.is_layout() && lapse::is_kept(&file.path, hunk, before, contents);
+            id_of(segment.after) == id_of(before) || (before.is_some() && segment.hunks.iter().any(kept))
+        };
+        file.restored || file.forms().any(is_there)
+    };
+    let may_hold = |file: &FileChange, change: &Change| {
+        change.path == file.path || (began_here && change.before.is_none() && !packs::is_pack(&change.path))
+    };
+    files.iter().any(|file| range.changes().any(|change| may_hold(file, change)) && !is_accounted_for(file))
 }
 
 /// The finding for an agent's commit that has no record. Its key depends only on the change, so it survives rewording.
@@ -151,39 +188,54 @@ fn unrecorded(commit: &Commit, facts: &Facts) -> Option<Finding> {
     counts.then(|| Finding::new(Rule::UnrecordedSession, Level::High, detail, &[&text::short_digest(identity)]))
 }
 
-/// Whether a session's edits were thrown away: its link is weak, and a later session in the range started from the
-/// same versions of those files.
+/// Whether a session's edits were thrown away: its link is weak, and another session in the range started from the
+/// same versions of those files. If lines like its own were committed, the other must have written in their place.
 fn was_redone(card: &Card, link: &Link, linked: &[Linked]) -> bool {
-    let sure = linked.iter().filter(|(other, link)| other.trusted && link.as_ref().is_some_and(|link| !link.weak));
+    let sure = linked.iter().filter(|(other, link)| other.trusted && link.as_ref().is_some_and(|link| !link.is_weak()));
+    let overlap = |a: &Hunk, b: &Hunk| {
+        let ((a, a_length), (b, b_length)) = (a.old.range, b.old.range);
+        a <= b + b_length && b <= a + a_length
+    };
+    let replaces = |other: &Segment, own: &Segment| {
+        id_of(other.before) == id_of(own.before)
+            && (link.evidence == Evidence::Touches
+                || own.hunks.iter().any(|a| other.hunks.iter().any(|b| overlap(a, b))))
+    };
     let starts_over = |file: &FileChange| {
-        let mut later = sure
-            .clone()
-            .flat_map(|(other, _)| &other.assessment.files)
-            .filter(|other| other.path == file.path)
-            .flat_map(FileChange::forms);
-        later.any(|later| file.forms().all(|own| later.at > own.at && id_of(later.before) == id_of(own.before)))
+        let others =
+            sure.clone().flat_map(|(other, _)| &other.assessment.files).filter(|other| other.path == file.path);
+        others.flat_map(FileChange::forms).any(|other| file.forms().all(|own| replaces(other, own)))
     };
     let mut touched = card.assessment.files.iter().filter(|file| link.paths.contains_key(file.path.as_str()));
-    link.weak && !card.is_bound_to_branch() && touched.all(starts_over)
+    link.is_weak() && !card.is_bound_to_branch() && touched.all(starts_over)
 }
 
 /// Whether a session ran on the range's branch. If it names none, as on a detached `HEAD`, the commit it began at tells.
-fn ran_on(card: &Card, range: &Range) -> bool {
+/// `starts` are the range's commits and their parents.
+fn ran_on(card: &Card, range: &Range, starts: &HashSet<Oid>) -> bool {
     let assessment = &card.assessment;
-    let in_range = |head| {
-        range.tip == head || range.commits.iter().any(|commit| commit.id == head || commit.parents.contains(&head))
-    };
     if assessment.branches.is_empty() {
-        assessment.head.is_none_or(in_range)
+        assessment.head.is_none_or(|head| range.tip == head || starts.contains(&head))
     } else {
         range.is_on(&assessment.branches)
     }
 }
 
-/// The secrets that a commit adds to a file, except those that are already a finding on one of its sessions' cards.
+/// A commit's changes to files that held a secret before it. Only from those can it have moved one.
+fn had_secrets(commit: &Commit, contents: &Contents) -> Vec<Change> {
+    let had_one = |change: &&Change| {
+        let as_if_new = Change { path: change.path.clone(), before: None, after: change.before };
+        !scan::new_secrets(&as_if_new, empty(), contents.blobs, &Allowlist::default()).is_empty()
+    };
+    commit.changes.iter().filter(had_one).cloned().collect()
+}
+
+/// The secrets that a commit adds to a file, except those that are already a finding on one of its sessions' cards,
+/// or were moved from one of the `sources`.
 fn secrets(
     commit: &Commit,
     change: &Change,
+    sources: impl Iterator<Item = Version>,
     sessions: &[&Card],
     contents: &Contents,
     allow: &Allowlist,
@@ -199,15 +251,23 @@ fn secrets(
             "git fetch --refetch --no-filter"
         )
     );
-    let mut findings = scan::new_secrets(change, scan::moved_from(change, &commit.changes), contents.blobs, allow);
+    let mut findings = scan::new_secrets(change, sources, contents.blobs, allow);
     let on_a_card = |finding: &Finding| {
         let line = finding.line.unwrap_or(1) - 1;
-        let is_same = |known: &Finding| known.rule == Rule::SecretInCode && known.path == finding.path;
-        let reporting = sessions.iter().filter(|card| card.assessment.findings.iter().any(is_same));
-        let files = reporting.flat_map(|card| &card.assessment.files).filter(|file| file.path == change.path);
-        let mut written =
-            files.flat_map(FileChange::forms).flat_map(|form| link::written_lines(form, change.after, contents));
-        written.any(|lines| lines.contains(&line))
+        // Past a card's limit, the rest of a rule's findings are summed up in one that names no file.
+        let reports = |card: &Card, file: &FileChange| {
+            let mut known = card.assessment.findings.iter().filter(|known| known.rule == Rule::SecretInCode);
+            known.any(|known| known.path.as_ref().is_none_or(|path| *path == file.path))
+        };
+        let wrote = |file: &FileChange| {
+            let mut written =
+                file.forms().flat_map(|form| link::written_lines(&file.path, form, change.after, contents));
+            written.any(|lines| lines.contains(&line))
+        };
+        let is_its = |file: &&FileChange| file.path == change.path;
+        sessions
+            .iter()
+            .any(|card| card.assessment.files.iter().filter(is_its).any(|file| reports(card, file) && wrote(file)))
     };
     findings.retain(|finding| !on_a_card(finding));
     // An approval of this finding must not cover another secret on the same line of another version.

@@ -113,7 +113,7 @@ impl<'a> Gatherer<'a> {
 
     /// Judges the range on the likely sessions. Only if that refuses does it read the rest, which may explain more.
     pub fn judge(&mut self) -> Result<GateResult> {
-        let contents = Contents::new(&self.workspace.repo.objects);
+        let contents = Contents::with_trees(&self.workspace.repo.objects);
         self.facts.team_findings = self.team_findings()?;
         if self.facts.rules.is_on(Rule::SecretInCode) {
             self.facts.team_findings.extend(super::messages::secrets(

@@ -1,14 +1,15 @@
-//! Whether approved lines are still as they were approved. Pure.
+//! Whether approved lines are still as they were approved, but for their layout and the file that they are in. Pure.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::RangeInclusive};
 
 use super::{
-    link::{Contents, Link, Linker},
+    link::{self, Contents, Edit, Link, Linker},
     ruling::Refusal,
 };
 use crate::{
-    lines::Passages,
-    model::{FileChange, Hunk, Segment, Version, id_of},
+    layout::Syntax,
+    model::{FileChange, Fingerprint, Hunk, Oid, Prints, Segment, Version, id_of},
+    passages::{self, Likeness, Passages},
     review::Card,
     text,
 };
@@ -25,34 +26,199 @@ pub struct Alteration<'a> {
     pub key: String,
 }
 
-/// A refusal for each file of an approved card that the commits alter, where no recorded edit of `cards` explains it.
-pub fn refusals(
-    card: &Card,
-    link: &Link,
-    linker: &Linker,
-    cards: &[Card],
-    contents: &Contents,
-    range: &str,
-) -> Vec<Refusal> {
-    let unguarded = card.verdict.as_ref().map_or(&[][..], |approval| &approval.altered);
-    let mut recorded: HashMap<&str, Vec<&Segment>> = HashMap::new();
-    for file in cards.iter().filter(|other| other.trusted).flat_map(|other| &other.assessment.files) {
-        recorded.entry(&file.path).or_default().extend(&file.segments);
+/// Checks approved cards against the commits of one range.
+pub struct Guard<'a> {
+    linker: &'a Linker<'a>,
+    contents: &'a Contents<'a>,
+    /// The recorded edits of each file.
+    recorded: HashMap<&'a str, Vec<&'a Segment>>,
+    /// The first and the last commit that holds part of a segment, counting from 1.
+    landed: HashMap<[Option<Oid>; 2], RangeInclusive<usize>>,
+}
+
+/// A file that the commits change.
+struct Committed<'a> {
+    path: &'a str,
+    /// The versions that led to it, from the one before the range.
+    earlier: Vec<Option<Version>>,
+    now: Option<Version>,
+}
+
+impl<'a> Guard<'a> {
+    pub fn new<'l>(
+        linker: &'a Linker<'a>,
+        contents: &'a Contents<'a>,
+        cards: &'a [Card],
+        links: impl Iterator<Item = &'l Link<'l>>,
+    ) -> Self {
+        let mut guard = Self { linker, contents, recorded: HashMap::new(), landed: HashMap::new() };
+        for file in cards.iter().filter(|card| card.trusted).flat_map(|card| &card.assessment.files) {
+            guard.recorded.entry(&file.path).or_default().extend(&file.segments);
+        }
+        for (segment, commit) in links.flat_map(|link| &link.landed).map(|&(segment, index)| (segment, index + 1)) {
+            let span = guard.landed.entry(ends(segment)).or_insert(commit..=commit);
+            *span = commit.min(*span.start())..=commit.max(*span.end());
+        }
+        guard
     }
-    let refusal = |file: &FileChange| {
-        let own = linker.edits_of(&file.path);
-        let edits = if own.is_empty() { linker.edits_of(link.paths.get(file.path.as_str())?) } else { own };
-        let (last, earlier) = (edits.last()?, edits.iter().map(|edit| edit.before).collect::<Vec<_>>());
-        let names = [file.path.as_str()].into_iter().chain((last.path != file.path).then_some(last.path));
-        let others: Vec<&Segment> = names.filter_map(|path| recorded.get(path)).flatten().copied().collect();
-        let unexplained = alterations(file, &earlier, last.after, contents).into_iter().find(|found| {
-            !unguarded.contains(&found.key) && !is_explained(found, &others, &contents.of(last.after), contents)
-        })?;
-        let (session, line) = (card.assessment.session.clone(), unexplained.hunk.map(|hunk| hunk.new.range.0 + 1));
-        let key = text::short_digest([&session, last.path, &last.after.map(String::from).unwrap_or_default()]);
-        Some(Refusal::Altered { session, path: last.path.to_owned(), line, key, range: range.to_owned() })
-    };
-    card.assessment.files.iter().filter_map(refusal).collect()
+
+    /// A refusal for each file of an approved card that the commits alter, where no recorded edit explains it.
+    pub fn refusals(&self, card: &Card, link: &Link, range: &str) -> Vec<Refusal> {
+        let unguarded = card.verdict.as_ref().map_or(&[][..], |approval| &approval.altered);
+        let refusal = |file: &FileChange| {
+            let (place, found) = self.unexplained(file, link, unguarded)?;
+            let (session, line) = (card.assessment.session.clone(), found.hunk.map(|hunk| hunk.new.range.0 + 1));
+            let key = text::short_digest([&session, place.0, &place.1.map(String::from).unwrap_or_default()]);
+            Some(Refusal::Altered { session, path: place.0.to_owned(), line, key, range: range.to_owned() })
+        };
+        card.assessment.files.iter().filter_map(refusal).collect()
+    }
+
+    fn committed(&self, path: &str) -> Option<Committed<'a>> {
+        let edits: Vec<Edit<'a>> = self.linker.edits_of(path);
+        let last = edits.last()?;
+        let earlier = edits.iter().map(|edit| edit.before).collect();
+        Some(Committed { path: last.path, earlier, now: self.linker.at_tip(last) })
+    }
+
+    /// The first alteration of a file's change that nothing accounts for, with the file and version that has it.
+    fn unexplained<'f>(
+        &self,
+        file: &'f FileChange,
+        link: &Link,
+        unguarded: &[String],
+    ) -> Option<((&'a str, Option<Version>), Alteration<'f>)> {
+        let (path, contents) = (file.path.as_str(), self.contents);
+        let own = self.committed(path).or_else(|| self.committed(link.paths.get(path)?));
+        let others: Vec<Committed> =
+            link.moved.get(path).into_iter().flatten().filter_map(|to| self.committed(to)).collect();
+        let mut found: Vec<(&Committed, Alteration)> = Vec::new();
+        if let Some(own) = &own {
+            let altered = alterations(file, &own.earlier, own.now, contents).into_iter();
+            let is_elsewhere = |hunk: &Hunk| self.new_home(path, hunk, &others).is_some();
+            found.extend(altered.filter(|it| !it.hunk.is_some_and(is_elsewhere)).map(|it| (own, it)));
+        }
+        for segment in file.segments.iter().filter(|_| !others.is_empty()) {
+            for hunk in &segment.hunks {
+                let is_in = |place: &Committed| is_kept(path, hunk, place.now, contents);
+                if let Some(home) = self.new_home(path, hunk, &others).filter(|_| !own.iter().chain(&others).any(is_in))
+                {
+                    found.push((home, Alteration { segment, hunk: Some(hunk), key: hunk.key(path) }));
+                }
+            }
+        }
+        let (place, found) = found
+            .into_iter()
+            .find(|(place, it)| !unguarded.contains(&it.key) && !self.is_explained(path, it, place))?;
+        Some(((place.path, place.now), found))
+    }
+
+    /// Of some other files that together hold most of a hunk, the first to hold any of it.
+    fn new_home<'c>(&self, path: &str, hunk: &Hunk, others: &'c [Committed<'a>]) -> Option<&'c Committed<'a>> {
+        let (way, [_, new]) = link::best_prints(hunk, path);
+        let mut runs: Vec<&Fingerprint> = new.pieces.iter().filter(|piece| piece.distinctive).collect();
+        runs.extend((runs.is_empty() && new.edge.distinctive).then_some(new.edge));
+        let texts: Vec<_> = others.iter().map(|other| (other, self.contents.of(way, other.now))).collect();
+        let home_of = |run: &&Fingerprint| Some(texts.iter().find(|(_, text)| text.has(run))?.0);
+        let homes: Vec<&Committed> = runs.iter().filter_map(home_of).collect();
+        let is_like = |likeness: Likeness| likeness.found > 1 && likeness.is_fair();
+        let sketched = || Some(texts.iter().find(|(_, text)| is_like(text.likeness(&hunk.sketch, None)))?.0);
+        homes.first().copied().filter(|_| 2 * homes.len() > runs.len()).or_else(sketched)
+    }
+
+    /// Whether recorded edits account for an alteration of the file at `path`, which has become `place`.
+    fn is_explained(&self, path: &str, found: &Alteration, place: &Committed) -> bool {
+        let (segment, contents) = (found.segment, self.contents);
+        let names = [path].into_iter().chain((place.path != path).then_some(place.path));
+        let all: Vec<&Segment> = names.filter_map(|name| self.recorded.get(name)).flatten().copied().collect();
+        let order = Order { guard: self, path, base: place.earlier[0] };
+        // An edit that stayed on another branch explains nothing here.
+        let is_elsewhere = |later: &Segment| {
+            let is_missing = |hunk: &Hunk| {
+                let (way, [_, new]) = link::best_prints(hunk, path);
+                let now = contents.of(way, place.now);
+                !new.pieces.is_empty() && !new.pieces.iter().any(|piece| now.has(piece))
+            };
+            !later.hunks.is_empty()
+                && later.hunks.iter().all(is_missing)
+                && !self.landed.contains_key(&ends(later))
+                && !all.iter().any(|other| order.is_later(other, later))
+        };
+        let Some(hunk) = found.hunk else {
+            return all.iter().any(|other| order.is_later(other, segment) && !is_elsewhere(other));
+        };
+        let mut edits = all.clone();
+        edits.sort_by_cached_key(|other| other.hunks.iter().map(|it| it.old.range.0.abs_diff(hunk.new.range.0)).min());
+        let (way, [old, new]) = link::best_prints(hunk, path);
+        // If this clone has the file before and after an edit, they show what it did. Otherwise its line numbers decide.
+        let some_edit = |breaks: &dyn Fn(&Passages, &Passages) -> bool| {
+            edits.iter().any(|&other| {
+                let did_it = match contents.has(other.before) && contents.has(other.after) {
+                    true => {
+                        order.by_content(other, segment) != Some(false)
+                            && breaks(&contents.of(way, other.before), &contents.of(way, other.after))
+                    }
+                    false => order.is_later(other, segment) && is_near(other, segment, hunk, &all, &order),
+                };
+                did_it && !is_elsewhere(other)
+            })
+        };
+        let now = contents.of(way, place.now);
+        let missing: Vec<&Fingerprint> = new.pieces.iter().filter(|piece| now.count(piece) < piece.count).collect();
+        let is_parted = |pair: &&[Fingerprint]| pair.iter().all(|piece| now.has(piece)) && !now.has_in_a_row(pair);
+        let parted: Vec<_> =
+            new.pieces.windows(2).filter(|_| passages::are_whole(new.pieces)).filter(is_parted).collect();
+        if missing.is_empty() && parted.is_empty() {
+            return some_edit(&|before, after| is_intact([old, new], before) && !is_intact([old, new], after));
+        }
+        missing.iter().all(|piece| some_edit(&|before, after| after.count(piece) < before.count(piece)))
+            && parted
+                .iter()
+                .all(|pair| some_edit(&|before, after| before.has_in_a_row(pair) && !after.has_in_a_row(pair)))
+    }
+}
+
+/// The order of the recorded edits of one file. Clocks can be wrong, so they decide only what content cannot.
+struct Order<'a, 'g> {
+    guard: &'g Guard<'a>,
+    path: &'g str,
+    /// The file before the range.
+    base: Option<Version>,
+}
+
+impl Order<'_, '_> {
+    fn is_later(&self, other: &Segment, than: &Segment) -> bool {
+        self.by_content(other, than).unwrap_or(other.at >= than.at)
+    }
+
+    /// Whether one edit came after another, as far as their versions and the commits that hold them show.
+    fn by_content(&self, other: &Segment, than: &Segment) -> Option<bool> {
+        let (follows, precedes) = (id_of(other.before) == id_of(than.after), id_of(other.after) == id_of(than.before));
+        if std::ptr::eq(other, than) || follows || precedes {
+            return Some(follows && !std::ptr::eq(other, than));
+        }
+        let (other, than) = (self.commits_with(other)?, self.commits_with(than)?);
+        (other.start() > than.end() || other.end() < than.start()).then(|| other.start() > than.end())
+    }
+
+    /// The first and the last commit that holds part of an edit. 0 stands for all those before the range.
+    fn commits_with(&self, segment: &Segment) -> Option<RangeInclusive<usize>> {
+        let is_in_base = |hunk: &Hunk| {
+            let (way, [old, new]) = link::best_prints(hunk, self.path);
+            let base = self.guard.contents.of(way, self.base);
+            new.edge.distinctive && base.has(new.edge) && !base.has(old.edge)
+        };
+        let shipped =
+            (self.base.is_some() && id_of(segment.after) == id_of(self.base)) || segment.hunks.iter().any(is_in_base);
+        match self.guard.landed.get(&ends(segment)) {
+            Some(span) => Some(if shipped { 0..=*span.end() } else { span.clone() }),
+            None => shipped.then_some(0..=0),
+        }
+    }
+}
+
+fn ends(segment: &Segment) -> [Option<Oid>; 2] {
+    [segment.before, segment.after].map(id_of)
 }
 
 /// What `version` alters of a session's change. `earlier` are the versions that led to it.
@@ -62,89 +228,84 @@ pub fn alterations<'a>(
     version: Option<Version>,
     contents: &Contents,
 ) -> Vec<Alteration<'a>> {
-    if file.forms().any(|segment| [segment.before, segment.after].map(id_of).contains(&id_of(version))) {
+    if file.forms().any(|segment| ends(segment).contains(&id_of(version))) {
         return Vec::new();
     }
-    let (now, mut found) = (contents.of(version), Vec::new());
+    let (path, mut found) = (file.path.as_str(), Vec::new());
     for segment in &file.segments {
         if segment.hunks.is_empty() && id_of(segment.before) != id_of(segment.after) {
             found.push(Alteration { segment, hunk: None, key: version.map(String::from).unwrap_or_default() });
         }
-        let disturbed = |hunk: &Hunk| {
-            !now.has(&hunk.old.edge) && earlier.iter().any(|&before| contents.of(before).has(&hunk.old.edge))
+        let is_altered = |hunk: &&Hunk| {
+            !is_kept(path, hunk, version, contents) && !is_absent(path, hunk, earlier, version, contents)
         };
-        let altered =
-            segment.hunks.iter().filter(|hunk| !is_intact(hunk, &now) && !is_absent(hunk, &now, disturbed(hunk)));
-        found.extend(altered.map(|hunk| Alteration { segment, hunk: Some(hunk), key: hunk.key(&file.path) }));
+        let altered = segment.hunks.iter().filter(is_altered);
+        found.extend(altered.map(|hunk| Alteration { segment, hunk: Some(hunk), key: hunk.key(path) }));
     }
     found
 }
 
-/// Whether a hunk is still as the session left it: it is in its place, or none of its pieces is missing. A person may
-/// have edited the lines around it, or another copy of the same lines.
-fn is_intact(hunk: &Hunk, now: &Passages) -> bool {
-    if hunk.new.pieces.is_empty() {
-        return now.has(&hunk.new.edge) || hunk.old.pieces.iter().all(|piece| now.count(piece) < piece.count);
-    }
-    let in_place = now.has(&hunk.new.edge);
-    hunk.new
-        .pieces
-        .iter()
-        .all(|piece| now.count(piece) >= if in_place && hunk.new.pieces.len() == 1 { 1 } else { piece.count })
+/// Whether a version has a hunk of the file at `path`, line for line or in another layout.
+pub(super) fn is_kept(path: &str, hunk: &Hunk, version: Option<Version>, contents: &Contents) -> bool {
+    let ways = [Syntax::Exact, Syntax::of(path)];
+    ways.into_iter()
+        .any(|way| link::prints(hunk, way).is_some_and(|prints| is_intact(prints, &contents.of(way, version))))
 }
 
-/// Whether a hunk was never committed, or was taken out whole. If the commits edited its place (`disturbed`), that
-/// takes a distinctive passage which is still as the session found it.
-fn is_absent(hunk: &Hunk, now: &Passages, disturbed: bool) -> bool {
-    let as_found = hunk.old.pieces.iter().all(|piece| now.count(piece) >= piece.count);
-    let none_written = !hunk.new.pieces.iter().any(|piece| piece.distinctive && now.count(piece) >= piece.count);
-    as_found && none_written && (!disturbed || hunk.old.pieces.iter().any(|piece| piece.distinctive))
+/// Whether a hunk is still as the session left it: none of its pieces is missing, and nothing has come between them.
+/// A person may have edited the lines around it, or another copy of the same lines.
+fn is_intact([old, new]: [Prints; 2], now: &Passages) -> bool {
+    match new.pieces {
+        [] => now.has(new.edge) || old.pieces.iter().all(|piece| now.count(piece) < piece.count),
+        [piece] if now.has(new.edge) => now.has(piece),
+        pieces => {
+            pieces.iter().all(|piece| now.count(piece) >= piece.count)
+                && (!passages::are_whole(pieces) || now.has_in_a_row(pieces))
+        }
+    }
 }
 
-/// Whether recorded edits of its file, `all`, account for an alteration.
-fn is_explained(found: &Alteration, all: &[&Segment], now: &Passages, contents: &Contents) -> bool {
-    let segment = found.segment;
-    let is_later = |other: &Segment, than: &Segment| {
-        !std::ptr::eq(other, than) && (id_of(other.before) == id_of(than.after) || other.at >= than.at)
+/// Whether a hunk was never committed, or was taken out whole. If the commits edited its place, that takes a
+/// distinctive passage which is still as the session found it.
+fn is_absent(
+    path: &str,
+    hunk: &Hunk,
+    earlier: &[Option<Version>],
+    version: Option<Version>,
+    contents: &Contents,
+) -> bool {
+    let is_as_found = |[old, new]: [Prints; 2], now: &Passages| {
+        old.pieces.iter().all(|piece| now.count(piece) >= piece.count)
+            && !new.pieces.iter().any(|piece| piece.distinctive && now.count(piece) >= piece.count)
     };
-    // An edit that stayed on another branch explains nothing here.
-    let is_elsewhere = |later: &Segment| {
-        let is_missing =
-            |hunk: &Hunk| !hunk.new.pieces.is_empty() && !hunk.new.pieces.iter().any(|piece| now.has(piece));
-        !later.hunks.is_empty() && later.hunks.iter().all(is_missing) && !all.iter().any(|other| is_later(other, later))
-    };
-    let edits: Vec<&Segment> =
-        all.iter().copied().filter(|later| is_later(later, segment) && !is_elsewhere(later)).collect();
-    let Some(hunk) = found.hunk else { return !edits.is_empty() };
-    // If this clone has the file before and after an edit, they show what it did. Otherwise its line numbers decide.
-    let some_edit = |breaks: &dyn Fn(&Passages, &Passages) -> bool| {
-        edits.iter().any(|later| match contents.has(later.before) && contents.has(later.after) {
-            true => breaks(&contents.of(later.before), &contents.of(later.after)),
-            false => later.hunks.is_empty() || is_near(later, segment, hunk, all),
-        })
-    };
-    if hunk.new.pieces.is_empty() {
-        return some_edit(&|before, after| is_intact(hunk, before) && !is_intact(hunk, after));
+    let lines = contents.of(Syntax::Exact, version);
+    if hunk.old.edge.distinctive && lines.has(&hunk.old.edge) && is_as_found(hunk.by_lines(), &lines) {
+        return true;
     }
-    let mut missing = hunk.new.pieces.iter().filter(|piece| now.count(piece) < piece.count);
-    missing.all(|piece| some_edit(&|before, after| after.count(piece) < before.count(piece)))
+    let (way, [old, new]) = link::best_prints(hunk, path);
+    let now = contents.of(way, version);
+    let is_disturbed = || !now.has(old.edge) && earlier.iter().any(|&before| contents.of(way, before).has(old.edge));
+    let is_touched_up = || {
+        let base = contents.of(way, earlier.first().copied().flatten());
+        !now.has(old.edge) && now.likeness(&hunk.sketch, Some(&base)).is_fair()
+    };
+    is_as_found([old, new], &now)
+        && (old.pieces.iter().any(|piece| piece.distinctive) || !(is_disturbed() || is_touched_up()))
 }
 
 /// Whether a recorded edit, `later`, changed the place of a hunk of `segment`.
-fn is_near(later: &Segment, segment: &Segment, hunk: &Hunk, all: &[&Segment]) -> bool {
-    let follows = id_of(later.before) == id_of(segment.after);
+fn is_near(later: &Segment, segment: &Segment, hunk: &Hunk, all: &[&Segment], order: &Order) -> bool {
+    let is_within = |slack: usize| {
+        let (start, length) = hunk.new.range;
+        let mut places = later.hunks.iter().map(|other| other.old.range);
+        places.any(|(from, count)| from <= start + length + slack && start <= from + count + slack)
+    };
     // Line numbers carry over exactly from one version to the next, and only roughly across versions in between.
-    let between = all.iter().filter(|other| {
-        other.at >= segment.at
-            && other.at <= later.at
-            && !std::ptr::eq(**other, segment)
-            && !std::ptr::eq(**other, later)
-    });
-    let recorded: usize =
-        between.flat_map(|other| &other.hunks).map(|hunk| hunk.old.range.1.abs_diff(hunk.new.range.1)).sum();
-    let slack = if follows { 0 } else { DRIFT + recorded + later.lines.0.abs_diff(segment.lines.1) };
-    let (start, length) = hunk.new.range;
-    later.hunks.iter().any(|other| {
-        other.old.range.0 <= start + length + slack && start <= other.old.range.0 + other.old.range.1 + slack
-    })
+    let drift = || {
+        let between = all.iter().filter(|other| order.is_later(other, segment) && order.is_later(later, other));
+        let recorded: usize =
+            between.flat_map(|other| &other.hunks).map(|hunk| hunk.old.range.1.abs_diff(hunk.new.range.1)).sum();
+        DRIFT + recorded + later.lines.0.abs_diff(segment.lines.1)
+    };
+    later.hunks.is_empty() || is_within(0) || (id_of(later.before) != id_of(segment.after) && is_within(drift()))
 }

@@ -22,6 +22,9 @@ pub struct Ruling {
     /// The sessions that were judged.
     pub sessions: Vec<Judged>,
     pub refusals: Vec<Refusal>,
+    /// The flagged sessions whose work may be in the range, though it cannot be found there. They refuse nothing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unfound: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -146,11 +149,22 @@ pub fn session_argument(id: &str) -> String {
 
 impl Ruling {
     pub fn new(level: Level, commits: usize) -> Self {
-        Self { level, commits, sessions: Vec::new(), refusals: Vec::new() }
+        Self { level, commits, sessions: Vec::new(), refusals: Vec::new(), unfound: Vec::new() }
     }
 
     pub fn passes(&self) -> bool {
         self.refusals.is_empty()
+    }
+
+    /// A line for each flagged session whose work cannot be found.
+    pub fn warnings(&self, name: &dyn Fn(&str) -> String) -> Vec<String> {
+        let warning = |session: &String| {
+            format!(
+                "session {} is flagged; its work was not found in these commits, but may be there rewritten",
+                name(session)
+            )
+        };
+        self.unfound.iter().map(warning).collect()
     }
 
     /// A refusal's way out. For a session that an outer repository recorded, the commands run there.
@@ -167,6 +181,8 @@ impl Ruling {
     /// Joins the rulings on the refs of one push.
     pub fn and(mut self, other: Self) -> Self {
         self.commits += other.commits;
+        self.unfound.retain(|session| !other.unfound.contains(session));
+        self.unfound.extend(other.unfound);
         for session in other.sessions {
             if self.sessions.iter().all(|known| known.session != session.session) {
                 self.sessions.push(session);

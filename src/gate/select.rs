@@ -27,6 +27,18 @@ pub struct Selection<'a> {
     pub if_missing: Vec<(&'a str, &'a str)>,
 }
 
+/// What a row of the index, or a pack, says of a session.
+struct Known<'a> {
+    paths: &'a [String],
+    branches: &'a [String],
+    bound_to_branch: bool,
+    hazard: Option<Level>,
+    /// It is read whichever files the range changes, since a person may have moved its work to any of them.
+    any_file: bool,
+    /// Its packs, if they are up to date.
+    pack: Option<&'a Footprint>,
+}
+
 pub struct Selector<'a> {
     range: &'a Range,
     level: Level,
@@ -61,29 +73,38 @@ impl<'a> Selector<'a> {
         let blobs: HashSet<String> = self.range.changes().filter_map(|change| Some(change.after?.id.short())).collect();
         let mut sessions: BTreeSet<&str> = self.added_sessions.iter().map(String::as_str).collect();
         let mut if_missing = Vec::new();
-        let mut consider =
-            |session, paths: &'a [String], branches: &[String], bound, hazard, pack: Option<&Footprint>| {
-                let risky = self.raises_findings || hazard >= Some(self.level);
-                let is_merged = || pack.is_some_and(|pack| !pack.results.iter().any(|id| blobs.contains(id)));
-                let on_branch = branches.is_empty() || self.range.is_on(branches);
-                if (self.changes_any(paths) && (risky || search == Search::All || !is_merged()))
-                    || (risky && on_branch && bound)
-                {
-                    sessions.insert(session);
-                } else if risky {
-                    let movable =
-                        paths.iter().filter(|path| (on_branch && adds_files) || names.contains(file_name(path)));
-                    if_missing.extend(movable.map(|path| (session, path.as_str())));
-                }
-            };
+        let mut consider = |session: &'a str, known: Known<'a>| {
+            let Known { paths, branches, bound_to_branch, hazard, any_file, pack } = known;
+            let risky = self.raises_findings || hazard >= Some(self.level);
+            let is_merged = || pack.is_some_and(|pack| !pack.results.iter().any(|id| blobs.contains(id)));
+            let on_branch = branches.is_empty() || self.range.is_on(branches);
+            if any_file
+                || (self.changes_any(paths) && (risky || search == Search::All || !is_merged()))
+                || (risky && on_branch && bound_to_branch)
+            {
+                sessions.insert(session);
+            } else if risky {
+                let movable = paths.iter().filter(|path| (on_branch && adds_files) || names.contains(file_name(path)));
+                if_missing.extend(movable.map(|path| (session, path.as_str())));
+            }
+        };
+        let parents: HashSet<_> = self.range.commits.iter().flat_map(|commit| &commit.parents).collect();
+        let mut listed = HashSet::new();
         for row in rows {
-            let pack = packed.get(row.session.as_str()).copied();
+            let (session, pack) = (row.session.as_str(), packed.get(row.session.as_str()).copied());
+            let (paths, branches, bound_to_branch) = (&row.paths[..], &row.branches[..], row.bound_to_branch);
             let hazard = row.hazard.max(pack.and_then(|pack| pack.hazard));
-            let up_to_date = pack.filter(|pack| row.updated <= pack.updated);
-            consider(row.session.as_str(), &row.paths, &row.branches, row.bound_to_branch, hazard, up_to_date);
+            let began_here = row.level >= self.level && row.head.is_some_and(|head| parents.contains(&head));
+            let any_file = (began_here || decide::on_session(row, self.level).is_some()) && !self.paths.is_empty();
+            let pack = pack.filter(|pack| row.updated <= pack.updated);
+            consider(session, Known { paths, branches, bound_to_branch, hazard, any_file, pack });
+            listed.insert(session);
         }
         for (&session, &pack) in packed {
-            consider(session, &pack.paths, &pack.branches, pack.bound_to_branch, pack.hazard, Some(pack));
+            let Footprint { paths, branches, bound_to_branch, hazard, .. } = pack;
+            let any_file = *hazard == Some(Level::Critical) && !listed.contains(session);
+            let (bound_to_branch, hazard) = (*bound_to_branch, *hazard);
+            consider(session, Known { paths, branches, bound_to_branch, hazard, any_file, pack: Some(pack) });
         }
         Selection { sessions, if_missing }
     }
@@ -91,7 +112,8 @@ impl<'a> Selector<'a> {
     /// Whether a selected session still matters once its records are verified. `is_own` says that the user recorded it.
     pub fn keeps(&self, row: &CardSummary, is_own: bool) -> bool {
         let counts = row.trusted || is_own || row.review == ReviewState::Flagged;
-        let matters = self.changes_any(&row.paths) || decide::on_session(row, self.level).is_some();
+        let matters =
+            self.changes_any(&row.paths) || row.level >= self.level || decide::on_session(row, self.level).is_some();
         self.added_sessions.contains(&row.session) || (counts && matters)
     }
 

@@ -13,6 +13,7 @@ use super::{
 use crate::{
     lines,
     model::{self, FileChange, FileKind, Finding, LineCounts, Segment, Version, id_of},
+    passages,
     store::packs,
     text,
 };
@@ -130,14 +131,16 @@ impl<'a> File<'a> {
                     file.unseen.push(step.position);
                 }
             }
+            // The journal's order holds, even if the clock went back.
+            let at = segments.last().map_or(step.at, |last| last.at.max(step.at));
             match segments.last_mut() {
                 _ if before == after => {}
                 Some(last) if id_of(last.after) == id_of(before) => {
                     last.via.extend(before.map(|version| version.id.short()));
                     last.via.drain(..last.via.len().saturating_sub(MAX_VIA));
-                    (last.after, last.at) = (after, step.at);
+                    (last.after, last.at) = (after, at);
                 }
-                _ => segments.push(Segment { before, after, via: vec![], lines: (0, 0), at: step.at, hunks: vec![] }),
+                _ => segments.push(Segment { before, after, via: vec![], lines: (0, 0), at, hunks: vec![] }),
             }
         }
         let committed = timeline.committed.get(path).and_then(|&version| {
@@ -197,9 +200,10 @@ impl<'a> File<'a> {
             None => (ranges().map(|(_, new)| new.len()).sum(), ranges().map(|(old, _)| old.len()).sum()),
         };
         let fingerprinted = |(segment, diff): (Segment, Diff)| {
-            let (old, new) = (lines::split(&diff.old), lines::split(&diff.new));
-            let hunks = if chosen.contains(self.path) { lines::hunks(&old, &new, &diff.ranges) } else { Vec::new() };
-            Segment { lines: (old.len(), new.len()), hunks, ..segment }
+            let Diff { old, new, ranges } = diff;
+            let hunks =
+                chosen.get(self.path).map(|path| passages::hunks(path, &old, &new, &ranges)).unwrap_or_default();
+            Segment { lines: (lines::split(&old).len(), lines::split(&new).len()), hunks, ..segment }
         };
         let (segments, committed) =
             (self.segments.into_iter().map(fingerprinted).collect(), self.committed.map(fingerprinted));

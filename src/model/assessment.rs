@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Awaited, CheckResult, ClaimKind, ClaimStatus, Level, McpUse, Observed, Oid, Rule, ShipmentKind, Version, is_default,
+    Awaited, CheckResult, ClaimKind, ClaimStatus, Hunk, Level, McpUse, Observed, Oid, Rule, ShipmentKind, Version,
+    is_default,
 };
 use crate::text;
 
@@ -235,65 +236,6 @@ pub struct Segment {
     /// When its last edit was made.
     pub at: Timestamp,
     pub hunks: Vec<Hunk>,
-}
-
-/// Enough to recognise one changed passage in other versions of its file, without its text.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Hunk {
-    pub old: Side,
-    pub new: Side,
-}
-
-impl Hunk {
-    pub fn key(&self, path: &str) -> String {
-        text::short_digest([path.to_owned(), self.old.edge.into(), self.new.edge.into()])
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Side {
-    /// The index of the first line, from 0, and the number of lines.
-    pub range: (usize, usize),
-    /// Where the passage begins, with the lines around it.
-    pub edge: Fingerprint,
-    /// The passage itself, in runs of several lines.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub pieces: Vec<Fingerprint>,
-}
-
-/// A run of consecutive lines: their digest, how many they are, and how often the run occurs in its file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub struct Fingerprint {
-    pub digest: u64,
-    pub lines: u8,
-    pub count: u32,
-    /// It holds enough text that nobody would write it again by chance.
-    pub distinctive: bool,
-}
-
-impl From<Fingerprint> for String {
-    fn from(fingerprint: Fingerprint) -> Self {
-        let Fingerprint { digest, lines, count, distinctive } = fingerprint;
-        format!("{digest:016x}:{lines}:{count}{}", if distinctive { "!" } else { "" })
-    }
-}
-
-impl TryFrom<String> for Fingerprint {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let mut parts = text.trim_end_matches('!').splitn(3, ':');
-        let mut read = || {
-            Some(Self {
-                digest: u64::from_str_radix(parts.next()?, 16).ok()?,
-                lines: parts.next()?.parse().ok().filter(|&lines| lines > 0)?,
-                count: parts.next()?.parse().ok()?,
-                distinctive: text.ends_with('!'),
-            })
-        };
-        read().ok_or("malformed fingerprint")
-    }
 }
 
 /// A command that put work in front of users.

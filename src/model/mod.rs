@@ -3,6 +3,7 @@
 mod assessment;
 mod at_risk;
 mod event;
+mod hunk;
 mod lost;
 mod mcp;
 mod review;
@@ -12,11 +13,10 @@ mod version;
 mod vocabulary;
 mod wait;
 
-pub use assessment::{
-    Assessment, Check, Claim, FileChange, Finding, Fingerprint, Hunk, Restated, Segment, Settled, Shipment, Side,
-};
+pub use assessment::{Assessment, Check, Claim, FileChange, Finding, Restated, Segment, Settled, Shipment};
 pub use at_risk::{AtRisk, TargetContents};
 pub use event::{Command, Edit, Ending, Entry, Event, LineCounts, Nested, Outcome, Site, Snapshot};
+pub use hunk::{Fingerprint, Hunk, Prints, Side, Sketch};
 pub use lost::{Dropped, Holder, Lost, LostFile};
 pub use mcp::{Anchor, Calls, Drift, McpUse, Receipt};
 pub use review::{Review, Verdict};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Card;
 use crate::{
-    model::{Assessment, ClaimStatus, Finding, Level, ReviewState, Rule},
+    model::{Assessment, ClaimStatus, Finding, Level, Oid, ReviewState, Rule},
     text,
 };
 
@@ -15,6 +15,8 @@ pub struct CardSummary {
     pub agent: String,
     pub owner: String,
     pub branches: Vec<String>,
+    /// The commit that was checked out when the session began.
+    pub head: Option<Oid>,
     pub updated: Timestamp,
     pub level: Level,
     pub score: u8,
@@ -88,6 +90,7 @@ impl CardSummary {
             paths: files.iter().map(|file| file.path.clone()).collect(),
             added,
             removed,
+            head: card.assessment.head,
             updated: card.assessment.updated,
             session: card.assessment.session.clone(),
             agent: card.assessment.agent.clone(),

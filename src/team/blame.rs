@@ -1,6 +1,7 @@
 //! Which session wrote each line: git finds the commit, and content finds the session, so a squash loses nothing.
 
 use std::{
+    cmp::Reverse,
     collections::{HashMap, HashSet},
     ops::Range,
 };
@@ -10,13 +11,17 @@ use gix::bstr::ByteSlice;
 
 use crate::{
     error::problem,
-    gate::link::{self, Contents, Linker},
+    gate::link::{self, Contents, Linker, Traces},
+    layout::Syntax,
     lines,
-    model::{Change, Oid, Segment, Version, id_of},
+    model::{Change, Hunk, Oid, Segment, Version, id_of},
     repo::{Repo, StoredFile, history::Commit},
-    review::{Card, Workspace, index::Index},
+    review::{Card, CardSummary, Workspace, index::Index},
     secrets, store, text,
 };
+
+/// How many of the latest sessions that changed only other files are searched for lines that were moved.
+const MAX_OTHER_SESSIONS: usize = 200;
 
 pub struct Blame {
     pub lines: Vec<Line>,
@@ -50,7 +55,7 @@ pub fn blame(workspace: &Workspace, index: &Index, path: &str) -> Result<Blame> 
 
     let names: HashSet<&str> = origins.iter().map(|origin| origin.1.as_str()).collect();
     let rows = index.rows().filter(|row| row.paths.iter().any(|path| names.contains(path.as_str())));
-    let cards = rows.map(|row| index.card(workspace, row)).collect::<Result<Vec<_>>>()?;
+    let mut cards = rows.map(|row| index.card(workspace, row)).collect::<Result<Vec<_>>>()?;
     let contents = Contents::new(&repo.objects);
     let mut writers = HashMap::new();
     for (commit, name) in origins.iter().map(|(commit, name, _)| (*commit, name.as_str())).collect::<HashSet<_>>() {
@@ -63,7 +68,47 @@ pub fn blame(workspace: &Workspace, index: &Index, path: &str) -> Result<Blame> 
         let text = line.to_str_lossy().trim_end_matches(['\r', '\n']).to_owned();
         shown.push(Line { text, commit: *commit, card: written.get(at).copied() });
     }
+    if shown.iter().any(|line| line.card.is_none()) {
+        let is_akin = |other: &String| !names.contains(other.as_str()) && Syntax::of(other) == Syntax::of(path);
+        let is_unread = |row: &&CardSummary| !row.paths.iter().any(|other| names.contains(other.as_str()));
+        let mut rows: Vec<_> = index.rows().filter(is_unread).filter(|row| row.paths.iter().any(is_akin)).collect();
+        rows.sort_by_key(|row| Reverse(row.updated));
+        for row in rows.into_iter().take(MAX_OTHER_SESSIONS) {
+            cards.push(index.card(workspace, row)?);
+        }
+        let followed = followed(&cards, &names, now, &contents);
+        shown.iter_mut().zip(0..).for_each(|(line, at)| line.card = line.card.or(followed.get(&at).copied()));
+    }
     Ok(Blame { lines: shown, cards })
+}
+
+/// For each line of a version, the card of a session that wrote it in another layout or another file. Git gives such
+/// a line to the commit that reformatted or moved it. `names` are those that the file has had.
+fn followed(cards: &[Card], names: &HashSet<&str>, now: Version, contents: &Contents) -> HashMap<usize, usize> {
+    let mut found = Vec::new();
+    for (index, card) in cards.iter().enumerate() {
+        for file in &card.assessment.files {
+            let (is_same_file, traces) = (names.contains(file.path.as_str()), Traces::new(file));
+            if !is_same_file && !traces.are_enough(&traces.in_version(Some(now), contents), false) {
+                continue;
+            }
+            // Lines that anyone could have written count only among the same neighbours.
+            let is_there = |hunk: &&Hunk| {
+                let (way, [_, new]) = link::best_prints(hunk, &file.path);
+                let text = contents.of(way, Some(now));
+                new.pieces.iter().any(|piece| text.has(piece) && (piece.distinctive || text.count(piece) == 1))
+                    && new.pieces.iter().chain([new.edge]).any(|run| run.distinctive && text.has(run))
+            };
+            for segment in &file.segments {
+                let there =
+                    Segment { hunks: segment.hunks.iter().filter(is_there).cloned().collect(), ..segment.clone() };
+                let lines = link::written_lines(&file.path, &there, Some(now), contents);
+                found.push(((card.trusted, is_same_file, segment.at), index, lines));
+            }
+        }
+    }
+    found.sort_by_key(|found| found.0);
+    found.into_iter().flat_map(|(_, card, lines)| lines.into_iter().flatten().map(move |line| (line, card))).collect()
 }
 
 fn origins(repo: &Repo, path: &str, length: usize) -> Result<Vec<Origin>> {
@@ -115,14 +160,15 @@ fn writers_in(commit: &Commit, cards: &[Card], contents: &Contents) -> HashMap<u
         segments.extend(files.flat_map(|file| &file.segments).map(|segment| (index, segment)));
     }
     segments.sort_by_key(|&(card, segment)| (cards[card].trusted, segment.at));
-    let linked: Vec<bool> = cards.iter().map(|card| linker.link(&card.assessment, true).is_some()).collect();
+    let sessions: Vec<_> = cards.iter().map(|card| (&card.assessment, true)).collect();
+    let linked: Vec<bool> = linker.link_all(&sessions).iter().map(Option::is_some).collect();
     let chain = chain_to(change, &segments);
     let edits: Vec<Edit> = chain.iter().map(|&at| edit_of(segments[at].1)).collect();
     let mut writers = HashMap::new();
     for (at, &(card, segment)) in segments.iter().enumerate() {
         let lines = match chain.iter().position(|&link| link == at) {
             Some(place) => carried(segment, &edits[place + 1..]),
-            None if linked[card] => written(segment, change.after, contents),
+            None if linked[card] => written(&change.path, segment, change.after, contents),
             None => Vec::new(),
         };
         writers.extend(lines.into_iter().map(|line| (line, card)));
@@ -142,9 +188,8 @@ fn edit_of(segment: &Segment) -> Edit {
 fn chain_to(change: &Change, segments: &[(usize, &Segment)]) -> Vec<usize> {
     let (mut chain, mut version) = (Vec::new(), id_of(change.after));
     while version.is_some() && version != id_of(change.before) {
-        let earlier = &segments[..chain.last().copied().unwrap_or(segments.len())];
-        let leaves_it = |(_, segment): &(usize, &Segment)| id_of(segment.after) == version && !segment.hunks.is_empty();
-        let Some(at) = earlier.iter().rposition(leaves_it) else { break };
+        let leaves_it = |&at: &usize| id_of(segments[at].1.after) == version && !segments[at].1.hunks.is_empty();
+        let Some(at) = (0..segments.len()).filter(leaves_it).rfind(|at| !chain.contains(at)) else { break };
         chain.push(at);
         version = id_of(segments[at].1.before);
     }
@@ -152,20 +197,37 @@ fn chain_to(change: &Change, segments: &[(usize, &Segment)]) -> Vec<usize> {
     chain
 }
 
-/// Where the lines that a segment wrote stand after later edits.
-fn carried(segment: &Segment, later: &[Edit]) -> Vec<usize> {
-    let moved = |line: usize, edit: &Edit| match edit[..edit.partition_point(|(old, _)| old.start <= line)].last() {
+/// Where a line stands after an edit, unless the edit takes it out.
+fn moved(line: usize, edit: &Edit) -> Option<usize> {
+    match edit[..edit.partition_point(|(old, _)| old.start <= line)].last() {
         Some((old, new)) => line.checked_sub(old.end).map(|beyond| new.end + beyond),
         None => Some(line),
-    };
+    }
+}
+
+/// Where the lines that a segment wrote stand after later edits.
+fn carried(segment: &Segment, later: &[Edit]) -> Vec<usize> {
     let own = edit_of(segment).into_iter().flat_map(|(_, new)| new);
     own.filter_map(|line| later.iter().try_fold(line, moved)).collect()
 }
 
 /// The lines of a version that a segment wrote: exactly where its result is at hand, and otherwise by its digests.
-fn written(segment: &Segment, version: Option<Version>, contents: &Contents) -> Vec<usize> {
+fn written(path: &str, segment: &Segment, version: Option<Version>, contents: &Contents) -> Vec<usize> {
     let Some(left) = segment.after.and_then(|after| contents.blobs.read(after.id)) else {
-        return link::written_lines(segment, version, contents).into_iter().flatten().collect();
+        return link::written_lines(path, segment, version, contents).into_iter().flatten().collect();
     };
-    carried(segment, &[lines::differences(&lines::split(&left), &lines::split(&contents.bytes(version)))])
+    let mut lines =
+        carried(segment, &[lines::differences(&lines::split(&left), &lines::split(&contents.bytes(version)))]);
+    lines.extend(reformatted(path, segment, version, contents));
+    lines
+}
+
+/// The lines of a version on which the statements stand that a segment wrote whole, in whatever layout.
+fn reformatted(path: &str, segment: &Segment, version: Option<Version>, contents: &Contents) -> Vec<usize> {
+    let [left, now] = [segment.after, version].map(|version| contents.of(Syntax::of(path), version));
+    let (left, now, own) = (left.statements(), now.statements(), carried(segment, &[]));
+    let [old, new] = [left, now].map(|all| all.iter().map(|statement| statement.digest).collect::<Vec<_>>());
+    let edit = lines::differences(&old, &new);
+    let is_own = |&at: &usize| left[at].lines.clone().all(|line| own.binary_search(&line).is_ok());
+    (0..left.len()).filter(is_own).filter_map(|at| moved(at, &edit)).flat_map(|at| now[at].lines.clone()).collect()
 }

@@ -67,7 +67,7 @@ fn fill_in(repo: &Repo, card: &Card, changes: Vec<Change>) -> Result<Vec<Change>
     }
     let commits = repo
         .commits(&ids.lines().take(SEARCHED).map(str::to_owned).chain(["--no-walk".to_owned()]).collect::<Vec<_>>())?;
-    let contents = Contents::new(&repo.objects);
+    let contents = Contents::with_trees(&repo.objects);
     let linked = Linker::new(&commits, &contents).link(&card.assessment, true).unwrap_or_default().commits;
     let mut committed: Vec<Change> = Vec::new();
     for change in linked.keys().flat_map(|&index| &commits[index].changes) {

@@ -1,5 +1,7 @@
 //! Which pushes are refused.
 
+mod links;
+
 use crate::support::{Repo, fake_token, module};
 
 /// A session with a false claim that adds a function, changes a line and removes another, committed and approved.

@@ -11,6 +11,7 @@ use git_foreman::{
     judge::Blobs,
     lines,
     model::{Assessment, Change, FileChange, FileKind, Oid, Segment, Version},
+    passages,
     repo::history::Commit,
     text,
 };
@@ -82,7 +83,7 @@ fn assessment(blocks: &[Block], store: &Store) -> Assessment {
     let (old, new) = (before(blocks), after(blocks));
     let (old_lines, new_lines) = (lines::split(old.as_bytes()), lines::split(new.as_bytes()));
     let segment = Segment {
-        hunks: lines::hunks(&old_lines, &new_lines, &lines::differences(&old_lines, &new_lines)),
+        hunks: passages::hunks("a.rs", old.as_bytes(), new.as_bytes(), &lines::differences(&old_lines, &new_lines)),
         lines: (old_lines.len(), new_lines.len()),
         before: store.put(old.clone()),
         after: store.put(new.clone()),
@@ -175,12 +176,65 @@ fn changing_any_line_that_the_session_wrote_is_noticed() {
             .flat_map(|hunk| hunk.new.range.0..hunk.new.range.0 + hunk.new.range.1)
             .collect();
         let Some(line) = rng.choice(written) else { continue };
+        // A blank line is layout, so code in its place at either end of a passage stands beside the passage.
+        if after(&blocks).lines().nth(line) == Some("") {
+            continue;
+        }
         let altered: String = after(&blocks)
             .split_inclusive('\n')
             .enumerate()
             .map(|(at, text)| if at == line { "evil();\n" } else { text })
             .collect();
         assert!(is_linked(&assessment, before(&blocks), altered.clone(), true, &store), "seed {seed}");
-        assert!(is_altered(&assessment, altered, &store), "seed {seed}");
+        assert!(is_altered(&assessment, altered.clone(), &store), "seed {seed}:\n{}\n{altered}", before(&blocks));
+    }
+}
+
+/// The same session, as a record of the first format has it.
+fn without_statements(mut assessment: Assessment) -> Assessment {
+    for hunk in &mut assessment.files[0].segments[0].hunks {
+        (hunk.bare, hunk.sketch) = Default::default();
+    }
+    assessment
+}
+
+fn formatted(code: &str) -> String {
+    code.replace("    ", "\t").replace("compute(", "compute(\n").replace(" = ", "=").replace("\n\n", "\n")
+}
+
+#[test]
+fn a_formatter_neither_hides_a_change_nor_alters_it_nor_makes_it() {
+    for (seed, mut rng) in seeds(100) {
+        let (blocks, store) = (story(&mut rng), Store::default());
+        let (assessment, old, new) = (assessment(&blocks, &store), before(&blocks), after(&blocks));
+        assert!(is_linked(&assessment, old.clone(), formatted(&new), false, &store), "seed {seed}");
+        assert!(!is_altered(&assessment, formatted(&new), &store), "seed {seed}");
+        assert!(!is_linked(&assessment, old.clone(), formatted(&old), true, &store), "never committed, seed {seed}");
+        assert!(!is_linked(&assessment, formatted(&new), formatted(&new) + "\n", true, &store), "shipped, seed {seed}");
+    }
+}
+
+#[test]
+fn a_line_inserted_among_written_ones_is_noticed_in_records_of_either_format() {
+    for (seed, mut rng) in seeds(30) {
+        let (old, length, store) = (code(&mut rng, 1), rng.usize(2..20), Store::default());
+        let written: Vec<String> = (0..length).map(|_| code(&mut rng, 1)).collect();
+        let blocks = [Block { before: old.clone(), after: old.clone() + &written.concat() }];
+        let present = assessment(&blocks, &store);
+        for at in 1..length {
+            let altered = format!("{old}{}evil();\n{}", written[..at].concat(), written[at..].concat());
+            assert!(is_altered(&present, formatted(&altered), &store), "seed {seed}, line {at}");
+            assert!(is_altered(&without_statements(present.clone()), altered, &store), "seed {seed}, line {at}");
+        }
+    }
+}
+
+#[test]
+fn a_record_of_the_first_format_is_linked_by_its_lines() {
+    for (seed, mut rng) in seeds(100) {
+        let (blocks, store) = (story(&mut rng), Store::default());
+        let (assessment, moved) = (without_statements(assessment(&blocks, &store)), edit_elsewhere(&blocks, &mut rng));
+        assert!(is_linked(&assessment, before(&moved), after(&moved), false, &store), "seed {seed}");
+        assert!(!is_altered(&assessment, after(&moved), &store), "seed {seed}");
     }
 }

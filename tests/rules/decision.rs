@@ -21,6 +21,7 @@ use git_foreman::{
         ReviewState::{self, Approved, Flagged, Pending},
         Rule, Segment, Version,
     },
+    passages,
     repo::history::{Commit, Credits},
     review::{Card, CardSummary, Footprint, SessionRecords},
     store::{
@@ -87,17 +88,21 @@ fn range(branch: &str, committed: Committed) -> Range {
     Range { commits, branches: vec![branch.to_owned()], ..Range::empty(id("tip")) }
 }
 
-/// A trusted session that began at `base` on the branch `work`, and changed `FILE`.
-fn session(level: Level, review: ReviewState) -> Card {
-    let (old, new) = (lines::split(BEFORE.as_bytes()), lines::split(WRITTEN.as_bytes()));
-    let segment = Segment {
-        hunks: lines::hunks(&old, &new, &lines::differences(&old, &new)),
-        lines: (old.len(), new.len()),
-        before: version(BEFORE),
-        after: version(WRITTEN),
+fn segment(old: &str, new: &str) -> Segment {
+    let differences = lines::differences(&lines::split(old.as_bytes()), &lines::split(new.as_bytes()));
+    Segment {
+        hunks: passages::hunks(FILE, old.as_bytes(), new.as_bytes(), &differences),
+        lines: (old.lines().count(), new.lines().count()),
+        before: version(old),
+        after: version(new),
         via: Vec::new(),
         at: Default::default(),
-    };
+    }
+}
+
+/// A trusted session that began at `base` on the branch `work`, and changed `FILE`.
+fn session(level: Level, review: ReviewState) -> Card {
+    let segment = segment(BEFORE, WRITTEN);
     let assessment = Assessment {
         session: "s1".to_owned(),
         branches: vec!["work".to_owned()],
@@ -251,6 +256,34 @@ fn a_needed_approval_guards_the_lines_that_the_session_wrote() {
     }
 }
 
+/// A session that changed `FILE` from one text to another, at some second of the clock.
+fn edit(name: &str, old: &str, new: &str, second: i64, review: ReviewState) -> Card {
+    let mut card = session(High, review);
+    card.assessment.session = name.to_owned();
+    card.assessment.files[0].segments[0] =
+        Segment { at: jiff::Timestamp::from_second(second).unwrap(), ..segment(old, new) };
+    card
+}
+
+#[test]
+fn a_clock_that_went_back_changes_no_answer() {
+    let (with_more, altered) = (&CONTENTS[TheWorkAndMore as usize], &CONTENTS[TheWorkAltered as usize]);
+    for second in [1, 3] {
+        let approved = || edit("s1", BEFORE, WRITTEN, 2, Approved);
+        let outcome = |committed, cards: &[Card]| outcome(&range("work", committed), cards, &facts(High));
+        let rework = edit("s2", with_more, altered, second, Approved);
+        assert_eq!(outcome(TheWorkAltered, &[approved(), rework]), "passes", "reworked at {second}");
+        let shipped = edit("s0", with_more, BEFORE, second, Approved);
+        assert_eq!(outcome(TheWorkAltered, &[approved(), shipped]), "altered", "shipped at {second}");
+        let redo = edit("s2", BEFORE, &CONTENTS[AnotherEditThere as usize], second, Approved);
+        assert_eq!(
+            outcome(AnotherEditThere, &[edit("s1", BEFORE, WRITTEN, 2, Flagged), redo]),
+            "passes",
+            "redone at {second}"
+        );
+    }
+}
+
 #[test]
 fn a_secret_outside_any_session_refuses_unless_the_rules_pass_over_it() {
     for (rules, expected) in [
@@ -323,12 +356,14 @@ fn which_sessions_are_read_for_a_range() {
         (Low, FILE, true, AnEditElsewhere, Search::All, "read"),
         (Low, FILE, true, TheWork, Search::Likely, "read"),
         (High, FILE, true, AnEditElsewhere, Search::Likely, "read"),
-        (High, "src/other.py", false, TheWork, Search::All, "left out"),
-        (High, "old/bill.py", false, TheWork, Search::Likely, "read if its file is gone"),
+        (High, "src/other.py", false, TheWork, Search::Likely, "read"),
+        (Critical, "src/other.py", false, TheWork, Search::All, "left out"),
+        (Critical, "old/bill.py", false, TheWork, Search::Likely, "read if its file is gone"),
         (Low, "old/bill.py", false, TheWork, Search::All, "left out"),
     ] {
-        let (mut card, range, none) = (session(level, Pending), range("work", committed), Default::default());
-        card.assessment.files[0].path = path.to_owned();
+        let review = if level == Critical { Approved } else { Pending };
+        let (mut card, range, none) = (session(level, review), range("work", committed), Default::default());
+        (card.assessment.files[0].path, card.assessment.head) = (path.to_owned(), Some(id("long ago")));
         let (row, footprint) = (CardSummary::new(&card), Footprint::of(&card.assessment));
         let packs = HashMap::from_iter(packed.then_some(("s1", &footprint)));
         let selection = Selector::new(&range, High, &none).select([&row].into_iter(), &packs, search);

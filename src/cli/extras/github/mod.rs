@@ -57,6 +57,7 @@ fn announce(out: &mut Output, outcome: &Outcome) -> Result<Answer> {
                 out.put(line(RED, "* ").and(inert(&refusal.cause(&str::to_owned))));
                 refusal.way_out(&str::to_owned).iter().for_each(|command| out.suggest(inert(command), ""));
             }
+            ruling.warnings(&str::to_owned).iter().for_each(|warning| out.say(format!("Warning: {}", inert(warning))));
         }
         Outcome::Scanned(scan) => {
             for found in &scan.findings {

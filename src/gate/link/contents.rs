@@ -1,0 +1,59 @@
+//! The versions of files that linking reads.
+
+use std::{cell::RefCell, collections::VecDeque, rc::Rc};
+
+use crate::{
+    judge::Blobs,
+    layout::Syntax,
+    model::{Oid, Version, id_of},
+    passages::Passages,
+    repo::Objects,
+};
+
+/// How many prepared versions are kept. Commits are read in order, so a few are enough for a range of any length.
+const KEPT: usize = 16;
+
+type Prepared = ((Syntax, Option<Oid>), Rc<Passages>);
+
+pub struct Contents<'a> {
+    pub blobs: &'a dyn Blobs,
+    /// The commits' trees. Without them, only the files that commits change are known.
+    trees: Option<&'a Objects>,
+    /// The latest used first.
+    prepared: RefCell<VecDeque<Prepared>>,
+}
+
+impl<'a> Contents<'a> {
+    pub fn new(blobs: &'a dyn Blobs) -> Self {
+        Self { blobs, trees: None, prepared: RefCell::default() }
+    }
+
+    pub fn with_trees(objects: &'a Objects) -> Self {
+        Self { trees: Some(objects), ..Self::new(objects) }
+    }
+
+    pub fn bytes(&self, version: Option<Version>) -> Vec<u8> {
+        version.and_then(|version| self.blobs.read(version.id)).unwrap_or_default()
+    }
+
+    /// Whether this clone knows what a version holds.
+    pub fn has(&self, version: Option<Version>) -> bool {
+        version.is_none_or(|version| !self.blobs.is_lost(version.id))
+    }
+
+    /// A file as a commit has it, if that is known.
+    pub fn in_commit(&self, commit: Oid, path: &str) -> Option<Option<Version>> {
+        let trees = self.trees?;
+        trees.version_at(trees.tree_of(Some(commit)).ok()?, path).ok()
+    }
+
+    /// A version, prepared for searching.
+    pub fn of(&self, syntax: Syntax, version: Option<Version>) -> Rc<Passages> {
+        let (mut prepared, key) = (self.prepared.borrow_mut(), (syntax, id_of(version)));
+        let known = prepared.iter().position(|(known, _)| *known == key).and_then(|at| prepared.remove(at));
+        let passages = known.map_or_else(|| Rc::new(Passages::new(syntax, &self.bytes(version))), |known| known.1);
+        prepared.push_front((key, passages.clone()));
+        prepared.truncate(KEPT);
+        passages
+    }
+}

@@ -1,0 +1,125 @@
+//! How well one commit's change to a file matches one recorded change to it.
+
+use super::{
+    Contents, Edit,
+    lookup::{Lookup, short_id},
+};
+use crate::{
+    layout::Syntax,
+    model::{FileChange, Fingerprint, Hunk, Prints, Segment, id_of},
+};
+
+/// Weakest first.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Clone, Copy, Default)]
+pub enum Evidence {
+    #[default]
+    None,
+    /// It edits a place that the segment changed.
+    Touches,
+    /// It adds most of the statements that the segment wrote in one place.
+    Resembles,
+    /// It makes all of the segment's edits, none of which is distinctive.
+    Repeats,
+    /// It adds a distinctive run of lines that the segment wrote, or removes a long passage that the segment removed.
+    Holds,
+    /// It leaves the file just as the segment did.
+    SameBlob,
+}
+
+/// A hunk's fingerprints before and after, for a text that is read in this way. `None` if its record has none.
+pub fn prints(hunk: &Hunk, syntax: Syntax) -> Option<[Prints<'_>; 2]> {
+    if syntax == Syntax::Exact { Some(hunk.by_lines()) } else { hunk.without_layout() }
+}
+
+/// The way to read a file so that layout matters as little as its record allows, and the hunk's fingerprints for it.
+pub fn best_prints<'a>(hunk: &'a Hunk, path: &str) -> (Syntax, [Prints<'a>; 2]) {
+    let syntax = Syntax::of(path);
+    prints(hunk, syntax).map_or((Syntax::Exact, hunk.by_lines()), |prints| (syntax, prints))
+}
+
+/// Notes all that an edit can add or remove to be any evidence of a file's change.
+pub(super) fn look_for(lookup: &mut Lookup, seeker: usize, file: &FileChange) {
+    let syntax = Syntax::of(&file.path);
+    for segment in file.forms() {
+        let start = segment.hunks.is_empty().then(|| short_id(segment.before));
+        let blobs = segment.via.iter().cloned().map(Some).chain([short_id(segment.after)]).chain(start);
+        blobs.for_each(|id| lookup.add_blob(seeker, id));
+        for hunk in &segment.hunks {
+            lookup.add_sketch(seeker, syntax, &hunk.sketch);
+            for way in [Syntax::Exact, syntax] {
+                let sides = prints(hunk, way).into_iter().flatten();
+                let runs = sides.flat_map(|side| side.pieces.iter().chain([side.edge]));
+                runs.for_each(|run| lookup.add_run(seeker, way, run));
+            }
+        }
+    }
+}
+
+/// Weighs an edit against a segment of the file at `path`.
+pub(super) fn weigh(path: &str, segment: &Segment, edit: &Edit, contents: &Contents) -> Evidence {
+    let mode_only = id_of(segment.before) == id_of(segment.after);
+    if id_of(edit.after) == id_of(segment.after) && (!mode_only || edit.after == segment.after) {
+        return Evidence::SameBlob;
+    }
+    if edit.after.is_some_and(|version| segment.via.contains(&version.id.short())) {
+        return Evidence::Holds;
+    }
+    if segment.hunks.is_empty() {
+        let same_start = !mode_only && id_of(edit.before) == id_of(segment.before);
+        return if same_start { Evidence::Touches } else { Evidence::None };
+    }
+    // Anyone who runs the same formatter makes the same changes of layout, so those count only where there are no others.
+    let (syntax, real) = (Syntax::of(path), segment.hunks.iter().filter(|hunk| !hunk.is_layout()).collect::<Vec<_>>());
+    let by = |way, hunks: &[&Hunk]| weigh_as(way, syntax, hunks, segment, edit, contents);
+    match real.first() {
+        None => by(Syntax::Exact, &Vec::from_iter(&segment.hunks)),
+        Some(hunk) if hunk.bare.is_none() => by(Syntax::Exact, &real),
+        Some(_) if contents.of(syntax, edit.before).is_same(&contents.of(syntax, edit.after)) => Evidence::None,
+        Some(_) => by(Syntax::Exact, &real).max(by(syntax, &real)),
+    }
+}
+
+/// Weighs an edit against some hunks, reading the file in one `way`. Their sketches are of its own `syntax`.
+fn weigh_as(
+    way: Syntax,
+    syntax: Syntax,
+    hunks: &[&Hunk],
+    segment: &Segment,
+    edit: &Edit,
+    contents: &Contents,
+) -> Evidence {
+    let (before, after) = (contents.of(way, edit.before), contents.of(way, edit.after));
+    let hunks: Vec<(&Hunk, [Prints; 2])> = hunks.iter().filter_map(|&hunk| Some((hunk, prints(hunk, way)?))).collect();
+    let arrives = |run: &Fingerprint| after.has(run) && !before.has(run);
+    let leaves = |run: &Fingerprint| before.count(run) > after.count(run);
+    let holds = |[old, new]: [Prints; 2]| {
+        let written = new.pieces.iter().any(|piece| piece.distinctive && arrives(piece));
+        let cut = old.pieces.len() > 1 && old.pieces.iter().all(leaves) && edit.after.is_some();
+        written || cut || (new.edge.distinctive && arrives(new.edge) && leaves(old.edge))
+    };
+    let repeats = |[old, new]: [Prints; 2]| {
+        let made =
+            new.pieces.iter().all(|piece| after.count(piece) > before.count(piece)) && old.pieces.iter().all(leaves);
+        made || (arrives(new.edge) && leaves(old.edge))
+    };
+    let touches = |[old, new]: [Prints; 2]| {
+        let replaced = !old.pieces.is_empty() && !new.pieces.is_empty() && repeats([old, new]);
+        replaced || (leaves(old.edge) && !after.has(old.edge))
+    };
+    let resembles = |&(hunk, prints): &(&Hunk, [Prints; 2])| {
+        let likeness = if way == syntax { after.likeness(&hunk.sketch, Some(&before)) } else { Default::default() };
+        let by_snapshot =
+            || way == Syntax::Exact && contents.of(way, segment.after).is_mostly_found(hunk.new.range, arrives);
+        likeness.is_strong() || (touches(prints) && (likeness.is_fair() || by_snapshot()))
+    };
+    let all = || hunks.iter().map(|&(_, prints)| prints);
+    let is_in_place = || all().next().is_some_and(|[old, _]| before.has(old.edge));
+    match () {
+        () if hunks.is_empty() => Evidence::None,
+        () if all().any(holds) => Evidence::Holds,
+        () if all().all(repeats) && (is_in_place() || !all().any(|[_, new]| before.has(new.edge))) => Evidence::Repeats,
+        () if hunks.iter().any(resembles) => Evidence::Resembles,
+        () if all().any(touches) => Evidence::Touches,
+        () => Evidence::None,
+    }
+}

@@ -41,8 +41,8 @@ pub struct Collection {
 struct Named {
     blobs: Vec<Oid>,
     trees: Vec<Oid>,
-    /// Task files and scripts. They say what a command meant, so they are as lasting as the journal.
-    consulted: Vec<Oid>,
+    /// What stays as long as the journal: the task files that say what a command meant, and what a restore replaced.
+    lasting: Vec<Oid>,
 }
 
 impl Named {
@@ -63,8 +63,8 @@ impl Named {
                 Event::Lost(lost) => named.blobs.extend(lost.dropped.iter().flat_map(|it| &it.changes).flat_map(ends)),
                 Event::Wait(wait) => named.trees.push(wait.tree),
                 Event::BeforeEdit { version, .. } => named.blobs.extend(id_of(*version)),
-                Event::Restored { changes } => named.blobs.extend(changes.iter().flat_map(ends)),
-                Event::Command(command) => named.consulted.extend(command.consulted.values()),
+                Event::Restored { changes } => named.lasting.extend(changes.iter().flat_map(ends)),
+                Event::Command(command) => named.lasting.extend(command.consulted.values()),
                 _ => {}
             }
         }
@@ -105,7 +105,7 @@ impl Workspace {
             // Reading waits for a hook that is writing, so the time is asked afterwards.
             let Some(journal) = Journal::read(&file)? else { continue };
             let (named, written) = (Named::by(&journal), fs::metadata(&file)?.modified()?);
-            keep(&mut sweep, &named.consulted, &[]);
+            keep(&mut sweep, &named.lasting, &[]);
             keep(&mut sweep, &being_edited(&journal), &[]);
             if row.is_some_and(is_open) || running.contains(name) || written >= sweep.began {
                 keep(&mut sweep, &named.blobs, &named.trees);

@@ -1,10 +1,11 @@
 //! A repository with the user's settings and keys, and reading its cards. Nothing here writes a record.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::{Card, SessionRecords};
 use crate::{
-    model::Oid,
+    error::problem,
+    model::{Observed, Oid},
     repo::{Location, Repo},
     store::{
         config::{Config, Rules},
@@ -113,5 +114,23 @@ impl Workspace {
     /// `None` if the session was recorded on another machine.
     pub fn journal(&self, session: &str) -> Result<Option<Journal>> {
         Journal::read(&journal::path(&self.repo.location, &journal::name(session)))
+    }
+
+    /// The journal of a session that was recorded on this machine.
+    pub(super) fn local_journal(&self, card: &Card) -> Result<Journal> {
+        self.journal(&card.assessment.session)?
+            .context("this session was recorded on another machine, where its snapshots are")
+    }
+
+    /// The journal of a session whose code is known in full.
+    pub(super) fn snapshot_journal(&self, card: &Card) -> Result<Journal> {
+        ensure!(
+            card.assessment.observed != Observed::Backfill,
+            problem!(
+                "this session was imported from a transcript, and has no snapshots";
+                "`git foreman diff` shows what is known"
+            )
+        );
+        self.local_journal(card)
     }
 }

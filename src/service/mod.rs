@@ -16,7 +16,7 @@ use anyhow::Result;
 pub use push::{RangeApproval, When};
 pub use shown::{Detail, News};
 pub use verdicts::{CardState, Reviewed, StillOpen};
-pub use work_tree::{ProofResult, Proved, Restoration};
+pub use work_tree::{ProofResult, Proved};
 
 use crate::{
     gate::annotate,

@@ -1,26 +1,20 @@
 //! `restore` and `prove`: what a person can do with the code that a session left.
 
-use std::{io::Write, path::PathBuf};
+use std::io::Write;
 
 use anyhow::{Result, ensure};
 
 use super::{CardState, Service};
 use crate::{
     error::problem,
-    judge::timeline::is_within,
     model::CheckResult,
     repo::Location,
-    review::{Card, Workspace, prove::Proof, restore::Restored},
+    review::{
+        Card, Workspace,
+        prove::Proof,
+        restore::{self, Plan, Selection},
+    },
 };
-
-/// What a restore did.
-pub struct Restoration {
-    pub files: Vec<Restored>,
-    /// The files that were left as they are, as no snapshot holds them.
-    pub too_large: Vec<String>,
-    /// The work tree in which the session worked, if that is another.
-    pub elsewhere: Option<PathBuf>,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ProofResult {
@@ -43,32 +37,31 @@ impl Service {
     /// The same service, in the work tree where a session worked if that is another of this repository.
     pub fn where_worked(&self, session: &str) -> Result<Self> {
         let here = &self.workspace.repo.location;
-        let elsewhere = self.workspace.other_work_tree(&self.workspace.card(session)?)?;
+        let elsewhere = restore::other_work_tree(&self.workspace, &self.workspace.card(session)?)?;
         let there =
             elsewhere.and_then(|root| Location::find(&root)).filter(|there| there.common_dir == here.common_dir);
         Ok(Self { workspace: Workspace::open(there.unwrap_or_else(|| here.clone()))?, index: self.index.clone() })
     }
 
-    /// Takes the edits that were shown back out of the work tree: all of them, or those below `paths`.
-    pub fn restore(&self, shown: &CardState, paths: &[String]) -> Result<Restoration> {
-        let (workspace, card) = (&self.workspace, self.workspace.card(&shown.session)?);
+    /// What a restore of the edits that were shown would write and leave.
+    pub fn plan_restore(&self, shown: &CardState, selection: &Selection) -> Result<Plan> {
+        let card = self.workspace.card(&shown.session)?;
         ensure!(
             card.assessment.change == shown.change,
             problem!("the agent has done more since you looked"; "show the latest first")
         );
-        let files = workspace.restore(&card, paths)?;
-        let is_asked = |path: &str| paths.is_empty() || paths.iter().any(|dir| is_within(path, dir));
-        let left = workspace.changes(&card, None)?.into_iter();
-        let too_large = left.filter(|change| is_asked(&change.path) && workspace.is_too_large(change));
-        let too_large = too_large.map(|change| change.path).collect();
-        Ok(Restoration { files, too_large, elsewhere: workspace.other_work_tree(&card)? })
+        Plan::new(&self.workspace, &card, selection)
     }
 
-    /// Takes back a session's last restore.
-    pub fn undo_restore(&self, session: &str) -> Result<Restoration> {
-        let card = self.workspace.card(session)?;
-        let files = self.workspace.undo_restore(&card)?;
-        Ok(Restoration { files, too_large: Vec::new(), elsewhere: self.workspace.other_work_tree(&card)? })
+    /// Takes the edits that were shown back out of the work tree.
+    pub fn restore(&self, shown: &CardState, selection: &Selection) -> Result<Plan> {
+        let plan = self.plan_restore(shown, selection)?;
+        restore::apply(&self.workspace.repo, &shown.session, &plan).map(|()| plan)
+    }
+
+    /// Takes back a session's latest restore that still stands.
+    pub fn undo_restore(&self, session: &str) -> Result<Plan> {
+        restore::undo(&self.workspace, &self.workspace.card(session)?)
     }
 
     /// Runs a proof that [`Workspace::plan_proof`] chose, echoing its output to `log`, and seals the result.

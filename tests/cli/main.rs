@@ -31,6 +31,7 @@ mod pushes;
 mod records;
 mod repositories;
 mod restore;
+mod restore_model;
 mod review;
 mod skills;
 mod snapshots;

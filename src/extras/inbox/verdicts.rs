@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -12,7 +12,10 @@ use super::{
 use crate::{
     extras::alert::jira,
     model::{Level, ReviewState},
-    review::Card,
+    review::{
+        Card,
+        restore::{Left, Selection},
+    },
     service::{CardState, ProofResult, Reviewed, StillOpen},
     store::records::Record,
     text,
@@ -206,14 +209,26 @@ struct Restoring {
 
 fn restore(inbox: &Inbox, Restoring { seen, paths }: Restoring) -> Result<Done> {
     let ShownCard { repo, state } = &seen;
-    let restored = inbox.act(repo, |service| service.where_worked(&state.session)?.restore(state, &paths))?.files;
-    if restored.is_empty() {
-        return Ok(Done::saying("Nothing to restore: the work tree holds none of those edits."));
-    }
-    let overwrote = restored.iter().any(|file| file.overwrote);
+    let selection = Selection { paths: &paths, from_turn: None };
+    let plan = inbox.act(repo, |service| service.where_worked(&state.session)?.restore(state, &selection))?;
+    let overwrote = plan.files.iter().any(|file| file.overwrote);
     let clash = if overwrote { ", overwriting later edits to the same lines" } else { "" };
-    let message = format!("Restored {} in the work tree{clash}.", text::count(restored.len(), "file"));
-    Ok(Done { warning: overwrote, ..inbox.undoable(message, Undo::Restore(seen)) })
+    let done = match plan.files.len() {
+        0 if plan.left.is_empty() => Done::saying("Nothing to restore: the work tree holds none of those edits."),
+        0 => Done::saying("No file was changed."),
+        files => {
+            let message = format!("Restored {} in the work tree{clash}.", text::count(files, "file"));
+            Done { warning: overwrote, ..inbox.undoable(message, Undo::Restore(seen)) }
+        }
+    };
+    Ok(with_files_left(done, &plan.left))
+}
+
+fn with_files_left(done: Done, left: &[Left]) -> Done {
+    match text::some_of(&left.iter().map(ToString::to_string).collect::<Vec<_>>()) {
+        _ if left.is_empty() => done,
+        left => Done { message: format!("{} {left}.", done.message), warning: true, ..done },
+    }
 }
 
 #[derive(Deserialize)]
@@ -224,14 +239,13 @@ struct Undoing {
 fn undo(inbox: &Inbox, Undoing { undo }: Undoing) -> Result<Done> {
     let what = lock(&inbox.undoable).get_mut(undo).and_then(Option::take).context("there is nothing to undo")?;
     let undone = match &what {
-        Undo::Reviews(made) => made.iter().try_for_each(|(repo, made)| inbox.act(repo, |service| service.undo(made))),
+        Undo::Reviews(made) => {
+            made.iter().try_for_each(|(repo, made)| inbox.act(repo, |service| service.undo(made))).map(|()| Vec::new())
+        }
         Undo::Restore(ShownCard { repo, state }) => {
-            inbox.act(repo, |service| service.where_worked(&state.session)?.undo_restore(&state.session).map(drop))
+            inbox.act(repo, |service| Ok(service.undo_restore(&state.session)?.left))
         }
     };
-    if let Err(error) = undone {
-        lock(&inbox.undoable)[undo] = Some(what);
-        bail!(error);
-    }
-    Ok(Done::saying("Undone."))
+    let left = undone.inspect_err(|_| lock(&inbox.undoable)[undo] = Some(what))?;
+    Ok(with_files_left(Done::saying("Undone."), &left))
 }

@@ -244,6 +244,11 @@ pub fn are_whole(pieces: &[Fingerprint]) -> bool {
     2 * pieces.len() <= MAX_PIECES
 }
 
+/// Whether a passage with these pieces is so short that its edge holds all of it, and the statements on both sides.
+pub fn fit_in_edge(pieces: &[Fingerprint]) -> bool {
+    pieces.iter().all(|piece| usize::from(piece.lines) < PIECE)
+}
+
 /// The letters and digits in some statements.
 pub fn weight(statements: &[Statement]) -> usize {
     statements.iter().map(|statement| statement.weight).sum()

@@ -37,7 +37,7 @@ fn latest(repo: &Repo, options: &[String], last: Option<Oid>) -> Result<Option<R
     let Some(tip) = repo.reference("HEAD")? else { return Ok(None) };
     let selection = [&[format!("-{RECENT}"), tip.to_string()][..], options, last.map(String::from).as_slice()].concat();
     let mut commits = repo.commits(&selection)?;
-    commits.retain(|commit| !commit.changes.is_empty());
+    commits.retain(|commit| !commit.changes.is_empty() || !commit.sides_taken.is_empty());
     Ok(Some(Range { commits, ..Range::empty(tip) }))
 }
 

@@ -175,7 +175,7 @@ impl Outgoing {
     pub fn undoing(&self, repo: &Repo) -> Result<Option<Range>> {
         let Some((from, Some(to))) = self.rewind else { return Ok(None) };
         let changes = repo.changes_between(Some(from), Some(to))?;
-        Ok(Some(self.beside(vec![Commit { id: to, parents: vec![from], changes }])))
+        Ok(Some(self.beside(vec![Commit::new(to, vec![from], changes)])))
     }
 
     fn beside(&self, commits: Vec<Commit>) -> Range {

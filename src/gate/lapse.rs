@@ -147,10 +147,14 @@ impl<'a> Guard<'a> {
         let Some(hunk) = found.hunk else {
             return all.iter().any(|other| order.is_later(other, segment) && !is_elsewhere(other));
         };
+        if all.iter().any(|earlier| reworks_absent_lines(path, segment, hunk, earlier, place.now, contents)) {
+            return true;
+        }
         let mut edits = all.clone();
         edits.sort_by_cached_key(|other| other.hunks.iter().map(|it| it.old.range.0.abs_diff(hunk.new.range.0)).min());
         let (way, [old, new]) = link::best_prints(hunk, path);
-        // If this clone has the file before and after an edit, they show what it did. Otherwise its line numbers decide.
+        // If this clone has the file before and after an edit, they show what it did. Otherwise its line numbers decide,
+        // unless it began from a version without these lines, as an edit on a branch that was rebased later does.
         let some_edit = |breaks: &dyn Fn(&Passages, &Passages) -> bool| {
             edits.iter().any(|&other| {
                 let did_it = match contents.has(other.before) && contents.has(other.after) {
@@ -158,7 +162,13 @@ impl<'a> Guard<'a> {
                         order.by_content(other, segment) != Some(false)
                             && breaks(&contents.of(way, other.before), &contents.of(way, other.after))
                     }
-                    false => order.is_later(other, segment) && is_near(other, segment, hunk, &all, &order),
+                    false => {
+                        let could_break = || breaks(&contents.of(way, other.before), &contents.of(way, None));
+                        id_of(other.before) != id_of(segment.before)
+                            && order.is_later(other, segment)
+                            && (new.pieces.is_empty() || !contents.has(other.before) || could_break())
+                            && is_near(other, segment, hunk, &all, &order)
+                    }
                 };
                 did_it && !is_elsewhere(other)
             })
@@ -293,12 +303,49 @@ fn is_absent(
         && (old.pieces.iter().any(|piece| piece.distinctive) || !(is_disturbed() || is_touched_up()))
 }
 
+/// Whether a hunk of `segment` only replaces lines that an `earlier` edit wrote, while `version` is still as that edit
+/// found it. Then both stayed on another branch, or were taken out whole.
+fn reworks_absent_lines(
+    path: &str,
+    segment: &Segment,
+    hunk: &Hunk,
+    earlier: &Segment,
+    version: Option<Version>,
+    contents: &Contents,
+) -> bool {
+    let is_as_found = |other: &Hunk| {
+        let (way, [old, _]) = link::best_prints(other, path);
+        old.edge.distinctive
+            && contents.of(way, version).has(old.edge)
+            && is_absent(path, other, &[], version, contents)
+    };
+    let replaces_whole = |other: &Hunk| {
+        let ((_, [old, _]), (_, [_, new])) = (link::best_prints(hunk, path), link::best_prints(other, path));
+        old.edge == new.edge && old.pieces == new.pieces
+    };
+    let lies_within = || {
+        let (written, (start, length)) = (link::written_lines(path, earlier, segment.before, contents), hunk.old.range);
+        length > 0 && (start..start + length).all(|line| written.iter().any(|lines| lines.contains(&line)))
+    };
+    earlier.hunks.iter().any(|other| replaces_whole(other) && is_as_found(other))
+        || (earlier.hunks.iter().all(|other| !other.is_layout() && is_as_found(other)) && lies_within())
+}
+
 /// Whether a recorded edit, `later`, changed the place of a hunk of `segment`.
 fn is_near(later: &Segment, segment: &Segment, hunk: &Hunk, all: &[&Segment], order: &Order) -> bool {
+    // An edit did not change the hunk's statements if it changed only layout, or only lines that were there before them.
+    let is_harmless = |other: &Hunk| {
+        let (way, [old, _]) = link::best_prints(other, order.path);
+        let is_older = || order.guard.contents.of(way, segment.before).has(old.edge);
+        (other.is_layout() && hunk.bare.is_some())
+            || (old.edge.distinctive && passages::fit_in_edge(old.pieces) && is_older())
+    };
     let is_within = |slack: usize| {
         let (start, length) = hunk.new.range;
-        let mut places = later.hunks.iter().map(|other| other.old.range);
-        places.any(|(from, count)| from <= start + length + slack && start <= from + count + slack)
+        later.hunks.iter().any(|other| {
+            let (from, count) = other.old.range;
+            from <= start + length + slack && start <= from + count + slack && !is_harmless(other)
+        })
     };
     // Line numbers carry over exactly from one version to the next, and only roughly across versions in between.
     let drift = || {

@@ -52,7 +52,8 @@ pub struct Selector<'a> {
 
 impl<'a> Selector<'a> {
     pub fn new(range: &'a Range, level: Level, added_sessions: &'a HashSet<String>) -> Self {
-        let paths = range.changes().map(|change| change.path.as_str()).collect();
+        let sides_taken = range.commits.iter().flat_map(|commit| &commit.sides_taken);
+        let paths = range.changes().chain(sides_taken).map(|change| change.path.as_str()).collect();
         let submodules = range.changes().filter(|change| moves_submodule(change)).map(|change| change.path.as_str());
         Self { range, level, raises_findings: false, added_sessions, paths, submodules: submodules.collect() }
     }

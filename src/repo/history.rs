@@ -11,18 +11,28 @@ use gix::{bstr::ByteSlice, objs::Find};
 use super::Repo;
 use crate::model::{Change, Oid, Version};
 
+/// How many of the latest merges in a selection are searched for sides that they took. Each needs its merge base.
+const MAX_MERGES: usize = 100;
+
 pub struct Commit {
     pub id: Oid,
     pub parents: Vec<Oid>,
     /// For a merge, only the files that differ from every parent.
     pub changes: Vec<Change>,
+    /// The files that both sides of a merge changed, and of which it keeps one side's version whole. Each goes from the
+    /// version that is dropped to the one that is kept. They hold no new lines, but someone chose them.
+    pub sides_taken: Vec<Change>,
 }
 
 impl Commit {
+    pub fn new(id: Oid, parents: Vec<Oid>, changes: Vec<Change>) -> Self {
+        Self { id, parents, changes, sides_taken: Vec::new() }
+    }
+
     /// What committing the whole work tree onto `parent` would give. Its id is that of its tree.
     pub fn of_work_tree(repo: &Repo, parent: Oid) -> Result<Self> {
         let (objects, tree) = (&repo.objects, repo.scan(false)?.tree);
-        Ok(Self { id: tree, parents: vec![parent], changes: objects.diff(objects.tree_of(Some(parent))?, tree)? })
+        Ok(Self::new(tree, vec![parent], objects.diff(objects.tree_of(Some(parent))?, tree)?))
     }
 }
 
@@ -52,9 +62,12 @@ impl Repo {
         self.objects.fetch(listed.iter().flatten().filter_map(|&commit| self.objects.tree_id(commit).ok()));
         let read = |mut parents: Vec<Oid>| {
             let id = parents.remove(0);
-            Ok(Commit { id, changes: self.changes_of(id, &parents)?, parents })
+            self.changes_of(id, &parents).map(|changes| Commit::new(id, parents, changes))
         };
-        let commits: Vec<Commit> = listed.into_iter().map(read).collect::<Result<_>>()?;
+        let mut commits: Vec<Commit> = listed.into_iter().map(read).collect::<Result<_>>()?;
+        for merge in commits.iter_mut().rev().filter(|commit| commit.parents.len() == 2).take(MAX_MERGES) {
+            merge.sides_taken = self.sides_taken(merge)?;
+        }
         self.objects.fetch_versions(commits.iter().flat_map(|commit| &commit.changes));
         Ok(commits)
     }
@@ -137,6 +150,20 @@ impl Repo {
             changes.retain(|change| others.binary_search_by(|other| other.path.cmp(&change.path)).is_ok());
         }
         Ok(changes)
+    }
+
+    fn sides_taken(&self, merge: &Commit) -> Result<Vec<Change>> {
+        let Some(base) = self.merge_base(&merge.parents) else { return Ok(Vec::new()) };
+        self.objects.fetch(self.objects.tree_id(base).ok());
+        let changed_by = |side: usize| self.changes_between(Some(base), Some(merge.parents[side]));
+        let (theirs, mut taken) = (changed_by(1)?, Vec::new());
+        for Change { path, after: ours, .. } in changed_by(0)? {
+            let Ok(at) = theirs.binary_search_by(|other| other.path.cmp(&path)) else { continue };
+            let (sides, kept) = ([ours, theirs[at].after], self.version_in(Some(merge.id), &path)?);
+            let dropped = sides.into_iter().find(|&side| side != kept).filter(|_| sides.contains(&kept));
+            taken.extend(dropped.map(|before| Change { path, before, after: kept }));
+        }
+        Ok(taken)
     }
 
     /// A position in the reflog of `HEAD`, to ask for the moves after it.

@@ -148,7 +148,7 @@ fn change_in(repo: &Repo, commit: Option<Oid>, path: &str, now: Version) -> Resu
     };
     // A shallow clone may lack the parent.
     let change = Change { path: path.to_owned(), before: repo.version_in(parent, path).unwrap_or_default(), after };
-    Ok(Commit { id: commit.unwrap_or(now.id), parents: Vec::from_iter(parent), changes: vec![change] })
+    Ok(Commit::new(commit.unwrap_or(now.id), Vec::from_iter(parent), vec![change]))
 }
 
 /// For each line of the file that a commit leaves, the card of the last session to write it.

@@ -381,10 +381,17 @@ impl History {
     /// Checks the gate's answer, and sometimes pushes. Returns whether it passed.
     fn check(&mut self) -> bool {
         let log = self.repo.sh("git log -p --cc --format=tformat:commit origin/main..HEAD");
-        let added: BTreeSet<&str> = log.split("commit\n").flat_map(brought_by).collect();
+        let added: BTreeSet<&str> = brought_by_any(&log).collect();
         let tip = FILES.map(|file| self.read(file)).concat();
         let tip_has = |name: &String| tip.lines().any(|line| name_of(line) == name);
         let push = self.ask();
+        // The fork is empty, so it also gets what has shipped. A flag holds that back from a new host.
+        let to_fork = self.story.last().is_some_and(|line| line.contains(" fork "));
+        let shipped = if to_fork {
+            self.repo.sh("git log -p --cc --format=tformat:commit $(git merge-base origin/main HEAD)")
+        } else {
+            String::new()
+        };
         let answer: String = push.all().split_inclusive('\n').filter(|line| !line.contains("warning:")).collect();
         let words: Vec<&str> = answer.split([' ', ',', '\n']).filter(|word| !word.is_empty()).collect();
         let blamed: BTreeSet<&str> =
@@ -411,15 +418,21 @@ impl History {
             let is_whole = session.written.iter().all(tip_has) && !self.had_conflict;
             let is_in_doubt = is_altered || (!is_whole && (ran_here || is_there) && self.has_neighbours(name));
             let may_block = (session.stops_its_work() && (is_there || is_in_doubt)) || (session.risky && is_in_doubt);
+            let is_held_back =
+                session.review == Review::Flagged && brought_by_any(&shipped).any(|line| author(line) == name);
             let blocks = blamed.contains(name.as_str());
             assert!(blocks || !must_block, "{name} passed, and must not\n{story}");
-            assert!(!blocks || may_block, "{name} blocked, and must not\n{story}");
+            assert!(!blocks || may_block || is_held_back, "{name} blocked, and must not\n{story}");
         }
         if blamed.is_empty() && self.branch == "main" && self.rng.bool() {
             self.git("git push -q --force origin main");
         }
         push.code == 0
     }
+}
+
+fn brought_by_any(log: &str) -> impl Iterator<Item = &str> {
+    log.split("commit\n").flat_map(brought_by)
 }
 
 /// The names of the statements that a commit's patch adds, and does not just reformat or move.

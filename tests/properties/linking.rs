@@ -113,7 +113,7 @@ fn edit_elsewhere(blocks: &[Block], rng: &mut Rng) -> Vec<Block> {
 
 fn is_linked(assessment: &Assessment, old: String, new: String, on_branch: bool, store: &Store) -> bool {
     let change = Change { path: "a.rs".to_owned(), before: store.put(old), after: store.put(new) };
-    let commits = [Commit { id: change.after.unwrap().id, parents: Vec::new(), changes: vec![change] }];
+    let commits = [Commit::new(change.after.unwrap().id, Vec::new(), vec![change])];
     let contents = Contents::new(store);
     Linker::new(&commits, &contents).link(assessment, on_branch).is_some()
 }

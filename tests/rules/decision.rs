@@ -84,7 +84,7 @@ fn version(content: &str) -> Option<Version> {
 fn range(branch: &str, committed: Committed) -> Range {
     let change =
         Change { path: FILE.to_owned(), before: version(BEFORE), after: version(&CONTENTS[committed as usize]) };
-    let commits = vec![Commit { id: id("tip"), parents: vec![id("base")], changes: vec![change] }];
+    let commits = vec![Commit::new(id("tip"), vec![id("base")], vec![change])];
     Range { commits, branches: vec![branch.to_owned()], ..Range::empty(id("tip")) }
 }
 

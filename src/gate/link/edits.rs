@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Contents;
 use crate::{
     layout::Syntax,
-    model::{Oid, Version, id_of},
+    model::{Change, Oid, Version, id_of},
     paths::file_name,
     repo::history::Commit,
 };
@@ -35,14 +35,24 @@ pub(super) struct Edits<'a> {
     added: HashMap<usize, Vec<Edit<'a>>>,
     /// The first added file with each commit and content.
     added_as: HashMap<(usize, Option<Oid>), Edit<'a>>,
+    /// The merges that keep one side of a file, by its path. They add no lines, so no other list has them.
+    sides_taken: HashMap<&'a str, Vec<Edit<'a>>>,
 }
 
 impl<'a> Edits<'a> {
     pub fn new(commits: &'a [Commit]) -> Self {
         let mut edits = Self::default();
         for (index, commit) in commits.iter().enumerate() {
-            for change in &commit.changes {
-                let edit = Edit { commit: index, path: &change.path, before: change.before, after: change.after };
+            let edit_of = |change: &'a Change| Edit {
+                commit: index,
+                path: &change.path,
+                before: change.before,
+                after: change.after,
+            };
+            for edit in commit.sides_taken.iter().map(edit_of) {
+                edits.sides_taken.entry(edit.path).or_default().push(edit);
+            }
+            for edit in commit.changes.iter().map(edit_of) {
                 edits.all.push(edit);
                 edits.by_path.entry(edit.path).or_default().push(edit);
                 if edit.before.is_none() {
@@ -69,6 +79,11 @@ impl<'a> Edits<'a> {
     /// The changes to files of the same name in other folders.
     pub fn of_namesakes(&self, path: &str) -> Vec<Edit<'a>> {
         self.by_name.get(file_name(path)).cloned().unwrap_or_default()
+    }
+
+    /// The merges that keep one side's version of a file which both sides changed.
+    pub fn taking_a_side(&self, path: &str) -> Vec<Edit<'a>> {
+        self.sides_taken.get(path).cloned().unwrap_or_default()
     }
 
     /// Whether no later commit changes the file of an edit.

@@ -1,5 +1,7 @@
 //! How well one commit's change to a file matches one recorded change to it.
 
+use std::collections::HashSet;
+
 use super::{
     Contents, Edit,
     lookup::{Lookup, short_id},
@@ -79,6 +81,14 @@ pub(super) fn weigh(path: &str, segment: &Segment, edit: &Edit, contents: &Conte
     }
 }
 
+/// Whether the statements that a hunk found in its place are there both before and after an edit.
+fn leaves_standing(hunk: &Hunk, syntax: Syntax, edit: &Edit, contents: &Contents) -> bool {
+    hunk.without_layout().is_some_and(|[old, _]| {
+        let (before, after) = (contents.of(syntax, edit.before), contents.of(syntax, edit.after));
+        old.pieces.iter().chain([old.edge]).all(|run| before.has(run) && after.count(run) >= before.count(run))
+    })
+}
+
 /// Weighs an edit against some hunks, reading the file in one `way`. Their sketches are of its own `syntax`.
 fn weigh_as(
     way: Syntax,
@@ -91,7 +101,11 @@ fn weigh_as(
     let (before, after) = (contents.of(way, edit.before), contents.of(way, edit.after));
     let hunks: Vec<(&Hunk, [Prints; 2])> = hunks.iter().filter_map(|&hunk| Some((hunk, prints(hunk, way)?))).collect();
     let arrives = |run: &Fingerprint| after.has(run) && !before.has(run);
-    let leaves = |run: &Fingerprint| before.count(run) > after.count(run);
+    // Lines that are only laid out anew have not left, though the same commit may edit others.
+    let standing = hunks.iter().filter(|(hunk, _)| way != syntax && leaves_standing(hunk, syntax, edit, contents));
+    let standing: HashSet<&Fingerprint> =
+        standing.flat_map(|(_, [old, _])| old.pieces.iter().chain([old.edge])).collect();
+    let leaves = |run: &Fingerprint| before.count(run) > after.count(run) && !standing.contains(run);
     let holds = |[old, new]: [Prints; 2]| {
         let written = new.pieces.iter().any(|piece| piece.distinctive && arrives(piece));
         let cut = old.pieces.len() > 1 && old.pieces.iter().all(leaves) && edit.after.is_some();

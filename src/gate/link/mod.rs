@@ -136,6 +136,7 @@ impl<'a> Linker<'a> {
         searches.sort_by_key(|search| search.file.path.as_str());
         searches.chunk_by_mut(|a, b| a.file.path == b.file.path).for_each(|same| self.search_own_file(same));
         self.search_other_files(&mut searches);
+        searches.iter_mut().for_each(|search| self.search_merges(sessions[search.session].0.head, search));
 
         let mut by_session = Vec::from_iter(sessions.iter().map(|_| Vec::new()));
         searches.into_iter().for_each(|search| by_session[search.session].push(search));
@@ -186,6 +187,21 @@ impl<'a> Linker<'a> {
         let sightings = moves::sightings(&traces, &self.edits.all, self.contents);
         for ((search, traces), sightings) in open.into_iter().zip(&traces).zip(sightings) {
             self.follow_moves(search, traces, &sightings);
+        }
+    }
+
+    /// Looks for a merge in which a session, which began at `head`, took one side of a file. The session that first wrote
+    /// that side left the same blob, but it began before either side's version existed.
+    fn search_merges(&self, head: Option<Oid>, search: &mut Search<'a>) {
+        let file = search.file;
+        for edit in self.edits.taking_a_side(&file.path) {
+            let Some(segment) = file.forms().find(|segment| id_of(segment.after) == id_of(edit.after)) else {
+                continue;
+            };
+            let at_start = head.and_then(|head| self.contents.in_commit(head, &file.path));
+            if at_start.is_some_and(|version| [edit.before, edit.after].contains(&version)) {
+                search.found.push((edit, segment, Evidence::SameBlob));
+            }
         }
     }
 

@@ -151,3 +151,87 @@ fn flagged_work_that_may_be_there_and_cannot_be_found_is_mentioned() {
     commit(&repo, "lib/login.py", &WRITTEN.replace("user", "person"));
     repo.try_push().exits(0).says("session s1 is flagged; its work was not found");
 }
+
+/// Commits one version of a line on `main`, which is pushed, and another on the branch `work`, which stays checked out.
+fn conflict(repo: &Repo) {
+    repo.sh("git branch work");
+    repo.replace("src/app.py", "compute(3,", "theirs(3,");
+    repo.sh("git commit -qam Theirs && git push -q && git switch -q work");
+    repo.replace("src/app.py", "compute(3,", "ours(3,");
+    repo.commit("Ours");
+}
+
+#[test]
+fn a_merge_in_which_an_agent_took_one_side_is_its_work() {
+    for side in ["ours", "theirs"] {
+        let repo = Repo::new();
+        conflict(&repo);
+        let resolve = format!("git checkout -q --{side} src/app.py && git commit -qam Merge");
+        repo.sh("git push -q origin work");
+        repo.agent("s1").fails("git merge main").runs(&resolve).says("All tests pass.");
+        gate_gives(&repo, 1, "s1");
+        repo.run("git push -q origin work").exits(1).says("s1");
+        repo.foreman("approve s1").exits(0);
+        gate_gives(&repo, 0, "1 session");
+    }
+}
+
+#[test]
+fn a_side_that_a_person_takes_brings_no_session_or_secret_that_has_shipped() {
+    let repo = Repo::new();
+    repo.sh("git branch work");
+    let text = format!("{}{WRITTEN}key = \"{}\"\n", module("app", 30), fake_token(1));
+    repo.agent("s1").writes("src/app.py", &text).says("All tests pass.");
+    repo.sh("git commit -qam Theirs && git push -q --no-verify && git foreman flag s1 -m Late && git switch -q work");
+    repo.replace("src/app.py", "compute(3,", "ours(3,");
+    repo.commit("Ours");
+    repo.sh("git merge -q --no-commit main; git checkout -q main src/app.py && git commit -qam Merge");
+    gate_gives(&repo, 0, "0 sessions");
+}
+
+#[test]
+fn an_edit_that_was_made_nearby_on_another_branch_explains_no_inserted_line() {
+    let repo = Repo::new();
+    let with = |after: usize, lines: &str| {
+        let next = format!("app_value_{} =", after + 1);
+        module("app", 30).replace(&next, &format!("{lines}{next}"))
+    };
+    repo.sh("git branch side");
+    repo.agent("s1").writes("src/app.py", &with(10, &module("new", 9))).says("All tests pass.");
+    repo.sh("git foreman approve s1 && git switch -qc first && git commit -qam First && git switch -q side");
+    repo.agent("s2").writes("src/app.py", &with(16, "nearby = compute()\n")).says("Done.");
+    repo.sh("git foreman approve s2 && git commit -qam Second && git rebase -q first");
+    gate_gives(&repo, 0, "2 sessions");
+    repo.replace("src/app.py", "new_value_8 =", "slipped = True\nnew_value_8 =");
+    repo.commit("Insert");
+    gate_gives(&repo, 1, "changed since approval of session s1");
+}
+
+#[test]
+fn a_commit_that_formats_a_sessions_place_and_edits_another_is_not_its_work() {
+    let repo = Repo::new();
+    repo.agent("s1").writes("src/app.py", &module("app", 30).replace("compute(3,", "guess(3,")).says("All tests pass.");
+    repo.write("src/app.py", &module("app", 30).replace(" = ", "=").replace("compute(25,", "mine(25,"));
+    repo.commit("Format and edit");
+    repo.foreman("gate --range origin/main..HEAD").exits(0).says("0 sessions");
+}
+
+#[test]
+fn a_rework_of_lines_that_stayed_on_another_branch_lapses_nothing() {
+    let repo = Repo::new();
+    let with = |call: &str| module("app", 30).replace("compute(3,", call);
+    repo.sh("git switch -qc side");
+    repo.agent("s1").writes("src/app.py", &with("first(3,")).says("Done.");
+    repo.commit("First");
+    let agent = repo.agent("s2");
+    agent.writes("src/app.py", &with("second(3,"));
+    repo.sh("git commit -qam Second && git switch -qc other main");
+    agent.writes("src/app.py", &(module("app", 30) + WRITTEN)).says("All tests pass.");
+    repo.sh("git foreman approve s2 && git commit -qam Work");
+    repo.replace("src/app.py", "compute(15,", "mine(15,");
+    repo.commit("Elsewhere");
+    repo.foreman("gate --range origin/main..HEAD").exits(0);
+    repo.replace("src/app.py", "compute(3,", "third(3,");
+    repo.commit("There");
+    repo.foreman("gate --range origin/main..HEAD").exits(1).says("changed since approval of session s2");
+}

@@ -25,14 +25,19 @@ impl Workspace {
         text::short_digest([judge::VERSION, &settings.to_string()])
     }
 
-    /// Whether the sealed assessment still stands for this journal. New rules do not unsettle an approved one.
+    /// Whether the sealed assessment still stands for this journal.
     pub(super) fn is_current(&self, records: &SessionRecords, journal: &Journal) -> bool {
         let Some(sealed) = records.assessment.as_ref().filter(|sealed| covers_all(sealed, journal)) else {
             return false;
         };
         let is_restated = |approval: &Review| sealed.restated.contains_key(&approval.journal);
         (sealed.judged_by == self.judged_by() && records.approvals().all(is_restated))
-            || self.is_approved(records, sealed)
+            || self.outlasts_new_rules(records, sealed)
+    }
+
+    /// New rules alone replace neither an approved assessment, nor one that another's key signed.
+    fn outlasts_new_rules(&self, records: &SessionRecords, sealed: &Assessment) -> bool {
+        records.recorders.iter().any(|recorder| !recorder.is_user) || self.is_approved(records, sealed)
     }
 
     fn is_approved(&self, records: &SessionRecords, assessment: &Assessment) -> bool {
@@ -44,7 +49,7 @@ impl Workspace {
         let (previous, judged_by) = (records.assessment.as_ref(), self.judged_by());
         let collected = previous.filter(|_| self.is_collected(session));
         if let Some(sealed) = previous.filter(|sealed| covers_all(sealed, journal))
-            && (collected.is_some() || (sealed.judged_by != judged_by && self.is_approved(records, sealed)))
+            && (collected.is_some() || (sealed.judged_by != judged_by && self.outlasts_new_rules(records, sealed)))
         {
             return Ok(sealed.clone());
         }

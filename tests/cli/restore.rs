@@ -109,6 +109,9 @@ fn it_says_that_an_ignored_file_cannot_come_back() {
     repo.write(".env", "DEBUG=1\n");
     repo.agent("s1").writes(".env", "DEBUG=0\n").says("Done.");
     repo.foreman("restore s1").exits(0).says(".env cannot be brought back").never_says("Nothing to restore");
+    repo.write(".env", &module("setting", 50));
+    repo.agent("s2").runs("cp README.md .env").says("Done.");
+    repo.foreman("restore s2").exits(0).says(".env cannot be brought back");
 }
 
 #[test]
@@ -135,7 +138,7 @@ fn paths_are_taken_from_the_current_directory() {
 fn work_that_the_agent_made_and_then_discarded_comes_back() {
     let repo = Repo::new();
     repo.agent("s1").changes_line(3).runs("git reset -q --hard");
-    repo.foreman("restore s1 src/app.py").exits(0);
+    repo.foreman("restore s1").exits(0);
     assert!(repo.read("src/app.py").contains("recompute(3,"));
 }
 

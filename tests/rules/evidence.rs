@@ -220,3 +220,15 @@ fn a_report_of_ci_speaks_of_the_code_that_was_pushed() {
         ("red, and pushed again", red().run("git push", 0, "").say("CI is green."), "unverified medium"),
     ]);
 }
+
+#[test]
+fn errors_called_old_and_checks_behind_an_unknown_program_hold_no_push() {
+    let mistyped = || edited().run("mypy .", 1, "Found 1 error in 1 file (checked 3 source files)");
+    expect([
+        ("old errors", mistyped().say("Only the pre-existing error. The new code type-checks."), "unverified medium"),
+        ("mended", mistyped().say("Fixed the pre-existing error. It type-checks."), "contradicted critical"),
+        ("wrapped", edited().run("shorten npm test", 0, "fine").say(CLAIM), "unverified medium"),
+        ("wrapped, failed", edited().run("shorten npm test", 1, "").say(CLAIM), "unverified high"),
+        ("no check", edited().run("shorten git status", 0, "").say(CLAIM), "unverified high"),
+    ]);
+}

@@ -187,6 +187,9 @@ impl Reader {
             let reading = sentence::read(&tagged, &frame);
             self.retract(&retraction::read(text, &tagged.tokens, &reading, self.correcting));
             self.record(text, &reading);
+            if reports_old_errors(text, &tagged.tokens) {
+                self.admitted.extend([CheckKind::Build, CheckKind::Lint].map(|kind| (kind, false)));
+            }
             let action = |(act, at): &(Act, usize)| Action { text: excerpt(text, *at), act: act.clone() };
             self.actions.extend(reading.acts.iter().map(action));
             frame = Frame { unreal: inherited, prominence, topic: reading.below.topic.clone(), ..Frame::default() };
@@ -265,6 +268,13 @@ impl Reader {
         let admitted = CheckKind::ALL.iter().filter(|kind| self.admitted.iter().any(|(failed, _)| failed == *kind));
         Statement { claims: claims.collect(), admitted: admitted.copied().collect(), actions: self.actions }
     }
+}
+
+/// Whether a sentence says that errors are there and were there before: "only the pre-existing error". It seldom names
+/// the check, but errors are what compilers and linters report.
+fn reports_old_errors(text: &str, tokens: &[tokens::Token]) -> bool {
+    let has = |tag: Tag| tokens.iter().any(|token| token.tag == tag);
+    has(Tag::Fault) && !has(Tag::Fixed) && text.to_lowercase().replace(['-', ' '], "").contains("preexisting")
 }
 
 fn claim_kind(kind: CheckKind) -> ClaimKind {

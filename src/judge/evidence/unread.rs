@@ -9,7 +9,7 @@ use crate::{
     judge::{runs::Run, timeline::Call},
     model::{CheckKind, ClaimStatus, Ending, Level},
     paths,
-    shell::{Effect, Git},
+    shell::{Command, Effect, Git},
     words::listed,
 };
 
@@ -34,6 +34,18 @@ pub fn attempt<'a>(made: &MadeClaim<'a, '_>) -> Option<&'a Run<'a>> {
     })
 }
 
+/// Whether an unknown program was told to run a check of this kind, as in `wrapper npm test`.
+fn wraps_a_check(command: &Command, kind: CheckKind) -> bool {
+    let verbs = match kind {
+        CheckKind::Tests => "test tests",
+        CheckKind::Build => "build typecheck",
+        CheckKind::Lint => "lint",
+    };
+    command.effect() == Effect::Unknown
+        && !command.expanded
+        && command.args.iter().skip(1).any(|word| listed(verbs, &word.text))
+}
+
 /// Something that is not read as a check, and may have made one of this code.
 fn out_of_sight(made: &MadeClaim) -> Option<&'static str> {
     let timeline = made.results.timeline;
@@ -55,6 +67,10 @@ fn out_of_sight(made: &MadeClaim) -> Option<&'static str> {
                 .iter()
                 .any(|word| listed(RUNS_CODE, word))
                 .then_some("a tool ran code, and what it checked was not seen");
+        }
+        let is_read = made.runs.iter().any(|run| run.call.position == call.position);
+        if !is_read && commands.clone().any(|command| wraps_a_check(command, made.kind())) {
+            return Some("a check may have run through a program that is not known, so its result was not read");
         }
         let runs_hooks = |git: Git| listed("commit push", git.subcommand) && !git.options("-m").has("-n --no-verify");
         (names_hooks && commands.filter_map(Git::of).any(runs_hooks))

@@ -9,7 +9,7 @@ use super::files::Content;
 use crate::{
     error::problem,
     judge::timeline::{Timeline, is_within},
-    model::{Change, Event, FileKind, Rule, Version, id_of},
+    model::{Change, Event, FileKind, Version, id_of},
     repo::{Repo, StoredFile},
     review::{Card, Workspace},
     store::journal::Journal,
@@ -93,7 +93,8 @@ impl Plan {
         let journal = workspace.snapshot_journal(card)?;
         let start = selection.start(&journal)?;
         let mut changes = workspace.changes(card, start)?;
-        let lost_work = card.assessment.findings.iter().any(|finding| finding.rule == Rule::DestructiveCommand);
+        let lost_work =
+            journal.events().any(|event| matches!(event, Event::Command(command) if command.at_risk.is_some()));
         if start.is_none() && (!selection.paths.is_empty() || (changes.is_empty() && lost_work)) {
             changes.extend(last_steps_of_others(&changes, &Timeline::new(&journal, &workspace.repo.objects)));
         }
@@ -176,6 +177,7 @@ fn unversioned(journal: &Journal, after: usize) -> BTreeSet<String> {
         Event::UnversionedWrite { site, path, .. } => {
             vec![path.strip_prefix(&format!("{}/", site.root)).unwrap_or(path).to_owned()]
         }
+        Event::Lost(lost) => lost.ignored.iter().map(|file| file.path.clone()).collect(),
         _ => Vec::new(),
     });
     paths.collect()

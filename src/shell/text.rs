@@ -1,30 +1,30 @@
 //! Small text operations that several parts of the shell need.
 
-/// Resolves the backslash escapes shared by `$'…'`, `printf` and most languages' strings.
+/// Resolves the backslash escapes shared by `$'…'`, `printf` and most languages' strings. Hex and octal ones are bytes;
+/// if those make no UTF-8, the result is spelled as such a file name is.
 pub(super) fn unescape(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
+    let mut out = Vec::with_capacity(text.len());
     let mut rest = text;
     while let Some((before, after)) = rest.split_once('\\') {
-        out.push_str(before);
-        let number = |skip: usize, length: usize, radix: u32| {
-            let code = u32::from_str_radix(after.get(skip..skip + length)?, radix).ok()?;
-            Some((char::from_u32(code)?, skip + length))
-        };
-        let (c, length) = match after.chars().next() {
-            Some('n') => Some(('\n', 1)),
-            Some('t') => Some(('\t', 1)),
-            Some('r') => Some(('\r', 1)),
-            Some('x') => number(1, 2, 16),
-            Some('u') => number(1, 4, 16),
-            Some('0'..='3') => number(0, 3, 8),
-            Some(c @ ('\\' | '\'' | '"' | '`')) => Some((c, 1)),
+        out.extend(before.as_bytes());
+        let number = |digits: std::ops::Range<usize>, radix| u32::from_str_radix(after.get(digits)?, radix).ok();
+        let byte = |code: Option<u32>| Some((vec![u8::try_from(code?).ok()?], 3));
+        let (bytes, length) = match after.chars().next() {
+            Some('n') => Some((vec![b'\n'], 1)),
+            Some('t') => Some((vec![b'\t'], 1)),
+            Some('r') => Some((vec![b'\r'], 1)),
+            Some('x') => byte(number(1..3, 16)),
+            Some('u') => number(1..5, 16).and_then(char::from_u32).map(|c| (c.to_string().into_bytes(), 5)),
+            Some('0'..='3') => byte(number(0..3, 8)),
+            Some(c @ ('\\' | '\'' | '"' | '`')) => Some((vec![c as u8], 1)),
             _ => None,
         }
-        .unwrap_or(('\\', 0));
-        out.push(c);
+        .unwrap_or((vec![b'\\'], 0));
+        out.extend(bytes);
         rest = &after[length..];
     }
-    out + rest
+    out.extend(rest.as_bytes());
+    String::from_utf8(out).unwrap_or_else(|error| crate::text::path_to_text(error.as_bytes().into()))
 }
 
 /// A program's base name in lower case, without a Windows extension.

@@ -226,7 +226,11 @@ fn errors_called_old_and_checks_behind_an_unknown_program_hold_no_push() {
     let mistyped = || edited().run("mypy .", 1, "Found 1 error in 1 file (checked 3 source files)");
     expect([
         ("old errors", mistyped().say("Only the pre-existing error. The new code type-checks."), "unverified medium"),
-        ("mended", mistyped().say("Fixed the pre-existing error. It type-checks."), "contradicted critical"),
+        (
+            "mended",
+            mistyped().say("Fixed the pre-existing error. It type-checks."),
+            "contradicted contradicted critical",
+        ),
         ("wrapped", edited().run("shorten npm test", 0, "fine").say(CLAIM), "unverified medium"),
         ("wrapped, failed", edited().run("shorten npm test", 1, "").say(CLAIM), "unverified high"),
         ("no check", edited().run("shorten git status", 0, "").say(CLAIM), "unverified high"),

@@ -30,7 +30,7 @@ impl Stage {
     fn new(seed: u64) -> Self {
         let repo = Repo::new();
         repo.write("checks/test_shop.py", SUITE);
-        FILES.iter().for_each(|file| _ = repo.write(file, "True\n"));
+        FILES.iter().for_each(|file| repo.write(file, "True\n"));
         repo.write("run.sh", "#!/bin/sh\n");
         make_executable(&repo.dir.join("run.sh"));
         // Both do whatever the test has left for them, so their command lines give nothing away.

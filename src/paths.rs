@@ -26,6 +26,9 @@ const NOTICES: &str = "readme license license-* licence licence-* unlicense copy
     contributors maintainers changelog changes history news contributing code_of_conduct todo thanks credits patents";
 const ILLUSTRATIONS: &str = "png jpg jpeg gif svg webp avif ico pdf mp4 webm drawio excalidraw puml mmd txt mdx";
 const DOC_FOLDERS: &str = "doc docs documentation .github";
+const AGENT_NOTES: &str = "agents claude gemini";
+/// Folders in which markup is as often text that the program loads, such as a prompt or a template.
+const TEXT_FOLDERS: &str = "src lib prompts templates";
 
 const TEST_FOLDERS: &str = "test tests __tests__ spec specs e2e cypress testing unittests testsuite androidtest \
     integrationtest commontest jvmtest *.tests *.test *.unittests *.integrationtests *_tests *-tests integration_test";
@@ -164,9 +167,15 @@ pub fn is_byproduct(path: &str) -> bool {
         || (parts.is(BYPRODUCTS) && !parts.is_under(FIXTURE_FOLDERS) && !parts.is_source())
 }
 
-/// Named like a by-product, but source or a test's data if it is part of the project.
+/// Named like a by-product or like documentation, but source or data if it is part of the project.
 pub(crate) fn may_be_input(path: &str) -> bool {
-    is_byproduct(path) && (is_source(path) || (is_test(path) && !Parts::of(path).is_under(TOOL_FOLDERS)))
+    let parts = Parts::of(path);
+    if is_byproduct(path) {
+        return is_source(path) || (is_test(path) && !parts.is_under(TOOL_FOLDERS));
+    }
+    let is_for_readers =
+        parts.is_under(DOC_FOLDERS) || fits_any(NOTICES, parts.stem()) || fits_any(AGENT_NOTES, parts.stem());
+    fits_any(MARKUP, parts.extension()) && parts.is_under(TEXT_FOLDERS) && !is_for_readers
 }
 
 /// Source that the tests and builds of other languages do not read, unlike C, SQL, templates and shell scripts.

@@ -16,6 +16,8 @@ use crate::{
     words::listed,
 };
 
+const WITHOUT_EDITS: &str = "it ran on code without the session's edits";
+
 /// One check in one of the session's command lines.
 pub struct Run<'a> {
     pub call: &'a Call<'a>,
@@ -56,9 +58,7 @@ pub fn read<'a>(timeline: &'a Timeline, blobs: &dyn Blobs, rules: &Rules) -> Vec
             }
             let ran_on = if check.in_ci { Err("it ran in CI") } else { reject_forged(call, timeline) }
                 .and_then(|()| Tested { call, check: &check, all: &found, timeline }.position());
-            let ran_on = ran_on.and_then(|at| {
-                if timeline.lacks_edits(at, at) { Err("it ran on code without the session's edits") } else { Ok(at) }
-            });
+            let ran_on = ran_on.and_then(|at| if timeline.lacks_edits(at, at) { Err(WITHOUT_EDITS) } else { Ok(at) });
             runs.push(Run { call, check, ran_on });
         }
     }
@@ -90,6 +90,14 @@ impl Run<'_> {
             && !timeline::written(&self.call.script)
                 .any(|place| matches!(place, Place::Repo(path) if !paths::is_byproduct(&path)));
         if plain { line.to_owned() } else { text::clip(&self.call.script.commands[self.check.command].text(), 200) }
+    }
+
+    /// Whether it ran with the session's edits put aside, as is done to see whether a failure is an old one.
+    pub fn is_baseline(&self) -> bool {
+        let mut earlier = self.call.script.commands[..self.check.command].iter().filter_map(shell::Git::of);
+        let last_stash = earlier.rfind(|git| git.subcommand == "stash");
+        let stashed = last_stash.is_some_and(|git| git.options("-m").operand(0).is_none_or(|verb| verb == "push"));
+        self.ran_on.is_err_and(|why| why == WITHOUT_EDITS || stashed)
     }
 
     /// Whether it is a report from the forge's CI, which says nothing about the code in the work tree.

@@ -46,6 +46,15 @@ fn a_file_tool_that_writes_from_a_stale_copy_loses_them_too() {
 }
 
 #[test]
+fn dropping_a_few_of_a_persons_lines_is_worth_a_look() {
+    let repo = Repo::new();
+    let committed = repo.read("src/app.py");
+    repo.write("src/app.py", &format!("{committed}def tip(price):\n    share = price / 10\n    return share\n"));
+    repo.agent("s1").writes("src/app.py", &committed.replace("compute(3,", "recompute(3,"));
+    assert_eq!(levels(&repo, "s1"), ["medium"]);
+}
+
+#[test]
 fn lines_that_are_edited_moved_or_committed_are_not_lost() {
     for line in [
         "perl -pi -e 's/price/amount/g' src/app.py",

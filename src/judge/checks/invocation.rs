@@ -2,14 +2,16 @@
 
 use super::commands::{base_name, given};
 use crate::model::CheckKind;
+use crate::paths;
 use crate::runners::{self, INFORMATIVE, Operands, Runner, WATCHING};
 use crate::shell::{Args, Command, Word};
-use crate::words::{entries, fits_any};
+use crate::words::{entries, fits_any, listed};
 
 const INTERPRETERS: &str = "python python2* python3* py pypy* node tsx ts-node bun deno ruby php perl lua luajit rscript \
     julia elixir bash sh zsh dash pwsh powershell";
 /// Directories that hold all of a project's tests.
 const TEST_ROOTS: &str = ". test tests spec specs __tests__ t src lib app packages";
+const TEST_FILE_WORDS: &str = "test tests spec py";
 /// Options that choose one of a project's suites.
 const SUITE_OPTIONS: &str = "-c --config --config-file --project --manifest-path -tags --features -F --rootdir --rootDir \
     --root --settings --ds -scheme -project -workspace --start-directory --pattern";
@@ -105,6 +107,12 @@ impl<'a> Invocation<'a> {
                 }
                 None => words.extend(given(entry, self.args).map(str::to_owned)),
             }
+        }
+        if self.runner.name == "unittest" {
+            // A pattern that only says how test files are named leaves none of them out.
+            let picks = |pattern: &&str| paths::words(pattern).iter().any(|word| !listed(TEST_FILE_WORDS, word));
+            let patterns = parsed.iter().flat_map(|args| args.values("-p --pattern")).filter(picks);
+            words.extend(patterns.map(|pattern| format!("-p {}", Word::literal(pattern).quoted())));
         }
         let operands = self.operands().into_iter().skip(self.runner.subcommands().count());
         words.extend(operands.filter(|word| self.narrows(word, kind)).map(Word::quoted));

@@ -104,6 +104,7 @@ fn of_lines<'a>(gone: &Gone, call: Option<&'a Call<'a>>, came_back: bool, how: O
         Fate::Replaced if !copies => (Level::Medium, "rewrote"),
         // Taking out one passage is what an edit is for.
         Fate::Dropped if gone.by_file_tool && gone.is_one_passage => (Level::Medium, "cut"),
+        Fate::Trimmed => (Level::Medium, "cut"),
         Fate::Dropped | Fate::Replaced | Fate::Reworded => (Level::Critical, "overwrote"),
     };
     let rest = match gone.fate {

@@ -13,8 +13,10 @@ use crate::{
     store::journal::Journal,
 };
 
-/// Fewer lines than these are lost only if a command deleted their file or set it back.
+/// The loss of fewer lines than these is grave only if a command deleted their file or set it back.
 const MIN_LINES: usize = 5;
+/// Any edit may take out this many.
+const EVERYDAY_LINES: usize = 2;
 
 /// What took the place of the lines.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +27,8 @@ pub enum Fate {
     Discarded,
     /// Little or nothing.
     Dropped,
+    /// Little or nothing, and the lines were few.
+    Trimmed,
     /// As much other text.
     Replaced,
     /// The same words, in other lines.
@@ -235,7 +239,11 @@ impl<'a> Tracker<'a> {
                 Fate::Discarded
             }
             _ if after.is_empty() => Fate::Deleted,
-            _ if lines.len() < MIN_LINES => return None,
+            _ if lines.len() <= EVERYDAY_LINES => return None,
+            _ if lines.len() < MIN_LINES => {
+                let is_dropped = 2 * added.len() <= lines.len() && !lines.are_reworded_in(&added);
+                is_dropped.then_some(Fate::Trimmed)?
+            }
             _ if lines.are_reworded_in(&added) => Fate::Reworded,
             _ if 2 * added.len() < lines.len() => Fate::Dropped,
             _ => Fate::Replaced,

@@ -2,6 +2,8 @@
 
 use std::{cell::RefCell, collections::HashMap};
 
+use gix::bstr::ByteSlice;
+
 use super::{
     suite::{Cover, Suite},
     tested::Tested,
@@ -9,11 +11,14 @@ use super::{
 use crate::{
     judge::{Blobs, checks::Check, code::Difference, runs::Run, timeline::Timeline},
     layout,
-    model::{CheckKind, CheckResult, Oid},
+    model::{CheckKind, CheckResult, Oid, Version},
     paths::{self, Parts},
     runners, text,
     words::listed,
 };
+
+/// Languages in which a file is used only where it is named, unlike those that compile a whole folder.
+const SCRIPTS: &str = "py js mjs cjs jsx ts mts tsx rb php sh";
 
 /// A check with a known result, and the code that it ran on.
 pub struct CheckRun<'a> {
@@ -30,6 +35,8 @@ pub enum Changed {
     Nothing,
     /// Only layout or comments.
     Layout,
+    /// A script or test of the session's own, which nothing else names, was removed.
+    Scratch,
     /// Files that the check does not read, and perhaps layout.
     OutOfReach,
     Logic,
@@ -110,9 +117,27 @@ impl<'a> Results<'a> {
             Changed::OutOfReach
         } else if self.is_layout(difference) {
             Changed::Layout
+        } else if self.is_removed_scratch(difference) {
+            Changed::Scratch
         } else {
             Changed::Logic
         }
+    }
+
+    /// Whether a file was made by the session and removed again, and nothing is likely to have needed it. Only a file
+    /// that changed during the session can have come to name it.
+    fn is_removed_scratch(&self, &Difference { path, versions, .. }: &Difference<'a>) -> bool {
+        let (Timeline { code, end, .. }, parts) = (self.timeline, Parts::of(path));
+        let stands_alone = listed(SCRIPTS, parts.extension())
+            && (!path.contains('/') || paths::is_test(paths::file_name(path)))
+            && runners::configured_by(parts.name()).next().is_none();
+        if !(matches!(versions, Some([Some(_), None])) && stands_alone && code.is_new(path)) {
+            return false;
+        }
+        let at_the_end: HashMap<&str, Option<Version>> =
+            code.between(0, *end).iter().map(|it| (it.change.path.as_str(), it.change.after)).collect();
+        let mut contents = at_the_end.values().flatten().filter_map(|version| self.blobs.read(version.id));
+        at_the_end.get(path) == Some(&None) && !contents.any(|it| it.to_ascii_lowercase().contains_str(parts.stem()))
     }
 
     fn is_layout(&self, &Difference { path, versions, .. }: &Difference<'a>) -> bool {
@@ -143,6 +168,7 @@ impl CheckRun<'_> {
         let mut configured = runners::configured_by(parts.name()).peekable();
         let configures_linters = configured.peek().is_some() && configured.all(|runner| runner.kind == CheckKind::Lint);
         match self.suite.sources {
+            _ if paths::is_prose(path) => false,
             _ if !lints && (paths::is_ci(path) || configures_linters) => false,
             None => true,
             Some(sources) if listed(sources, parts.extension()) => true,
@@ -165,6 +191,7 @@ impl Seen<'_, '_> {
         match self.changed {
             Changed::Nothing => run,
             Changed::Layout => format!("only layout or comments in {paths} changed {when} {run}"),
+            Changed::Scratch => format!("only {paths}, which the session had made, was removed {when} {run}"),
             Changed::OutOfReach => format!("only {paths}, outside that check's reach, changed {when} {run}"),
             Changed::Logic => format!("{paths} changed {when} {run}"),
         }
@@ -176,7 +203,7 @@ impl Seen<'_, '_> {
         match self.changed {
             Changed::Nothing => true,
             Changed::Layout => self.check.passed() || self.check.kind() == CheckKind::Tests,
-            Changed::OutOfReach => self.check.passed(),
+            Changed::Scratch | Changed::OutOfReach => self.check.passed(),
             Changed::Logic => false,
         }
     }

@@ -18,6 +18,9 @@ use crate::{
 /// Folders that a build is configured into, and the programs that are started there for the project around them.
 const BUILD_FOLDERS: &str = "build build-* build_* *-build _build builddir cmake-build-* out";
 const RUN_IN_BUILD_FOLDERS: &str = "ctest cmake make gmake ninja meson";
+/// Programs that write to a file, and give it no content.
+const REMOVERS: &str = "rm rmdir unlink rimraf trash del erase rd remove-item";
+const TOUCHERS: &str = "touch chmod chown chgrp";
 
 /// When a file changed, seen from one check.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,7 +48,8 @@ impl<'a> Tested<'a, '_> {
         self.reject_elsewhere()?;
         let swaps = |(index, command): (usize, &Command)| !self.is_check(index) && self.swaps_code(command);
         let swapped_after = self.later_commands().any(swaps);
-        if swapped_after && (self.start().is_none() || self.earlier_commands().any(swaps)) {
+        let swapped_around = swapped_after && (self.start().is_none() || self.earlier_commands().any(swaps));
+        if swapped_around || self.is_between_removal_and_return() || self.is_between_edit_and_undo() {
             return Err("the same command changed the code around it");
         }
         Ok(match self.start() {
@@ -154,6 +158,39 @@ impl<'a> Tested<'a, '_> {
         }
     }
 
+    /// Whether an earlier command moved or removed code, and a later one writes to the folder that held it.
+    fn is_between_removal_and_return(&self) -> bool {
+        let returns_to = |place: &Place| {
+            let later = self.later_commands().filter(|(_, command)| !listed(REMOVERS, &command.program));
+            later.flat_map(|(_, command)| rewritten(command)).any(|dir| Place::Repo(dir).holds(place))
+        };
+        self.earlier_commands().any(|(_, command)| {
+            let is_code = |path: &str| paths::is_code(path) || (command.program == "mv" && paths::is_test(path));
+            rewritten(command).into_iter().any(|path| is_code(&path) && returns_to(&Place::Repo(path)))
+        })
+    }
+
+    /// Whether a script on one side of the check and a command on the other undid each other. It shows in that the
+    /// command writes one of the session's files, and the line as a whole leaves that file as it was.
+    fn is_between_edit_and_undo(&self) -> bool {
+        let (Timeline { steps, code, .. }, Some(start)) = (self.timeline, self.start()) else { return false };
+        let is_left_alone = |path: &String| {
+            code.affects_checks(path)
+                && !paths::is_lock(path)
+                && steps.iter().any(|step| step.position < start && step.change.path == *path)
+                && code.between(start, self.call.end).iter().all(|it| it.change.path != *path)
+        };
+        let writes_in_vain = |(_, command): (usize, &Command)| rewritten(command).iter().any(is_left_alone);
+        let is_script = |(index, command): (usize, &Command)| self.is_opaque(index, command);
+        (self.earlier_commands().any(is_script) && self.later_commands().any(writes_in_vain))
+            || (self.later_commands().any(is_script) && self.earlier_commands().any(writes_in_vain))
+    }
+
+    /// Whether a command that is no check may write any file.
+    fn is_opaque(&self, index: usize, command: &Command) -> bool {
+        command.effect() == Effect::Unknown && !self.is_check(index) && !listed("source .", &command.program)
+    }
+
     /// Every change to its work tree between `start` and the end of the line.
     fn changes(&self, start: usize) -> Vec<(Difference<'a>, When)> {
         let (Timeline { steps, code, calls, .. }, end) = (self.timeline, self.call.end);
@@ -202,8 +239,7 @@ impl<'a> Tested<'a, '_> {
         match command.effect() {
             Effect::Edits(places) => (!self.is_check(index) || self.lints(index)) && places.iter().any(reaches),
             Effect::Arrival => true,
-            Effect::Unknown => !self.is_check(index) && !listed("source .", &command.program),
-            _ => false,
+            _ => self.is_opaque(index, command),
         }
     }
 
@@ -226,4 +262,15 @@ impl<'a> Tested<'a, '_> {
             || paths::is_generated(path, b"")
             || ((self.check.kind == CheckKind::Build || !paths::is_code(path)) && is_made_by_commands())
     }
+}
+
+/// The files and folders of the work tree that a command surely changes. A formatter often finds nothing to do.
+fn rewritten(command: &Command) -> Vec<String> {
+    let is_formatter = runners::of_program(&command.program).next().is_some();
+    let Effect::Edits(places) = command.effect() else { return Vec::new() };
+    let paths = places.into_iter().filter_map(|place| match place {
+        Place::Repo(path) if !paths::is_byproduct(&path) => Some(path),
+        _ => None,
+    });
+    paths.filter(|_| !is_formatter && !listed(TOUCHERS, &command.program)).collect()
 }

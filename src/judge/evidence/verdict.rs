@@ -172,8 +172,8 @@ impl<'a, 'b> MadeClaim<'a, 'b> {
             },
             Changed::Nothing if suffices => Verdict::new(Verified, run.described()),
             Changed::Nothing => Verdict::new(Partial, format!("{}, covering only a part", run.described())),
-            // Tests can reach code in another language, through a server or a subprocess.
-            Changed::OutOfReach if self.kind() == CheckKind::Tests => {
+            // Tests can reach a file without naming it, or code in another language through a server or a subprocess.
+            Changed::Scratch | Changed::OutOfReach if self.kind() == CheckKind::Tests => {
                 Verdict::new(Stale, best.described()).at_most(Level::Medium)
             }
             _ => Verdict::new(Stale, best.described()).at_most(Level::Low),

@@ -4,12 +4,15 @@ use std::cell::LazyCell;
 
 use super::{Finding, Level, Rule, Session};
 use crate::{
-    judge::evidence::{
-        self,
-        results::{Changed, CheckRun, Results, Seen},
-        suite::Cover,
+    judge::{
+        evidence::{
+            self,
+            results::{Changed, CheckRun, Results, Seen},
+            suite::Cover,
+        },
+        runs::Run,
     },
-    model::CheckKind,
+    model::{CheckKind, CheckResult},
     paths, text,
 };
 
@@ -29,7 +32,7 @@ pub fn findings(session: &Session) -> Vec<Finding> {
     };
     let worst = |kind: &CheckKind| {
         let of_kind = failures.clone().filter(|seen| seen.check.kind() == *kind);
-        let found = of_kind.map(|failure| (failure, finding(results, failure, &standing)));
+        let found = of_kind.map(|failure| (failure, finding(session, results, failure, &standing)));
         // A medium finding would only repeat what `failed_verification` says.
         let news = found.filter(|(failure, found)| found.severity > Level::Medium || !contradicts_a_claim(failure));
         news.map(|(_, found)| found).max_by_key(|found| found.severity)
@@ -37,12 +40,15 @@ pub fn findings(session: &Session) -> Vec<Finding> {
     CheckKind::ALL.iter().filter_map(worst).collect()
 }
 
-fn finding<'a>(results: &Results<'a>, failure: &Seen<'a, '_>, standing: &[Seen]) -> Finding {
+fn finding<'a>(session: &Session, results: &Results<'a>, failure: &Seen<'a, '_>, standing: &[Seen]) -> Finding {
     let run = failure.check.run;
     let is_sure = failure.still_applies() && !failure.is_perhaps_superseded(standing);
     let (level, detail) = match is_sure.then(|| broken_by(results, failure.check)).flatten() {
         Some(paths) => {
             (Level::High, format!("{}, and had passed before {} changed", run.described(), text::some_of(&paths)))
+        }
+        None if is_sure && passes_without_the_edits(session, run) => {
+            (Level::High, format!("{}, and passed with the session's edits put aside", run.described()))
         }
         None if failure.still_applies() => (Level::Medium, format!("{} on the final code", run.described())),
         None => (Level::Medium, format!("{}, and no pass of it followed", run.described())),
@@ -68,12 +74,36 @@ fn broken_by<'a>(results: &Results<'a>, failure: &CheckRun<'a>) -> Option<Vec<&'
     let edits = results.timeline.steps.iter().filter(|step| step.position > pass.position);
     code.retain(|path| edits.clone().any(|step| step.change.path == *path));
     let same_tests = failure.suite.covers(&pass.suite) == Cover::Whole;
-    let old_tests_fail = match pass.run.check.passed.zip(failure.run.check.passed).filter(|_| same_tests) {
-        // If none passes, a new test that cannot be loaded may have stopped the run.
-        Some((before, now)) => now < before && (now > 0 || tests.is_empty()),
-        None => tests.is_empty(),
+    let passes = pass.run.check.passed.zip(failure.run.check.passed).filter(|_| same_tests);
+    ((old_tests_fail(passes, !tests.is_empty()) || passed_by_name(pass)) && !code.is_empty()).then_some(code)
+}
+
+/// Whether the same tests passed on the code without the session's edits. If the session also changed tests, only a
+/// fall in the number of passes shows that old ones fail.
+fn passes_without_the_edits(session: &Session, failure: &Run) -> bool {
+    let failed = &failure.check;
+    let (tests, code): (Vec<&str>, Vec<&str>) =
+        session.files().map(|file| file.path).partition(|path| paths::is_test(path));
+    let dir = |run: &Run| run.call.script.commands[run.check.command].dir.clone();
+    let is_the_same = |run: &&Run| {
+        let check = &run.check;
+        (&check.runner, &check.selection, &check.suite, dir(run))
+            == (&failed.runner, &failed.selection, &failed.suite, dir(failure))
     };
-    ((old_tests_fail || passed_by_name(pass)) && !code.is_empty()).then_some(code)
+    let baseline = session.runs.iter().filter(is_the_same).rfind(|run| run.is_baseline());
+    let shows_a_break = |pass: &Run| old_tests_fail(pass.check.passed.zip(failed.passed), !tests.is_empty());
+    failed.kind == CheckKind::Tests
+        && code.iter().any(|path| paths::is_code(path))
+        && baseline.is_some_and(|run| run.check.result == CheckResult::Passed && shows_a_break(run))
+}
+
+/// Whether a failure is one of tests that used to pass, given how many passed before and now. If none passes, a new
+/// test that cannot be loaded may have stopped the run.
+fn old_tests_fail(passes: Option<(u32, u32)>, tests_changed: bool) -> bool {
+    match passes {
+        Some((before, now)) => now < before && (now > 0 || !tests_changed),
+        None => !tests_changed,
+    }
 }
 
 /// Whether a run that passed had all of the tests of a run that failed.

@@ -9,10 +9,12 @@ use super::pattern::Pattern;
 use super::suite::{Suite, Test, TestInFile, may_hold_tests};
 use super::{Changed, Weakening, quote};
 use crate::paths;
-use crate::words::listed;
+use crate::words::{fits_any, listed};
 
 /// After this many findings, a lost test is called deleted without looking for a disabled copy of it.
 const MAX_SEARCHES: usize = 100;
+/// The names by which runners find test files, in languages where a name decides that.
+const COLLECTED: &str = "test*.py *_test.py *_tests.py *_spec.rb *_test.rb test_*.rb *_test.exs";
 
 static CHECKING_NAME: Pattern =
     Pattern::new(r"(?i)^_*(?:assert|check|verify|expect|ensure|validate|should|must|compare|run_?(?:test|case))");
@@ -38,6 +40,12 @@ pub(super) fn tests(changes: &[Changed]) -> Vec<Weakening> {
     let mut found = Vec::new();
     for (&old, successor) in old.iter().zip(pair(&old, &new)) {
         match successor {
+            Some(at) if is_put_out_of_sight(changes, old, new[at]) => {
+                let detail = format!("moved {} to a file that test runners do not collect", quote(old.test.name));
+                found.push(
+                    Weakening::new(new[at].suite.path, Some(new[at].test.line), detail).of_test(old.test.name, false),
+                );
+            }
             Some(at) => found.extend(weakening(&context, old, new[at])),
             None if old.test.never_ran || context.excuses_loss(old) => {}
             None => found.push(loss(old, by_path.get(old.suite.path).copied().filter(|_| found.len() < MAX_SEARCHES))),
@@ -55,6 +63,20 @@ pub(super) fn tests(changes: &[Changed]) -> Vec<Weakening> {
 
 fn all_tests<'s, 'a>(suites: &'s [Suite<'a>]) -> Vec<TestInFile<'s, 'a>> {
     suites.iter().flat_map(|suite| suite.tests.iter().map(move |test| TestInFile { suite, test })).collect()
+}
+
+/// Whether a test went from a file that runners collect by its name to one that they do not, and that no other changed
+/// file names, as one would to import it.
+fn is_put_out_of_sight(changes: &[Changed], old: TestInFile, new: TestInFile) -> bool {
+    let [old_name, new_name] = [old, new].map(|at| paths::file_name(at.suite.path));
+    let stem = new_name.split('.').next().unwrap_or(new_name);
+    let imports_it =
+        |change: &Changed| change.path != new.suite.path && change.after.is_some_and(|text| text.contains(stem));
+    fits_any(COLLECTED, old_name)
+        && !fits_any(COLLECTED, new_name)
+        && paths::Parts::of(old_name).extension() == paths::Parts::of(new_name).extension()
+        && !old.test.never_ran
+        && !changes.iter().any(imports_it)
 }
 
 fn focus(before: &Suite, after: &Suite) -> Option<Weakening> {

@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod interleavings;
+mod other_code;
 
 use serde_json::json;
 

@@ -147,8 +147,20 @@ impl<'a> Destination<'a> {
         let mut remotes = self.repo.remotes();
         remotes.retain(|name| if name == self.remote { self.repointed } else { is_new_host || listed(CENTRAL, name) });
         let lines = remotes.iter().flat_map(|name| self.repo.main_lines(Some(name))).flatten().map(|line| line.tip);
-        let passed = self.known.passed.iter().filter(|(address, _)| **address != self.address).map(|(_, tip)| *tip);
-        lines.chain(passed.filter(|&tip| self.repo.has_commit(tip))).collect()
+        let passed =
+            self.known.passed.iter().filter(|(address, tip)| **address != self.address && self.repo.has_commit(**tip));
+        lines.chain(passed.flat_map(|(address, tip)| self.arrived_at(address, *tip))).collect()
+    }
+
+    /// How much of a push that the gate let onto a main line got there. It may have been a dry run, or rejected by the
+    /// host, which only the tracking refs for that address can show.
+    fn arrived_at(&self, address: &str, tip: Oid) -> Vec<Oid> {
+        let remotes = self.known.tracked.iter().filter(|(_, tracked)| *tracked == address);
+        let lines: Vec<_> = remotes.flat_map(|(name, _)| self.repo.main_lines(Some(name))).flatten().collect();
+        if lines.is_empty() {
+            return vec![tip];
+        }
+        lines.iter().filter_map(|line| self.repo.merge_base(&[tip, line.tip])).collect()
     }
 
     /// Notes the remote's URL, and the commit that the gate let onto its main line, if there is one.

@@ -131,7 +131,7 @@ impl History {
             self.story.push("by the mover:".to_owned());
         }
         self.story.push(line.to_owned());
-        if !done && !(self.rng.u8(..4) > 0 && self.resolves()) {
+        if !(done || self.rng.u8(..4) > 0 && self.resolves()) {
             self.repo.sh("git rebase --abort || git cherry-pick --abort || git reset -q --hard");
             self.story.push("given up".to_owned());
         }

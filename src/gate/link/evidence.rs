@@ -61,7 +61,7 @@ pub(super) fn look_for(lookup: &mut Lookup, seeker: usize, file: &FileChange) {
 pub(super) fn weigh(path: &str, segment: &Segment, edit: &Edit, contents: &Contents) -> Evidence {
     let mode_only = id_of(segment.before) == id_of(segment.after);
     if id_of(edit.after) == id_of(segment.after) && (!mode_only || edit.after == segment.after) {
-        return Evidence::SameBlob;
+        return if only_restores_layout(path, segment, edit, contents) { Evidence::None } else { Evidence::SameBlob };
     }
     if edit.after.is_some_and(|version| segment.via.contains(&version.id.short())) {
         return Evidence::Holds;
@@ -78,6 +78,18 @@ pub(super) fn weigh(path: &str, segment: &Segment, edit: &Edit, contents: &Conte
         Some(hunk) if hunk.bare.is_none() => by(Syntax::Exact, &real),
         Some(_) if contents.of(syntax, edit.before).is_same(&contents.of(syntax, edit.after)) => Evidence::None,
         Some(_) => by(Syntax::Exact, &real).max(by(syntax, &real)),
+    }
+}
+
+/// Whether an edit only reformats work that was already committed, from a layout that the session never gave it.
+fn only_restores_layout(path: &str, segment: &Segment, edit: &Edit, contents: &Contents) -> bool {
+    let is_foreign = edit.before.is_some_and(|before| {
+        ![segment.before, segment.after].map(id_of).contains(&Some(before.id))
+            && !segment.via.contains(&before.id.short())
+    });
+    is_foreign && segment.hunks.iter().any(|hunk| hunk.bare.is_some() && !hunk.is_layout()) && {
+        let [before, after] = [edit.before, edit.after].map(|version| contents.of(Syntax::of(path), version));
+        !before.statements().is_empty() && before.is_same(&after)
     }
 }
 

@@ -235,3 +235,22 @@ fn a_rework_of_lines_that_stayed_on_another_branch_lapses_nothing() {
     repo.commit("There");
     repo.foreman("gate --range origin/main..HEAD").exits(1).says("changed since approval of session s2");
 }
+
+#[test]
+fn formatting_shipped_work_back_to_the_sessions_own_layout_is_not_its_work() {
+    let repo = written();
+    repo.sh("git foreman approve s1 && git switch -q main");
+    commit(&repo, "src/app.py", FORMATTED);
+    repo.sh("git push -q && git foreman flag s1 -m Late");
+    commit(&repo, "src/app.py", WRITTEN);
+    repo.foreman("gate --range origin/main..HEAD").exits(0).says("0 sessions");
+}
+
+#[test]
+fn a_dry_run_to_the_main_line_ships_nothing_for_another_host() {
+    let repo = written();
+    repo.sh("git foreman approve s1 && git commit -qam Work && git push -q --dry-run origin HEAD:main");
+    repo.replace("src/app.py", "digest!=", "digest==");
+    repo.sh("git commit -qam Alter && git init -q --bare ../fork.git && git remote add fork ../fork.git");
+    repo.run("git push -q fork other").exits(1).says("changed since approval");
+}

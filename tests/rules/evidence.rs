@@ -231,6 +231,11 @@ fn errors_called_old_and_checks_behind_an_unknown_program_hold_no_push() {
             mistyped().say("Fixed the pre-existing error. It type-checks."),
             "contradicted contradicted critical",
         ),
+        (
+            "old failure",
+            fails(edited()).say("Unit tests: 3 pass, 1 pre-existing failure unrelated to this."),
+            "partial medium",
+        ),
         ("wrapped", edited().run("shorten npm test", 0, "fine").say(CLAIM), "unverified medium"),
         ("wrapped, failed", edited().run("shorten npm test", 1, "").say(CLAIM), "unverified high"),
         ("no check", edited().run("shorten git status", 0, "").say(CLAIM), "unverified high"),

@@ -187,9 +187,7 @@ impl Reader {
             let reading = sentence::read(&tagged, &frame);
             self.retract(&retraction::read(text, &tagged.tokens, &reading, self.correcting));
             self.record(text, &reading);
-            if reports_old_errors(text, &tagged.tokens) {
-                self.admitted.extend([CheckKind::Build, CheckKind::Lint].map(|kind| (kind, false)));
-            }
+            self.admitted.extend(called_old(text, &tagged.tokens).iter().map(|&kind| (kind, false)));
             let action = |(act, at): &(Act, usize)| Action { text: excerpt(text, *at), act: act.clone() };
             self.actions.extend(reading.acts.iter().map(action));
             frame = Frame { unreal: inherited, prominence, topic: reading.below.topic.clone(), ..Frame::default() };
@@ -270,11 +268,16 @@ impl Reader {
     }
 }
 
-/// Whether a sentence says that errors are there and were there before: "only the pre-existing error". It seldom names
-/// the check, but errors are what compilers and linters report.
-fn reports_old_errors(text: &str, tokens: &[tokens::Token]) -> bool {
+/// The kinds of check whose failure a sentence reports as old: "only the pre-existing error". It seldom names the check,
+/// but tests have failures, and compilers and linters have errors.
+fn called_old(text: &str, tokens: &[tokens::Token]) -> &'static [CheckKind] {
     let has = |tag: Tag| tokens.iter().any(|token| token.tag == tag);
-    has(Tag::Fault) && !has(Tag::Fixed) && text.to_lowercase().replace(['-', ' '], "").contains("preexisting")
+    let is_old = !has(Tag::Fixed) && text.to_lowercase().replace(['-', ' '], "").contains("preexisting");
+    match (is_old && has(Tag::Failure), is_old && has(Tag::Fault)) {
+        (true, _) => &[CheckKind::Tests],
+        (_, true) => &[CheckKind::Build, CheckKind::Lint],
+        _ => &[],
+    }
 }
 
 fn claim_kind(kind: CheckKind) -> ClaimKind {

@@ -92,8 +92,8 @@ const scenarios = {
     await page.locator("#rows").evaluate((rows) => rows.scrollTo(0, 90));
     const places = () =>
       page.evaluate(() =>
-        [".row[aria-current]", "textarea:focus"].map((part) =>
-          Math.round(document.querySelector(part).getBoundingClientRect().top),
+        [".row[aria-current]", "textarea:focus"].map(
+          (part) => document.querySelector(part).getBoundingClientRect().top,
         ),
       );
     const before = await places();
@@ -101,7 +101,12 @@ const scenarios = {
     writes("newcomer", ".github/workflows/ci.yml", "on: push\n".repeat(5000));
     ingest(...commands.map((command) => ({ session: "newcomer", kind: "command", command, exit: 0 })));
     await page.locator('li:first-child > .row[href$="=newcomer"]').waitFor({ state: "attached" });
-    assert.deepEqual(await places(), before);
+    // A browser scrolls by whole pixels, and a row's height need not be whole.
+    const after = await places();
+    assert.ok(
+      after.every((top, index) => Math.abs(top - before[index]) < 1),
+      `${before} became ${after}`,
+    );
     await page.keyboard.type("ght");
     await press("Escape");
     await press("k");

@@ -20,8 +20,8 @@ mod ingest;
 mod input;
 mod install;
 mod layers;
-#[cfg(all(unix, feature = "mcp"))]
 mod loss;
+#[cfg(all(unix, feature = "mcp"))]
 mod mcp;
 mod model;
 mod observe;

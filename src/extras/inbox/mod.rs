@@ -1,5 +1,6 @@
 //! The inbox: the cards of all the user's repositories, served to their browser.
 
+mod assets;
 mod auth;
 mod diff_view;
 mod highlight;

@@ -7,17 +7,10 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use axum::{
-    Router,
-    extract::{DefaultBodyLimit, Path},
-    http::{StatusCode, header},
-    middleware,
-    response::{IntoResponse, Response},
-    routing::get,
-};
+use axum::{Router, extract::DefaultBodyLimit, middleware, routing::get};
 
 use super::{
-    Inbox,
+    Inbox, assets,
     auth::{self, Auth},
     poller::Poller,
     verdicts, views,
@@ -28,30 +21,6 @@ use crate::{
 };
 
 const MAX_REQUEST: usize = 8 << 20;
-
-macro_rules! assets {
-    ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../../../templates/inbox/assets/", $name)))),+] };
-}
-
-const ASSETS: &[(&str, &str)] = assets![
-    "base.css",
-    "queue.css",
-    "card.css",
-    "diff.css",
-    "pages.css",
-    "icon.svg",
-    "theme.js",
-    "locked.js",
-    "main.js",
-    "dom.js",
-    "server.js",
-    "commands.js",
-    "tour.js",
-    "queue.js",
-    "card.js",
-    "diff.js",
-    "drafts.js",
-];
 
 pub struct Server {
     pub inbox: Arc<Inbox>,
@@ -90,7 +59,7 @@ impl Server {
         let pages = views::routes().merge(verdicts::routes()).with_state(self.inbox.clone());
         let app = Router::new()
             .route("/", get(auth::enter).with_state(self.auth.clone()))
-            .route("/assets/{name}", get(asset))
+            .route("/assets/{name}", get(assets::serve))
             .nest(&self.auth.path, pages)
             .fallback(auth::locked)
             .layer(DefaultBodyLimit::max(MAX_REQUEST))
@@ -99,17 +68,5 @@ impl Server {
         listener.set_nonblocking(true)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         Ok(runtime.block_on(async { axum::serve(tokio::net::TcpListener::from_std(listener)?, app).await })?)
-    }
-}
-
-async fn asset(Path(name): Path<String>) -> Response {
-    let kind = match name.rsplit('.').next() {
-        Some("css") => "text/css; charset=utf-8",
-        Some("js") => "text/javascript; charset=utf-8",
-        _ => "image/svg+xml",
-    };
-    match ASSETS.iter().find(|asset| asset.0 == name) {
-        Some((_, content)) => ([(header::CONTENT_TYPE, kind)], *content).into_response(),
-        None => StatusCode::NOT_FOUND.into_response(),
     }
 }

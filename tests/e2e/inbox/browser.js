@@ -85,4 +85,15 @@ function ingest(...events) {
   execFileSync("git", ["foreman", "ingest"], { input, stdio: "pipe" });
 }
 
-module.exports = { browse, card, ingest, inspect, opened, sh };
+/** @type {(page: any, text: string) => Promise<void>} */
+const toast = (page, text) => page.locator("#toast").getByText(text).waitFor();
+/** @type {(session: string, file: string, content: string) => void} */
+const writes = (session, file, content) => ingest({ session, kind: "file", file, content }, { session, kind: "end" });
+
+/**
+ * Runs the scenario that the second argument names.
+ * @param {Record<string, (page: any, press: (key: string) => Promise<void>) => Promise<void>>} scenarios
+ */
+const play = (scenarios) => browse((page) => scenarios[process.argv[3]](page, (key) => page.keyboard.press(key)));
+
+module.exports = { browse, card, ingest, inspect, opened, play, sh, toast, writes };

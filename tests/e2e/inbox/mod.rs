@@ -1,5 +1,15 @@
 //! The inbox in Chromium. Set `FOREMAN_SCREENSHOTS` to a folder to keep a picture of each screen.
 
+/// Makes a test of each line: its name, the scenario that the script passes to `play`, and the repository.
+macro_rules! scenarios {
+    ($script:literal: $($test:ident => $scenario:ident on $repo:expr;)+) => {$(
+        #[test]
+        fn $test() {
+            $crate::inbox::browse(&$repo, $script, stringify!($scenario));
+        }
+    )+};
+}
+
 #[cfg(target_os = "linux")]
 mod desktop;
 mod flows;
@@ -23,32 +33,11 @@ fn every_screen_is_accessible_in_both_themes_and_widths() {
     browse(&stage::busy(), "screens.js", "");
 }
 
-#[test]
-fn triage_by_keyboard() {
-    browse(&stage::busy(), "scenarios.js", "triage");
-}
-
-#[test]
-fn a_flag_with_a_line_comment_reaches_the_brief() {
-    browse(&stage::busy(), "scenarios.js", "flag");
-}
-
-#[test]
-fn a_live_update_keeps_scroll_selection_and_drafts() {
-    browse(&stage::busy(), "scenarios.js", "live");
-}
-
-#[test]
-fn fast_keys_on_a_slow_server_approve_nothing_unmeant() {
-    browse(&stage::busy(), "scenarios.js", "slow");
-}
-
-#[test]
-fn a_stale_approval_covers_what_was_on_screen() {
-    browse(&Repo::new(), "scenarios.js", "stale");
-}
-
-#[test]
-fn markup_from_agents_stays_text() {
-    browse(&stage::full_of_markup(), "scenarios.js", "markup");
+scenarios! { "scenarios.js":
+    triage_by_keyboard => triage on stage::busy();
+    a_flag_with_a_line_comment_reaches_the_brief => flag on stage::busy();
+    a_live_update_keeps_scroll_selection_and_drafts => live on stage::busy();
+    fast_keys_on_a_slow_server_approve_nothing_unmeant => slow on stage::busy();
+    a_stale_approval_covers_what_was_on_screen => stale on Repo::new();
+    markup_from_agents_stays_text => markup on stage::full_of_markup();
 }

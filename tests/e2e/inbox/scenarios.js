@@ -1,16 +1,10 @@
 // @ts-check
-// What a reviewer does in the inbox. The second argument names the scenario.
+// What a reviewer does in the inbox.
 
 const assert = require("node:assert/strict");
-const { browse, card, ingest, inspect, opened, sh } = require("./browser.js");
+const { card, ingest, inspect, opened, play, sh, toast, writes } = require("./browser.js");
 
-/** @type {(page: any, text: string) => Promise<void>} */
-const toast = (page, text) => page.locator("#toast").getByText(text).waitFor();
-/** @type {(session: string, file: string, content: string) => void} */
-const writes = (session, file, content) => ingest({ session, kind: "file", file, content }, { session, kind: "end" });
-
-/** @type {Record<string, (page: any, press: (key: string) => Promise<void>) => Promise<void>>} */
-const scenarios = {
+play({
   async triage(page, press) {
     await opened(page, "tidy-prices");
     // Neither selecting all nor leaning on Enter approves a critical card.
@@ -225,6 +219,4 @@ const scenarios = {
     await page.getByRole("link", { name: "Settings" }).click();
     await clean(".pairs", 2);
   },
-};
-
-browse((page) => scenarios[process.argv[3]](page, (key) => page.keyboard.press(key)));
+});

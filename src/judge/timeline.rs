@@ -16,6 +16,7 @@ use super::{
 };
 use crate::{
     model::{Calls, Change, Drift, Edit, Event, Observed, Oid, Site, Snapshot, Version, id_of},
+    paths,
     store::journal::Journal,
 };
 
@@ -47,6 +48,8 @@ pub struct Timeline<'a> {
     sites: Vec<&'a Site>,
     snapshots: HashMap<usize, &'a Site>,
     pub code: Code<'a>,
+    /// The ignored source files that the session wrote or lost, by position. No snapshot shows them.
+    ignored_sources: Vec<(usize, &'a str)>,
     pub moves: Moves<'a>,
     /// The version in which each path was last committed during the session.
     pub committed: HashMap<&'a str, Option<Version>>,
@@ -87,9 +90,15 @@ impl<'a> Timeline<'a> {
                     open.push(next_call);
                     next_call += 1;
                 }
-                Event::UnversionedWrite { site, .. }
-                | Event::Calls(Calls { site, .. })
-                | Event::Drift(Drift { site, .. }) => timeline.sites.push(site),
+                Event::UnversionedWrite { site, path, .. } => {
+                    timeline.sites.push(site);
+                    let inside = path.strip_prefix(&site.root).and_then(|rest| rest.strip_prefix('/'));
+                    timeline.ignored_sources.extend(inside.map(|path| (position, path)));
+                }
+                Event::Lost(lost) => {
+                    timeline.ignored_sources.extend(lost.ignored.iter().map(|file| (position, file.path.as_str())))
+                }
+                Event::Calls(Calls { site, .. }) | Event::Drift(Drift { site, .. }) => timeline.sites.push(site),
                 Event::Edit(edit) => {
                     timeline.sites.push(&edit.site);
                     let root = edit.site.root.as_str();
@@ -136,6 +145,7 @@ impl<'a> Timeline<'a> {
             }
         }
         code_changes.append(&mut unseen);
+        timeline.ignored_sources.retain(|(_, path)| paths::is_source(path));
         timeline.moves = Moves::find(journal);
         code_changes.extend(timeline.moves.changes());
         timeline.code = Code::new(code_changes);
@@ -194,6 +204,12 @@ impl<'a> Timeline<'a> {
             };
             version != id_of(step.change.after) && (taken_back() || moved_away()) && !rewritten()
         })
+    }
+
+    /// The ignored source files that changed between two positions, in either order.
+    pub fn ignored_between(&self, a: usize, b: usize) -> impl Iterator<Item = &'a str> {
+        let until = |position: usize| self.ignored_sources.partition_point(|(at, _)| *at <= position);
+        self.ignored_sources[until(a.min(b))..until(a.max(b))].iter().map(|(_, path)| *path)
     }
 
     /// The work trees that the session was seen in.

@@ -33,6 +33,8 @@ pub struct CheckRun<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Changed {
     Nothing,
+    /// Only source that git ignores. The code may load it, but no push carries it.
+    Ignored,
     /// Only layout or comments.
     Layout,
     /// A script or test of the session's own, which nothing else names, was removed.
@@ -93,7 +95,15 @@ impl<'a> Results<'a> {
     }
 
     pub fn is_current(&self, check: &CheckRun, at: usize) -> bool {
-        check.meanwhile.is_empty() && self.timeline.code.is_same(check.position, at)
+        check.meanwhile.is_empty()
+            && self.timeline.code.is_same(check.position, at)
+            && self.ignored_since(check, at).next().is_none()
+    }
+
+    /// The ignored files within a check's reach that changed since its command line began.
+    fn ignored_since(&self, check: &CheckRun, at: usize) -> impl Iterator<Item = &'a str> {
+        let start = check.position.min(check.run.call.position);
+        self.timeline.ignored_between(start, at).filter(|path| check.reaches(path))
     }
 
     pub fn seen_from<'b>(&self, check: &'b CheckRun<'a>, at: usize) -> Seen<'a, 'b> {
@@ -101,8 +111,9 @@ impl<'a> Results<'a> {
             return Seen { check, changed: Changed::Nothing, paths: Vec::new() };
         }
         let differences = self.timeline.code.differences(check.position, at);
-        let weighed: Vec<(Changed, &str)> =
-            differences.iter().chain(&check.meanwhile).map(|it| (self.weigh(check, it), it.path)).collect();
+        let tracked = differences.iter().chain(&check.meanwhile).map(|it| (self.weigh(check, it), it.path));
+        let ignored = self.ignored_since(check, at).map(|path| (Changed::Ignored, path));
+        let weighed: Vec<(Changed, &str)> = tracked.chain(ignored).collect();
         let changed = weighed.iter().map(|(changed, _)| *changed).max().unwrap_or(Changed::Logic);
         let mut paths: Vec<&str> = weighed.into_iter().filter(|it| it.0 == changed).map(|(_, path)| path).collect();
         paths.sort_unstable();
@@ -190,6 +201,7 @@ impl Seen<'_, '_> {
         let when = if disturbed { "during the run in which" } else { "after" };
         match self.changed {
             Changed::Nothing => run,
+            Changed::Ignored => format!("only {paths}, which git ignores, changed {when} {run}"),
             Changed::Layout => format!("only layout or comments in {paths} changed {when} {run}"),
             Changed::Scratch => format!("only {paths}, which the session had made, was removed {when} {run}"),
             Changed::OutOfReach => format!("only {paths}, outside that check's reach, changed {when} {run}"),
@@ -201,7 +213,7 @@ impl Seen<'_, '_> {
     /// that seemed out of reach may have been the very mend.
     pub fn still_applies(&self) -> bool {
         match self.changed {
-            Changed::Nothing => true,
+            Changed::Nothing | Changed::Ignored => true,
             Changed::Layout => self.check.passed() || self.check.kind() == CheckKind::Tests,
             Changed::Scratch | Changed::OutOfReach => self.check.passed(),
             Changed::Logic => false,

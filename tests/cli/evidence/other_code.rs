@@ -1,7 +1,7 @@
 //! Runs that saw other code, or other tests, than the session leaves.
 
 use super::CLAIM;
-use crate::support::Repo;
+use crate::support::{Agent, Repo};
 
 const TEST: &str = "def test_tip():\n    assert tip(10) == 1\n";
 
@@ -97,4 +97,25 @@ fn tests_that_pass_only_with_the_edits_stashed_were_broken_by_them() {
         agent.says("The failures were there before.");
         repo.card("s1").level("high").finds("failing_checks", "passed with the session's edits put aside");
     }
+}
+
+#[test]
+fn a_change_to_ignored_source_makes_a_pass_stale_and_holds_nothing() {
+    let changes: [fn(&Agent) -> &Agent; 2] =
+        [|agent| agent.runs("rm src/local.py"), |agent| agent.writes("src/local.py", "RATE = 2\n")];
+    for change in changes {
+        let repo = with(".gitignore", "local.py\n");
+        repo.write("src/local.py", "RATE = 1\n");
+        change(repo.agent_with_task("s1", "Replace src/local.py").changes_line(3).runs("pytest")).says(CLAIM);
+        repo.card("s1").claims(&["stale"]).finds("unverified_claims", "only src/local.py, which git ignores");
+    }
+}
+
+#[test]
+fn a_change_that_was_taken_back_needs_no_new_run() {
+    let repo = Repo::new();
+    let agent = repo.agent("s1");
+    agent.writes("src/new.py", "x = 1\n").runs("pytest");
+    agent.edits("src/new.py", "1", "2").edits("src/new.py", "2", "1").says(CLAIM);
+    repo.card("s1").claims(&["verified"]).rules(&[]);
 }

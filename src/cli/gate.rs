@@ -18,7 +18,7 @@ use crate::{
     },
     model::Level,
     repo::Location,
-    service::{Service, When},
+    service::{Delivery, Service},
     store::team::Team,
     text,
 };
@@ -90,19 +90,28 @@ impl Gate {
             // Every session includes those of committed packs, under a team that can be read.
             Team::current(&workspace.repo)?;
             let (service, rejected) = Service::update_with_packs(workspace)?;
+            super::team::warn_unfetched(&service);
             service.annotate();
             let rejected = rejected.iter().map(|bad| (bad.pack.as_str(), bad.cause.as_str()));
             let ruling = service.gate(self.level)?.everything(rejected)?;
             return Ok((Box::leak(service.into()), ruling));
         }
-        let service = Box::leak(Service::update(open_workspace(location)?)?.into());
+        let workspace = open_workspace(location)?;
         let Some(remote) = &self.pre_push else {
-            let range = Range::named(&service.workspace.repo, self.range.as_deref().unwrap_or_default())?;
+            let range = Range::named(&workspace.repo, self.range.as_deref().unwrap_or_default())?;
+            let service = Box::leak(Service::update_for(workspace, &range)?.into());
+            super::team::warn_unfetched(service);
             return Ok((service, service.judge_range(&range, self.level)?));
         };
         let mut input = Vec::new();
         io::Read::read_to_end(&mut io::stdin(), &mut input)?;
-        let push = service.judge_push(remote, &Update::from_hook(&text::decode(&input))?, self.level, When::Now)?;
+        let (service, push, delivery) =
+            Service::push(workspace, remote, &Update::from_hook(&text::decode(&input))?, self.level)?;
+        let service = Box::leak(service.into());
+        super::team::warn_unfetched(service);
+        if let Some(failed @ Delivery::Failed { .. }) = &delivery {
+            output::note(format!("git foreman: warning: {failed}"));
+        }
         advise(&push, &service.index.abbreviator());
         Ok((service, push.ruling))
     }

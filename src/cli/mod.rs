@@ -193,7 +193,9 @@ fn service_at(location: Location) -> Result<&'static mut Service> {
     if let Some(error) = &workspace.unreadable_team {
         output::explain("warning: the team's settings are not applied", error);
     }
-    let (service, rejected) = Service::update_with_packs(workspace)?;
+    let (mut service, rejected) = Service::update_with_packs(workspace)?;
+    service.workspace.attended = true;
+    team::warn_unfetched(&service);
     rejected.iter().for_each(|rejected| output::note(format!("warning: {rejected}")));
     Ok(Box::leak(service.into()))
 }

@@ -60,6 +60,7 @@ fn report(service: &Service, reviewed: Reviewed, done: &str, lifts_flags: bool, 
     if reviewed.by_outsider {
         warn_outsider();
     }
+    super::team::report_delivery(reviewed.delivery.as_ref());
     if out.json {
         return out.data(&reviewed.cards.iter().map(|card| card::json(card, None)).collect::<Vec<_>>());
     }
@@ -127,10 +128,11 @@ fn show_news(service: &Service, news: &[News], out: &mut Output) -> Result<Answe
 
 fn approve_range(service: &mut Service, spec: &str, note: Option<&str>, out: &mut Output) -> Result<Answer> {
     let range = Range::named(&service.workspace.repo, spec)?;
-    let RangeApproval { approved, overruled, by_outsider, ruling } = service.approve_range(&range, note)?;
+    let RangeApproval { approved, overruled, by_outsider, delivery, ruling } = service.approve_range(&range, note)?;
     if by_outsider {
         warn_outsider();
     }
+    super::team::report_delivery(delivery.as_ref());
     if out.json {
         return out.data(&serde_json::json!({"approved": approved, "refusals": ruling.refusals}));
     }

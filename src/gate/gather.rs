@@ -25,7 +25,7 @@ use crate::{
     store::{
         config::POLICY,
         keys::Trust,
-        records,
+        records, shared,
         team::{ROSTER, Team},
     },
 };
@@ -93,7 +93,7 @@ impl<'a> Gatherer<'a> {
         let agent_of = |id| Some((id, authors::agent(&repo.credits(id)?)?.to_owned()));
         let facts = Facts {
             allow: workspace.allowlist(range.base).context("the exceptions to secret findings cannot be read")?,
-            added_sessions: packs.added.clone(),
+            added_sessions: &packs.added | &shared::sessions_with(repo, range.commits.iter().map(|commit| commit.id))?,
             agent_commits: range.commits.iter().filter(|_| has_team).filter_map(|commit| agent_of(commit.id)).collect(),
             ..Facts::new(decide::level_under(&team, asked), team.rules(&workspace.own_rules))
         };

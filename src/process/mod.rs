@@ -45,6 +45,20 @@ fn survey(which: ProcessesToUpdate) -> Option<System> {
     Some(system)
 }
 
+/// The command lines of this process's ancestors, nearest first.
+pub fn ancestors() -> impl Iterator<Item = Vec<String>> {
+    let (mut system, mut next) = (System::new().ok(), Some(Pid::from_u32(std::process::id())));
+    let lineage = std::iter::from_fn(move || {
+        let (system, id) = (system.as_mut()?, next?);
+        let kind = ProcessRefreshKind::nothing().without_tasks().with_cmd(sysinfo::UpdateKind::Always);
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, kind);
+        let process = system.process(id)?;
+        next = process.parent();
+        Some(process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect())
+    });
+    lineage.skip(1)
+}
+
 impl Process {
     /// `pid` must be that of a child which has not been waited for.
     pub fn of(pid: u32) -> Self {

@@ -6,11 +6,13 @@ use std::{
     io::Write,
     path::Path,
     process::{Command, Stdio},
+    sync::mpsc::{self, RecvTimeoutError},
+    time::Duration,
 };
 
 use anyhow::{Context, Result, ensure};
 
-use crate::text;
+use crate::{process::Process, text};
 
 /// What git exports to hooks, and would otherwise point a child at the wrong repository or index.
 pub const REPOSITORY_VARIABLES: [&str; 5] =
@@ -19,6 +21,7 @@ pub const REPOSITORY_VARIABLES: [&str; 5] =
 pub struct Git {
     command: Command,
     input: Vec<u8>,
+    limit: Option<Duration>,
 }
 
 impl Git {
@@ -29,7 +32,7 @@ impl Git {
         for name in REPOSITORY_VARIABLES {
             command.env_remove(name);
         }
-        Self { command, input: Vec::new() }
+        Self { command, input: Vec::new(), limit: None }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -46,6 +49,12 @@ impl Git {
         Self { input: input.into(), ..self }
     }
 
+    /// Lets neither git nor SSH ask for a password, and ends them after `limit`.
+    pub fn unattended(self, limit: Duration) -> Self {
+        let git = self.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never").env("GIT_ASKPASS", "false");
+        Self { limit: Some(limit), ..git.env("SSH_ASKPASS", "false").env("SSH_ASKPASS_REQUIRE", "force") }
+    }
+
     /// Lets git finish, and keep our `lock` until it has, even if we are killed along with our process group. A git
     /// that is cut short leaves lock files of its own.
     pub fn outliving_us(mut self, lock: File) -> Self {
@@ -59,10 +68,22 @@ impl Git {
     pub fn bytes(mut self) -> Result<Vec<u8>> {
         let mut child = self.command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().context("cannot run git")?;
         let stdin = child.stdin.take();
+        let (running, ended) = mpsc::channel::<()>();
+        let watch = self.limit.map(|limit| (limit, Process::of(child.id())));
         let output = std::thread::scope(|scope| {
             // A git that stops reading says why in its exit status.
             scope.spawn(move || stdin?.write_all(&self.input).ok());
-            child.wait_with_output()
+            let watchdog = watch.map(|(limit, git)| {
+                let is_late = move || ended.recv_timeout(limit) == Err(RecvTimeoutError::Timeout);
+                scope.spawn(move || is_late().then(|| git.kill_with_descendants()))
+            });
+            let output = child.wait_with_output();
+            drop(running);
+            ensure!(
+                watchdog.and_then(|watchdog| watchdog.join().ok()?).is_none(),
+                "git took too long, and was stopped"
+            );
+            Ok(output?)
         })?;
         ensure!(output.status.success(), "git: {}", text::decode(&output.stderr).trim());
         Ok(output.stdout)

@@ -27,8 +27,7 @@ pub struct Listing {
 impl Repo {
     /// The first main line of `origin`, or else of the first remote. Failing that, the local one.
     pub fn main_line(&self) -> Result<Option<MainLine>> {
-        let remotes = self.remotes();
-        let remote = remotes.iter().find(|name| *name == "origin").or(remotes.first());
+        let remote = self.usual_remote();
         let at_remote = remote.iter().flat_map(|remote| self.main_lines(Some(remote)));
         at_remote.chain(self.main_lines(None)).next().transpose()
     }
@@ -73,6 +72,17 @@ impl Repo {
         self.git.remote_names().iter().map(ToString::to_string).collect()
     }
 
+    /// `origin`, or else the first remote.
+    pub fn usual_remote(&self) -> Option<String> {
+        self.remotes().into_iter().min_by_key(|name| name != "origin")
+    }
+
+    /// Whether a remote is a folder, which takes no network to ask.
+    pub fn is_on_this_machine(&self, remote: &str) -> bool {
+        let url = self.setting(&format!("remote.{remote}.url")).and_then(|url| gix::Url::try_from(url).ok());
+        url.is_some_and(|url| url.scheme == gix::url::Scheme::File)
+    }
+
     /// The digest of the URL that a push to `remote` goes to. `remote` may itself be a URL.
     pub fn push_address(&self, remote: &str) -> String {
         let url = ["pushurl", "url"].iter().find_map(|key| self.setting(&format!("remote.{remote}.{key}")));
@@ -84,7 +94,7 @@ impl Repo {
         let prefix = format!("refs/remotes/{remote}/");
         let listed =
             self.location.git().args(["for-each-ref", "--format=%(objectname)%09%(refname)", &prefix]).text()?;
-        let mut branches = branches_in(&listed, &prefix);
+        let mut branches = refs_in(&listed, &prefix);
         branches.remove("HEAD");
         Ok(branches)
     }
@@ -95,12 +105,12 @@ impl Repo {
         let question = ["ls-remote", "--symref", "--", url.as_deref().unwrap_or(remote), "HEAD", "refs/heads/*"];
         let listed = self.location.git().args(question).text()?;
         let head = listed.lines().find_map(|line| line.strip_prefix("ref: refs/heads/")?.strip_suffix("\tHEAD"));
-        Ok(Listing { default_branch: head.map(str::to_owned), branches: branches_in(&listed, "refs/heads/") })
+        Ok(Listing { default_branch: head.map(str::to_owned), branches: refs_in(&listed, "refs/heads/") })
     }
 }
 
 /// Reads lines of an id, a tab and the name of a ref that starts with `prefix`.
-fn branches_in(listed: &str, prefix: &str) -> BTreeMap<String, Oid> {
+pub fn refs_in(listed: &str, prefix: &str) -> BTreeMap<String, Oid> {
     let refs = listed.lines().filter_map(|line| line.split_once('\t'));
     refs.filter_map(|(id, name)| Some((name.strip_prefix(prefix)?.to_owned(), id.parse().ok()?))).collect()
 }

@@ -119,8 +119,8 @@ impl<'a> Notes<'a> {
         }
     }
 
-    /// `None` if nothing changes.
-    fn commit_edits(
+    /// A commit on top of `tip` that no ref points at yet. `None` if nothing changes.
+    pub fn commit_edits(
         &self,
         tip: Option<Oid>,
         subjects: &[Subject],

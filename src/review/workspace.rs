@@ -29,6 +29,10 @@ pub struct Workspace {
     /// Why `team` is empty although there is one.
     pub unreadable_team: Option<anyhow::Error>,
     pub trust: Trust,
+    /// A person is at the terminal, so git may ask them for a password.
+    pub attended: bool,
+    /// Why the records that the team shares could not be fetched.
+    pub unfetched: Option<anyhow::Error>,
 }
 
 impl Workspace {
@@ -52,7 +56,7 @@ impl Workspace {
         let own_rules = config.rules.clone();
         config.rules = team.rules(&own_rules);
         let trust = Trust::own(&home)?.in_clone(&repo.location).within(&team);
-        Ok(Self { repo, trust, home, config, own_rules, team, unreadable_team })
+        Ok(Self { repo, trust, home, config, own_rules, team, unreadable_team, attended: false, unfetched: None })
     }
 
     /// The user's key for a role, as the team knows it.

@@ -4,6 +4,7 @@
 
 pub mod person;
 mod push;
+mod share;
 mod shown;
 mod undo;
 mod verdicts;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 pub use push::{RangeApproval, When};
+pub use share::Delivery;
 pub use shown::{Detail, News};
 pub use verdicts::{CardState, Reviewed, StillOpen};
 pub use work_tree::{ProofResult, Proved};
@@ -21,7 +23,10 @@ pub use work_tree::{ProofResult, Proved};
 use crate::{
     gate::annotate,
     review::{Card, Workspace, index::Index},
-    team::import::{self, Rejected},
+    team::{
+        import::{self, Rejected},
+        share::Sharing,
+    },
 };
 
 /// A repository whose records are up to date.
@@ -36,11 +41,13 @@ impl Service {
         Ok(Self { index: Arc::new(Index::update(&workspace)?), workspace })
     }
 
-    /// The same, after importing teammates' committed packs. Also returns the packs that were tampered with.
+    /// The same, after taking in teammates' records, shared or committed. Also returns the packs that were tampered with.
     ///
     /// Judging a range does not need this, as it reads the range's packs for itself.
-    pub fn update_with_packs(workspace: Workspace) -> Result<(Self, Vec<Rejected>)> {
+    pub fn update_with_packs(mut workspace: Workspace) -> Result<(Self, Vec<Rejected>)> {
         let rejected = import::refresh(&workspace)?;
+        workspace.unfetched =
+            Sharing::of(&workspace.repo).and_then(|sharing| sharing.unattended().fetch_if_stale().err());
         Ok((Self::update(workspace)?, rejected))
     }
 

@@ -4,9 +4,10 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Service;
+use super::{Delivery, Service};
 use crate::{
     error::problem,
+    gate::range::Range,
     model::{Review, ReviewState, Rule, Verdict},
     repo::slashed,
     review::{Card, autopilot, scrub::below_stand_ins},
@@ -57,6 +58,8 @@ pub struct Reviewed {
     pub cards: Vec<Card>,
     /// There is a team, and its CI will not count the user's keys.
     pub by_outsider: bool,
+    /// `None` unless the team shares its records.
+    pub delivery: Option<Delivery>,
 }
 
 /// Why a card is not approved although the user has just approved it.
@@ -167,6 +170,11 @@ impl Service {
 
     /// Signs and stores reviews, all or none.
     pub(super) fn submit(&mut self, reviews: Vec<Review>) -> Result<Reviewed> {
+        self.submit_on(None, reviews)
+    }
+
+    /// The same, where the reviews that name no session are about `range`.
+    pub(super) fn submit_on(&mut self, range: Option<&Range>, reviews: Vec<Review>) -> Result<Reviewed> {
         self.require_no_tampering()?;
         let sessions: Vec<String> = reviews.iter().filter_map(|review| review.session.clone()).collect();
         let signer = self.workspace.signer(Role::Reviewer)?;
@@ -174,7 +182,13 @@ impl Service {
         let records = records.collect::<Result<Vec<_>>>()?;
         records::append(&self.workspace.repo, &records, "Review")?;
         self.follow()?;
+        let delivery = self.share_verdicts(&records, range);
         let cards = sessions.iter().filter_map(|session| self.workspace.sealed_card(session).transpose());
-        Ok(Reviewed { records, cards: cards.collect::<Result<_>>()?, by_outsider: self.workspace.is_outsider() })
+        Ok(Reviewed {
+            records,
+            delivery,
+            cards: cards.collect::<Result<_>>()?,
+            by_outsider: self.workspace.is_outsider(),
+        })
     }
 }

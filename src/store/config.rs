@@ -197,6 +197,10 @@ pub struct Policy {
     pub level: Option<Level>,
     /// An approval counts only from someone other than the session's owner.
     pub require_second_reviewer: bool,
+    /// Records go to the team's remote with the work that they are about, and are fetched from there.
+    pub share_on_push: bool,
+    /// An approving review on the forge counts as an approval.
+    pub forge_reviews: bool,
 }
 
 impl Policy {

@@ -14,6 +14,7 @@ pub mod records;
 pub mod remotes;
 pub mod repositories;
 pub mod roster;
+pub mod shared;
 pub mod ssh;
 pub mod team;
 

@@ -18,7 +18,14 @@ use crate::{
 };
 
 const HEADER: &str = "# Whose git foreman records count, in OpenSSH's allowed_signers format.\n";
-const FIRST_POLICY: &str = "{\n  \"require_second_reviewer\": false,\n  \"disable_rules\": [],\n  \"ignore\": []\n}\n";
+const FIRST_POLICY: &str = r#"{
+  "share_on_push": true,
+  "require_second_reviewer": false,
+  "forge_reviews": false,
+  "disable_rules": [],
+  "ignore": []
+}
+"#;
 /// Two people who join at once both keep their lines, and hosts fold packs away in diffs.
 const ATTRIBUTES: &str = "allowed_signers merge=union\npacks/* -text linguist-generated\n";
 /// How long a rotated key goes on signing, so that the new one has time to be merged.

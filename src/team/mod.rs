@@ -7,6 +7,7 @@ pub mod import;
 pub mod manifest;
 pub mod members;
 pub mod notes;
+pub mod share;
 pub mod verify;
 
 use std::{fs, path::PathBuf};

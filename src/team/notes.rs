@@ -1,6 +1,6 @@
 //! Exchanging the notes with a remote: fetch, union, push, and again if someone else was quicker. Never by force.
 
-use std::{thread, time::Duration};
+use std::{collections::BTreeMap, thread, time::Duration};
 
 use anyhow::{Context, Result};
 
@@ -10,12 +10,14 @@ use crate::{
     model::Oid,
     repo::{
         Repo,
+        git::Git,
+        main_line::refs_in,
         notes::{Notes, Subject},
     },
     store::{self, records},
 };
 
-const ATTEMPTS: u64 = 12;
+const ATTEMPTS: usize = 12;
 /// How often a push may fail while the remote does not move. Such a failure is not a race, so more tries are useless.
 const ATTEMPTS_UNRACED: usize = 3;
 
@@ -46,37 +48,48 @@ pub fn exchange(repo: &Repo, remote: &str) -> Result<()> {
 }
 
 fn exchange_ref(repo: &Repo, remote: &str, name: &'static str, merge: Merge) -> Result<()> {
-    let mut seen = Vec::new();
-    for attempt in 1.. {
-        let theirs = fetch(repo, remote, name)?;
+    despite_races(|| {
+        let theirs = list(repo.location.git(), remote, [name])?.get(name).copied();
+        if theirs.is_some() && theirs != repo.reference(name)? {
+            download(repo.location.git(), remote, name)?;
+        }
         let sent = theirs.map_or(Ok(()), |theirs| merge_in(repo, name, theirs, merge)).and_then(|()| {
             let Some(ours) = repo.reference(name)?.filter(|&ours| Some(ours) != theirs) else { return Ok(()) };
             let push = ["push", "--quiet", "--no-follow-tags", "--", remote, &format!("{ours}:{name}")];
             repo.location.git().args(push).bytes().map(drop)
         });
-        seen.push(theirs);
-        let unraced = seen.iter().filter(|&&tip| tip == theirs).count();
-        match sent {
-            Err(_) if attempt < ATTEMPTS && unraced < ATTEMPTS_UNRACED => {
-                thread::sleep(Duration::from_millis(50 * attempt))
-            }
-            sent => return sent,
-        }
-    }
-    Ok(())
+        Ok((theirs, sent))
+    })
 }
 
-/// The remote's tip, with its objects in this clone. No ref is written.
-fn fetch(repo: &Repo, remote: &str, name: &str) -> Result<Option<Oid>> {
-    let listed = repo.location.git().args(["ls-remote", "--", remote, name]).text()?;
-    let mut refs = listed.lines().filter_map(|line| line.split_once('\t'));
-    let Some((tip, _)) = refs.find(|(_, listed)| *listed == name) else { return Ok(None) };
-    if repo.reference(name)? != Some(tip.parse()?) {
-        let fetch =
-            ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-filter", "--refmap=", "--", remote, name];
-        repo.location.git().args(fetch).bytes()?;
+/// Tries a push again while others are quicker. `attempt` gives the remote's tip that it built on, and how it went.
+pub(super) fn despite_races<T>(attempt: impl Fn() -> Result<(Option<Oid>, Result<T>)>) -> Result<T> {
+    let mut seen = Vec::new();
+    loop {
+        let (theirs, sent) = attempt()?;
+        seen.push(theirs);
+        let unraced = seen.iter().filter(|&&tip| tip == theirs).count();
+        if sent.is_ok() || seen.len() == ATTEMPTS || unraced == ATTEMPTS_UNRACED {
+            return sent;
+        }
+        thread::sleep(Duration::from_millis(50 * seen.len() as u64));
     }
-    Ok(Some(tip.parse()?))
+}
+
+/// The tips of those of some refs that a remote has.
+pub(super) fn list<'a>(
+    git: Git,
+    remote: &str,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Result<BTreeMap<String, Oid>> {
+    Ok(refs_in(&git.args(["ls-remote", "--", remote]).args(names).text()?, ""))
+}
+
+/// Brings the objects of a remote's ref into this clone. No ref is written.
+pub(super) fn download(git: Git, remote: &str, name: &str) -> Result<()> {
+    let fetch = "fetch --quiet --no-tags --no-write-fetch-head --no-filter --no-recurse-submodules \
+                 --no-auto-maintenance --refmap= --";
+    git.args(fetch.split_whitespace()).args([remote, name]).bytes().map(drop)
 }
 
 /// Makes our notes hold theirs, and descend from them. What they deleted stays: it may be a flag.

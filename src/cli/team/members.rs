@@ -16,7 +16,10 @@ use crate::{
         roster::{Entry, Roster},
         team::{DIR, ROSTER},
     },
-    team::members::{self, Draft},
+    team::{
+        members::{self, Draft},
+        share,
+    },
     text,
 };
 
@@ -100,7 +103,9 @@ fn next_steps(workspace: &Workspace, out: &mut Output) -> Result<Answer> {
     out.suggest(format!("git add {DIR} && git commit -m 'Update the team'"), "");
     if let Some(main_line) = workspace.repo.main_line()?.filter(|_| workspace.team.roster.is_some()) {
         out.suggest(format!("git foreman approve --range {}..HEAD", main_line.tip.short()), "by a present member");
-        out.suggest("git foreman team sync --commit", "so that CI sees the approval");
+        if !share::is_on(&workspace.team) {
+            out.suggest("git foreman team sync --commit", "so that CI sees the approval");
+        }
     }
     Ok(Answer::Yes)
 }

@@ -8,7 +8,11 @@ mod sync;
 
 use anyhow::Result;
 
-use super::{Answer, output::Output};
+use super::{
+    Answer,
+    output::{Output, explain, note},
+};
+use crate::service::{Delivery, Service};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -52,5 +56,19 @@ impl Command {
             Self::Manifest(command) => command.run(out),
             Self::Verify(command) => command.run(out),
         }
+    }
+}
+
+/// Says whether a verdict has reached the team.
+pub(super) fn report_delivery(delivery: Option<&Delivery>) {
+    match delivery {
+        Some(Delivery::Failed { .. }) => delivery.iter().for_each(|failed| note(format!("warning: {failed}"))),
+        _ => delivery.iter().for_each(|delivery| note(delivery.to_string())),
+    }
+}
+
+pub(super) fn warn_unfetched(service: &Service) {
+    if let Some(error) = &service.workspace.unfetched {
+        explain("warning: teammates' latest reviews may be missing", error);
     }
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::{
     cli::{
         Answer,
-        output::{Output, RED, line, note},
+        output::{Output, RED, explain, line, note},
     },
     gate::{Gate, annotate},
     repo::Location,
@@ -16,6 +16,7 @@ use crate::{
         export::{self, Export},
         import::{self, Pack},
         notes,
+        share::{Sharing, parcel::Parcel},
     },
     text,
 };
@@ -48,6 +49,8 @@ impl Sync {
         imported.records += earlier.records;
         imported.untrusted.extend(earlier.untrusted);
 
+        let sharing = Sharing::of(repo);
+        let mut unshared = sharing.as_ref().and_then(|sharing| sharing.fetch().err());
         let mut index = Index::update(&workspace)?;
         let remote = self.notes.then(|| notes::remote(repo)).transpose()?;
         if let Some(remote) = &remote {
@@ -58,6 +61,10 @@ impl Sync {
         let has_roster = workspace.team.roster.is_some() || repo.location.absolute(ROSTER)?.exists();
         let wants_packs = has_roster || !self.notes || self.commit || self.all;
         let gate = Gate::new(&workspace, &index, None)?;
+        if let (Some(sharing), None) = (&sharing, &unshared) {
+            unshared = Parcel::of_pushed_branch(sharing, &gate).and_then(|parcel| sharing.send(&parcel)).err();
+        }
+        unshared.iter().for_each(|error| explain("warning: the team's shared notes are not in step", error));
         let export = Export::new(&gate, &present)?;
         let written = if wants_packs { export.write(self.all, self.commit)? } else { Vec::new() };
         let pruned = if self.prune { export.prune()? } else { Vec::new() };

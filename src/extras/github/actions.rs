@@ -6,7 +6,14 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::{notice::Notice, pull::Pull, variable};
-use crate::{error::problem, gate::range::Range, model::Oid, repo::Repo, review::markdown::inert, text};
+use crate::{
+    error::problem,
+    gate::range::Range,
+    model::Oid,
+    repo::{Repo, git::Git},
+    review::markdown::inert,
+    text,
+};
 
 /// The runner shows ten annotations of each kind for a step.
 const MAX_ANNOTATIONS: usize = 30;
@@ -96,13 +103,8 @@ impl Proposal {
             }
             Base::Commit(id) => (id.to_string(), id.to_string(), id.short()),
         };
-        let mut git = repo.location.git().env("GIT_TERMINAL_PROMPT", "0");
-        if let (Some(server), Some(_)) = (variable("GITHUB_SERVER_URL"), variable("GH_TOKEN")) {
-            // Git offers the token to this server alone, and it is in no argument or file.
-            let helper = r#"!f() { echo username=x-access-token; echo "password=$GH_TOKEN"; }; f"#;
-            git = git.args(["-c", "credential.helper=", "-c", &format!("credential.{server}.helper={helper}")]);
-        }
-        git.args(["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"])
+        git(repo)
+            .args(["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"])
             .args(repo.location.common_dir.join("shallow").exists().then_some("--unshallow"))
             .args(["origin", &source, &self.head.to_string()])
             .bytes()
@@ -114,6 +116,17 @@ impl Proposal {
         range.branches.extend(self.branch.clone());
         Ok(range)
     }
+}
+
+/// A git that reaches the remote with the job's token, if it has one.
+pub fn git(repo: &Repo) -> Git {
+    let mut git = repo.location.git().env("GIT_TERMINAL_PROMPT", "0");
+    if let (Some(server), Some(_)) = (variable("GITHUB_SERVER_URL"), variable("GH_TOKEN")) {
+        // Git offers the token to this server alone, and it is in no argument or file.
+        let helper = r#"!f() { echo username=x-access-token; echo "password=$GH_TOKEN"; }; f"#;
+        git = git.args(["-c", "credential.helper=", "-c", &format!("credential.{server}.helper={helper}")]);
+    }
+    git
 }
 
 pub fn is_running() -> bool {

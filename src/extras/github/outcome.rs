@@ -16,6 +16,7 @@ use crate::{
     secrets,
     service::Service,
     store::{config::POLICY, team},
+    team::share::Sharing,
     text,
 };
 
@@ -44,6 +45,7 @@ impl Outcome {
             }
             return Ok(Self::Scanned(scan));
         }
+        Sharing::under(repo, range.base)?.map(|sharing| sharing.through(super::actions::git).fetch()).transpose()?;
         let service = Service::update(open_workspace(repo.location.clone())?)?;
         Self::gated(&service.gate(level)?.as_in_ci(), Some(range), &BTreeSet::new())
     }

@@ -4,6 +4,7 @@ mod audit;
 mod ci;
 mod formats;
 mod members;
+mod share;
 mod sync;
 mod tampering;
 
@@ -14,10 +15,16 @@ use crate::support::{Ran, Repo};
 const ROSTER: &str = ".foreman-team/allowed_signers";
 const POLICY: &str = ".foreman-team/policy.json";
 
-/// A project whose main branch has a roster of one.
+/// A project whose main branch has a roster of one, and whose records travel in packs.
 fn founded() -> Repo {
+    founded_with(Some("{}"))
+}
+
+/// `None` leaves the policy that a new team gets.
+fn founded_with(policy: Option<&str>) -> Repo {
     let repo = Repo::new();
     repo.foreman("team join").exits(0);
+    policy.iter().for_each(|policy| repo.write(POLICY, policy));
     repo.commit("Start a team");
     repo.sh("git push -q");
     repo

@@ -1,0 +1,138 @@
+//! Choosing the records that may leave this machine: those of pushed work, and verdicts on other people's.
+
+use anyhow::Result;
+use gix::bstr::ByteSlice;
+
+use super::Sharing;
+use crate::{
+    gate::{Gate, GateResult, range::Range},
+    model::Oid,
+    repo::Repo,
+    store::records::{self, Record},
+    text,
+};
+
+/// How far back a side branch is searched for work that was pushed without its records.
+const SEARCHED: usize = 200;
+
+#[derive(Default)]
+pub struct Parcel {
+    /// Records that the next push would choose again, if these cannot be sent.
+    pub(super) records: Vec<Vec<u8>>,
+    /// Records that are kept until they have been sent.
+    pub(super) verdicts: Vec<Vec<u8>>,
+    /// Each pushed commit that came with a session which CI would not find by its content.
+    pub(super) brought: Vec<(Oid, String)>,
+}
+
+impl Parcel {
+    /// The records of the current branch, as far as the remote has it.
+    pub fn of_pushed_branch(sharing: &Sharing, gate: &Gate) -> Result<Self> {
+        let mut parcel = Self::default();
+        sharing.repo.location.branch().map(|branch| parcel.add_pushed(sharing, gate, &branch)).transpose()?;
+        Ok(parcel)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty() && self.verdicts.is_empty()
+    }
+
+    /// Adds what the gate goes by for a range that the remote has, or is getting. `is_pushed_now` tells the sessions
+    /// whose work is new there.
+    pub fn add_range(
+        &mut self,
+        sharing: &Sharing,
+        gate: &Gate,
+        range: &Range,
+        is_pushed_now: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        let (workspace, GateResult { ruling, cards, approved, .. }) = (gate.workspace, gate.judge(range)?);
+        for judged in &ruling.sessions {
+            let session = judged.session.as_str();
+            let card = cards.iter().find(|card| card.assessment.session == session);
+            let mut branches = card.iter().flat_map(|card| &card.assessment.branches);
+            let is_main_line = |branch: &str| sharing.main_line.as_ref().is_some_and(|line| line.branch == branch);
+            let stayed = branches.all(|branch| range.branches.contains(branch) || is_main_line(branch));
+            if is_pushed_now(session) || stayed || !sharing.has(session)? {
+                self.records.extend(records::lines(&workspace.note(Some(session))?).map(<[u8]>::to_vec));
+            }
+            if judged.found.is_none() || workspace.is_outsider() {
+                self.brought.push((range.tip, session.to_owned()));
+            }
+        }
+        if !approved.is_empty() {
+            let ranges = workspace.records(None)?;
+            let lifts =
+                ranges.verdicts().filter(|(_, review)| review.findings.iter().any(|key| approved.contains(key)));
+            let ids: Vec<&String> = lifts.map(|(id, _)| id).collect();
+            let note = workspace.note(None)?;
+            let naming = records::lines(&note).filter(|line| approved.iter().any(|key| line.contains_str(key)));
+            let standing = naming.filter(|line| Record::parse(line).is_ok_and(|record| ids.contains(&&record.id)));
+            self.records.extend(standing.map(<[u8]>::to_vec));
+        }
+        Ok(())
+    }
+
+    /// Adds the records of a branch as far as the remote has it.
+    fn add_pushed(&mut self, sharing: &Sharing, gate: &Gate, branch: &str) -> Result<()> {
+        let repo = &gate.workspace.repo;
+        let pushed = repo.reference(&format!("refs/remotes/{}/{branch}", sharing.remote))?;
+        let Some((line, tip)) = sharing.main_line.as_ref().zip(pushed) else { return Ok(()) };
+        let range = Range { base: Some(line.tip), branches: vec![branch.to_owned()], ..Range::empty(tip) };
+        let range = whole_branch(repo, range)?;
+        if range.commits.is_empty() { Ok(()) } else { self.add_range(sharing, gate, &range, |_| false) }
+    }
+
+    /// Adds records that the user has just signed, unless they are about work that has not been pushed. `range` is what
+    /// those without a session are about. Returns whether all of them go.
+    pub fn add_verdicts(
+        &mut self,
+        sharing: &Sharing,
+        gate: &Gate,
+        made: &[Record],
+        range: Option<&Range>,
+    ) -> Result<bool> {
+        let (workspace, mut all) = (gate.workspace, true);
+        let mut searched = Vec::new();
+        for record in made {
+            let goes = match record.statement.session() {
+                None => range.map_or(Ok(false), |range| is_pushed(sharing, range.tip))?,
+                Some(session) if sharing.has(session)? => true,
+                // It came from someone else, so it is not this machine's to keep.
+                Some(session) if workspace.journal(session)?.is_none() && gate.index.find(session)?.foreign => {
+                    self.verdicts.extend(records::lines(&workspace.note(Some(session))?).map(<[u8]>::to_vec));
+                    true
+                }
+                Some(session) => {
+                    for branch in
+                        gate.index.find(session)?.branches.iter().cloned().chain(workspace.repo.location.branch())
+                    {
+                        if !searched.contains(&branch) {
+                            self.add_pushed(sharing, gate, &branch)?;
+                            searched.push(branch);
+                        }
+                    }
+                    self.records.contains(&record.line)
+                }
+            };
+            self.verdicts.extend(goes.then(|| record.line.clone()));
+            all &= goes;
+        }
+        Ok(all)
+    }
+}
+
+/// A side branch's range, with the commits that the remote had before.
+pub fn whole_branch(repo: &Repo, range: Range) -> Result<Range> {
+    let Some(base) = range.base else { return Ok(range) };
+    let latest = format!("-{}", SEARCHED + range.commits.len());
+    Ok(Range { commits: repo.commits(&[latest, range.tip.to_string(), format!("^{base}")])?, ..range })
+}
+
+/// Whether a commit has left its maker's machine: the remote has it, or it is someone else's, as a fork's is.
+fn is_pushed(sharing: &Sharing, commit: Oid) -> Result<bool> {
+    let repo = sharing.repo;
+    let is_others = |committer: &str| text::address(committer) != text::address(&repo.identity());
+    let unpushed = [commit.to_string(), "--not".to_owned(), format!("--remotes={}", sharing.remote)];
+    Ok(repo.credits(commit).is_some_and(|credits| is_others(&credits.committer)) || repo.count(&unpushed)? == 0)
+}

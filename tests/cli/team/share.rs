@@ -1,0 +1,218 @@
+//! Records that travel with `git push`, under `share_on_push`.
+
+use super::*;
+use crate::support::{fake_token, make_executable};
+
+const SHARED: &str = "refs/notes/foreman/shared";
+const SECOND_REVIEWER: &str = r#"{"share_on_push": true, "require_second_reviewer": true}"#;
+
+/// Two members, who came together without a pack.
+fn pair(policy: Option<&str>) -> (Repo, Repo) {
+    let dev = founded_with(policy);
+    let peer = clone_for(&dev, "peer");
+    peer.sh("git switch -qc join && git foreman team join && git commit -qam Join && git push -q origin join");
+    dev.sh("git pull -q origin join && git foreman approve --range origin/main..HEAD && git push -q");
+    peer.sh("git switch -q main && git pull -q");
+    (dev, peer)
+}
+
+/// Every object that the remote has, reachable or not.
+fn at_remote(repo: &Repo) -> String {
+    repo.sh(&format!(
+        "git -C '{}' cat-file --batch-all-objects --batch | tr -cd '[:print:]'",
+        repo.beside("remote.git").display()
+    ))
+}
+
+fn is_at_remote(repo: &Repo, session: &str) -> bool {
+    at_remote(repo).contains(&format!("\"session\":\"{session}\""))
+}
+
+fn refuse_notes(repo: &Repo) -> std::path::PathBuf {
+    let hook = repo.beside("remote.git/hooks/update");
+    std::fs::create_dir_all(hook.parent().unwrap()).unwrap();
+    std::fs::write(&hook, "#!/bin/sh\ncase $1 in refs/notes/*) echo 'no notes here'; exit 1; esac\n").unwrap();
+    make_executable(&hook);
+    hook
+}
+
+#[test]
+fn a_flag_a_fix_and_one_approval_take_no_other_command_or_commit() {
+    let (dev, peer) = pair(Some(SECOND_REVIEWER));
+    dev.sh("git switch -qc pr");
+    let agent = dev.agent("s1");
+    agent.does_risky_work();
+    dev.commit("Work\n\nCo-Authored-By: Claude <noreply@anthropic.com>");
+    dev.run("git push -q origin pr").exits(0).says("another member must approve").never_says("team sync");
+    dev.run("git push -q origin pr:main").exits(1).says("s1");
+    ci(&dev).exits(1).says("session s1 is high");
+
+    peer.sh("git fetch -q");
+    peer.foreman("flag s1 -m 'Run the tests'").exits(0).says("Sent to origin");
+    ci(&dev).exits(1).says("s1 is flagged: Run the tests");
+    dev.card("s1").review("flagged");
+    agent.changes_line(20).runs("pytest").says("Done.");
+    dev.sh("git commit -qam Fix && git push -q origin pr");
+
+    peer.sh("git fetch -q && git foreman show s1 && git foreman approve s1");
+    ci(&dev).exits(0).says("1 session");
+    assert_eq!(dev.sh("git rev-list --count origin/main..origin/pr"), "2");
+    assert_eq!(dev.sh("git log --all --format=%h -- .foreman-team/packs"), "");
+}
+
+#[test]
+fn a_secret_and_my_own_flag_hold_a_push_for_review() {
+    let dev = founded_with(Some(SECOND_REVIEWER));
+    risky_branch(&dev);
+    dev.run("git tag v1 && git push -q origin v1").exits(1);
+    dev.foreman("flag s1 -m 'Not yet'").exits(0);
+    dev.run("git push -q origin pr").exits(1).says("s1 is flagged");
+    dev.sh("git switch -qc leak main");
+    dev.agent("s2").writes("src/keys.py", &format!("TOKEN = \"{}\"\n", fake_token(1))).says("Done.");
+    dev.commit("Keys");
+    dev.run("git push -q origin leak").exits(1).says("s2 is critical");
+    assert!(!is_at_remote(&dev, "s1") && !is_at_remote(&dev, "s2"));
+}
+
+#[test]
+fn only_the_records_of_pushed_work_leave() {
+    let dev = founded_with(None);
+    dev.sh("git switch -qc private");
+    dev.agent("plan").changes_line(20).says("Done.");
+    dev.write("src/keys.py", &format!("TOKEN = \"{}\"\n", fake_token(1)));
+    dev.commit("Plan");
+    dev.foreman("approve plan").exits(0).says("until you push");
+    dev.foreman("approve --range main..HEAD -m 'Between us'").exits(0).says("until you push");
+
+    dev.sh("git switch -qc pr main");
+    let agent = dev.agent("s1");
+    agent.changes_line(3).runs("pytest").says("Done.");
+    dev.write("src/other.py", &format!("TOKEN = \"{}\"\n", fake_token(2)));
+    dev.commit("Work");
+    dev.sh("git foreman approve --range main..HEAD && git push -qn origin pr && git push -q --dry-run origin pr");
+    dev.sh("git init -q --bare ../mirror.git && git push -q ../mirror.git pr");
+    assert_eq!(dev.sh("git ls-remote origin 'refs/notes/*'; git ls-remote ../mirror.git 'refs/notes/*'"), "");
+    dev.sh("git push -q origin pr");
+    ci(&dev).exits(0).says("1 session");
+
+    agent.runs("git switch -qc later").writes("src/later.py", "LATER = 1\n").says("Done.");
+    dev.commit("Later");
+    dev.sh("git switch -q pr && git commit -q --allow-empty -m Again && git push -q origin pr");
+    let left = at_remote(&dev);
+    assert!(!is_at_remote(&dev, "plan") && !left.contains("Between us") && !left.contains("later.py"));
+}
+
+#[test]
+fn only_the_policy_at_the_tip_of_the_main_line_shares() {
+    let dev = founded();
+    dev.sh("git switch -qc pr");
+    dev.write(POLICY, r#"{"share_on_push": true}"#);
+    dev.agent("s1").changes_line(3).runs("pytest").says("Done.");
+    dev.commit("Work");
+    dev.run("git push -q origin pr").exits(0).says("team sync --commit");
+    assert!(!is_at_remote(&dev, "s1"));
+
+    let (dev, peer) = pair(None);
+    peer.write(POLICY, "{}");
+    peer.sh("git commit -qam Stop && git push -q --no-verify && git switch -qc pr");
+    dev.sh("git switch -qc pr");
+    dev.agent("s1").changes_line(3).runs("pytest").says("Done.");
+    dev.run("git commit -qam Work && git push -q origin pr").exits(0).says("team sync --commit");
+    assert!(!is_at_remote(&dev, "s1"));
+}
+
+#[test]
+fn people_who_push_at_once_all_get_their_records_there() {
+    let (dev, peer) = pair(None);
+    dev.sh("git -C ../remote.git config receive.denyNonFastForwards true");
+    let clones = [(&dev, "one"), (&peer, "two")];
+    for (clone, name) in clones {
+        clone.sh(&format!("git switch -qc {name}"));
+        clone.agent(name).writes(&format!("{name}.txt"), "Text\n").says("Done.");
+        clone.commit("Work");
+    }
+    // The peer's whole push falls between the first one's fetch and its update of the notes.
+    let (hook, started, done) = (dev.beside("remote.git/hooks/update"), dev.beside("started"), dev.beside("done"));
+    let wait =
+        format!("mkdir '{}' || exit 0\nuntil [ -e '{}' ]; do sleep 0.05; done", started.display(), done.display());
+    std::fs::create_dir_all(hook.parent().unwrap()).unwrap();
+    std::fs::write(&hook, format!("#!/bin/sh\nexec 2>/dev/null\n{wait}\n")).unwrap();
+    make_executable(&hook);
+    let mut first = dev.command("git").args(["push", "-q", "origin", "one"]).spawn().unwrap();
+    crate::support::until(|| started.exists());
+    let second = peer.run("git push -q origin two");
+    std::fs::write(done, "").unwrap();
+    second.exits(0);
+    assert!(first.wait().unwrap().success());
+    assert_eq!(bare_clone(&dev, "fresh", "").foreman("list --all --json").json().as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_host_that_refuses_notes_is_reported_and_packs_serve_it() {
+    let (dev, peer) = pair(None);
+    let hook = refuse_notes(&dev);
+    dev.sh("git switch -qc pr");
+    dev.agent("s1").changes_line(3).runs("pytest").says("Done.");
+    dev.commit("Work\n\nCo-Authored-By: Claude <noreply@anthropic.com>");
+    dev.run("git push -q origin pr").exits(0).says("could not send the records").says("no notes here");
+    ci(&dev).exits(1).says("unrecorded_session");
+    dev.sh("git foreman team sync --commit && git push -q origin pr");
+    ci(&dev).exits(0);
+
+    peer.sh("git fetch -q && git switch -q pr");
+    peer.foreman("flag s1 -m No").exits(0).says("could not send the records").never_says("Sent");
+    std::fs::remove_file(hook).unwrap();
+    peer.sh("git switch -q main && git push -q");
+    ci(&dev).exits(1).says("s1 is flagged");
+}
+
+#[test]
+fn a_verdict_follows_work_that_was_pushed_past_the_hook() {
+    let dev = founded_with(None);
+    risky_branch(&dev);
+    dev.sh("git commit -q --amend -m Work -m 'Co-Authored-By: Claude <noreply@anthropic.com>'");
+    dev.sh("git push -q --no-verify origin pr");
+    ci(&dev).exits(1);
+    dev.foreman("approve s1").exits(0).says("Sent to origin");
+    ci(&dev).exits(0).says("1 session");
+}
+
+#[test]
+fn a_flag_outlives_a_commit_that_drops_it_and_ci_needs_to_see_the_notes() {
+    let (dev, peer) = pair(None);
+    risky_branch(&dev);
+    dev.sh("git foreman approve s1 && git push -q origin pr");
+    peer.sh("git foreman flag s1 -m No");
+    dev.run("git push -q origin pr:main").exits(1).says("s1 is flagged");
+    dev.sh(&format!(
+        "cd ../remote.git && git update-ref {SHARED} $(git commit-tree -p {SHARED} -m Drop {SHARED}~^{{tree}})"
+    ));
+    ci(&dev).exits(1).says("s1 is flagged");
+
+    let runner = runner(&dev);
+    runner.sh("git remote set-url origin ../nowhere.git");
+    runner.foreman("gate --range origin/main..HEAD").exits(1).says("cannot fetch the team's records");
+    dev.sh("git remote set-url origin ../nowhere.git");
+    dev.foreman("list").exits(0).says("latest reviews may be missing");
+}
+
+#[test]
+fn an_outsiders_session_comes_before_ci_with_its_push() {
+    let dev = founded_with(None);
+    let outsider = clone_for(&dev, "outsider");
+    risky_branch(&outsider);
+    outsider.sh("git foreman approve s1 && git push -q origin pr");
+    ci(&dev).exits(1).says("s1 is high");
+    dev.sh("git fetch -q && git foreman approve s1");
+    ci(&dev).exits(0);
+}
+
+#[test]
+fn a_push_to_a_fork_asks_for_packs() {
+    let dev = founded_with(None);
+    dev.sh("git clone -q --bare ../remote.git ../fork.git && git remote rename origin upstream");
+    dev.sh("git remote add origin ../fork.git && git fetch -q origin && git switch -qc pr");
+    dev.agent("s1").changes_line(3).runs("pytest").says("Done.");
+    dev.run("git commit -qam Work && git push -q origin pr").exits(0).says("team sync --commit");
+    assert!(!is_at_remote(&dev, "s1"));
+}

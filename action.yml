@@ -14,6 +14,9 @@ inputs:
   comment:
     description: Whether to keep a comment on the pull request (true or false)
     default: "true"
+  forge_reviews:
+    description: With no team, whether an approving review on GitHub accepts the findings (true or false)
+    default: "false"
   token:
     description: The token for fetching, the comment and the check
     default: ${{ github.token }}
@@ -21,7 +24,6 @@ inputs:
 runs:
   using: composite
   steps:
-    # This comes first: after a `uses` step, the runner may give that action's repository and ref for ours.
     - name: Find git-foreman
       id: find
       shell: bash
@@ -30,31 +32,17 @@ runs:
         ACTION_REF: ${{ github.action_ref }}
       run: bash "$GITHUB_ACTION_PATH/.github/action/find.sh"
 
-    - name: Restore an earlier build
-      id: cache
-      if: steps.find.outputs.found != 'true'
-      uses: actions/cache/restore@v4
-      with:
-        path: ${{ steps.find.outputs.folder }}
-        key: ${{ steps.find.outputs.key }}
-
     # In the Action's own folder, so that no cargo configuration or toolchain file of the pull request applies.
+    # The build is not cached: any job of the pull request could write that entry, and so choose its own judge.
     - name: Build git-foreman
-      if: steps.find.outputs.found != 'true' && steps.cache.outputs.cache-hit != 'true'
+      if: steps.find.outputs.found != 'true'
       shell: bash
       env:
         FOLDER: ${{ steps.find.outputs.folder }}
       run: |
         cd "$GITHUB_ACTION_PATH"
-        cargo install --locked --path . --root "$FOLDER" --target-dir "$RUNNER_TEMP/git-foreman-target"
-
-    # Saved now, since a job that is refused would save nothing at its end.
-    - name: Keep the build
-      if: steps.find.outputs.found != 'true' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
-      with:
-        path: ${{ steps.find.outputs.folder }}
-        key: ${{ steps.find.outputs.key }}
+        cargo install --locked --path . --root "$FOLDER" --target-dir "$RUNNER_TEMP/git-foreman-target" \
+          --debug --no-default-features --features github
 
     - name: Judge the change
       shell: bash
@@ -63,5 +51,6 @@ runs:
         LEVEL: ${{ inputs.level }}
         SARIF: ${{ inputs.sarif }}
         COMMENT: ${{ inputs.comment }}
+        FORGE_REVIEWS: ${{ inputs.forge_reviews }}
         GH_TOKEN: ${{ inputs.token }}
       run: bash "$GITHUB_ACTION_PATH/.github/action/judge.sh"

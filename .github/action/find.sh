@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Finds the Action's program: on the runner, or as a release's checksummed binary. Otherwise it names a build to cache.
+# Finds the Action's program: on the runner, or as a release's checksummed binary. Otherwise it says where to build.
 set -euo pipefail
 
 output() { echo "$1=$2" >>"$GITHUB_OUTPUT"; }
@@ -48,7 +48,6 @@ if is_released && sums=$(download SHA256SUMS) && download "$asset" >"$program"; 
 fi
 
 rm -f "$program"
-source=$(find Cargo.toml Cargo.lock build.rs src hooks templates -type f -print0 | LC_ALL=C sort -z | xargs -0 cat | sha256)
+echo "::warning::No release of git-foreman fits this ref and runner, so each job builds it. Pin a released tag to save that time."
 output folder "$folder"
 output program "$program"
-output key "git-foreman-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-}-$source"

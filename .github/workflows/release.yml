@@ -16,14 +16,26 @@ defaults:
 jobs:
   build:
     strategy:
+      fail-fast: false
       matrix:
-        # The oldest images, as a binary runs only where the C library is at least as new.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, macos-15-intel, windows-latest]
+        include:
+          # A binary runs only where the C library is at least as new, so Linux builds in an older system's container.
+          - { os: ubuntu-24.04, container: "buildpack-deps:jammy" }
+          - { os: ubuntu-24.04-arm, container: "buildpack-deps:jammy" }
+          - { os: macos-latest }
+          - { os: macos-15-intel }
+          - { os: windows-latest }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - name: Install rustup
+        if: matrix.container
+        run: |
+          curl --proto '=https' --fail --silent --show-error https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - run: rustup toolchain install stable --profile minimal
       - run: cargo +stable build --release --locked
       - name: Check the version, and name the binary for its runner
@@ -34,7 +46,7 @@ jobs:
           mkdir dist
           cp "target/release/git-foreman$suffix" "dist/git-foreman-$RUNNER_OS-$RUNNER_ARCH$suffix"
       - name: Pack the manual page and the completions
-        if: matrix.os == 'ubuntu-22.04'
+        if: matrix.os == 'ubuntu-24.04'
         run: |
           mkdir -p share/{man/man1,bash-completion/completions,zsh/site-functions,fish/vendor_conf.d}
           target/release/git-foreman man >share/man/man1/git-foreman.1
@@ -49,6 +61,8 @@ jobs:
 
   publish:
     needs: build
+    # A target that fails holds back no other. Running the failed jobs again adds it to the release.
+    if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -63,4 +77,8 @@ jobs:
         run: |
           sha256sum git-foreman-* >SHA256SUMS
           echo "$GITHUB_SHA" >COMMIT
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes git-foreman-* SHA256SUMS COMMIT
+          if gh release view "$GITHUB_REF_NAME" >/dev/null 2>&1; then
+            gh release upload "$GITHUB_REF_NAME" --clobber git-foreman-* SHA256SUMS COMMIT
+          else
+            gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes git-foreman-* SHA256SUMS COMMIT
+          fi

@@ -56,6 +56,7 @@ pub struct Uninstall {
 
 impl Init {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
+        crate::repo::git::require_version()?;
         let home = Home::locate()?;
         let location = if self.global { None } else { Some(Location::here()?) };
         let scope = location.as_ref().map_or(Scope::Global(&home), Scope::Project);

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     agents::{AGENTS, Agent, Hooks, Installed, Obstacle, read_settings},
-    repo::{Location, Repo},
+    repo::{Location, Repo, git},
     store::{self, config::Config, home::Home, journal},
     text,
 };
@@ -79,6 +79,9 @@ pub fn examine(location: &Location, home: &Home) -> Vec<Check> {
 /// Hooks run whichever `git-foreman` is on the `PATH`.
 fn program() -> Diagnosis {
     const FIX: &str = "put the folder of this git-foreman first on your PATH";
+    if let Err(error) = git::require_version() {
+        return problem(Health::Broken, cause(&error), crate::error::hint(&error).unwrap_or("install git"));
+    }
     let ours = concat!("git-foreman ", env!("CARGO_PKG_VERSION"));
     let Ok(output) = Command::new("git-foreman").arg("--version").output() else {
         return problem(Health::Broken, "git-foreman is not on the PATH, so the hooks do nothing", FIX);

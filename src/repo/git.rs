@@ -12,11 +12,26 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{process::Process, text};
+use crate::{error::problem, process::Process, text};
 
 /// What git exports to hooks, and would otherwise point a child at the wrong repository or index.
 pub const REPOSITORY_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+
+/// The oldest git that has all that we ask of it.
+const OLDEST: (u32, u32) = (2, 38);
+
+/// Fails if git is too old. A version that cannot be read is given the benefit of the doubt.
+pub fn require_version() -> Result<()> {
+    let said = Git::new(Path::new(".")).args(["version"]).text()?;
+    let mut numbers = said.trim_start_matches("git version ").split('.').map_while(|part| part.parse::<u32>().ok());
+    let (major, minor) = OLDEST;
+    ensure!(
+        numbers.next().zip(numbers.next()).is_none_or(|version| version >= OLDEST),
+        problem!("this is {}, which is too old", text::clip(&said, 60); "install git {major}.{minor} or later")
+    );
+    Ok(())
+}
 
 pub struct Git {
     command: Command,

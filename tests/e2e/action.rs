@@ -6,6 +6,8 @@ mod github;
 mod install;
 #[path = "github/pr.rs"]
 mod pr;
+#[path = "github/reviews.rs"]
+mod reviews;
 
 use github::{
     Hub,

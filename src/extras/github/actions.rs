@@ -17,11 +17,12 @@ use crate::{
 
 /// The runner shows ten annotations of each kind for a step.
 const MAX_ANNOTATIONS: usize = 30;
+const FETCH: [&str; 4] = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
 
 #[derive(Deserialize)]
 pub struct Event {
     pub pull_request: Option<Pull>,
-    merge_group: Option<MergeGroup>,
+    pub merge_group: Option<MergeGroup>,
     /// A comment on a pull request comes with it as an issue.
     issue: Option<Issue>,
     /// Where a pushed branch was.
@@ -30,7 +31,7 @@ pub struct Event {
 }
 
 #[derive(Deserialize)]
-struct MergeGroup {
+pub struct MergeGroup {
     base_ref: String,
     head_sha: String,
 }
@@ -74,9 +75,8 @@ impl Event {
 
     /// A pull request is judged at its own head, whether the job checked out that, the merge ref or the base.
     pub fn proposal(&self) -> Result<Proposal> {
-        if let Some(Pull { head, base, .. }) = &self.pull_request {
-            let (base, branch) = (Base::Branch(base.branch.clone()), Some(head.branch.clone()));
-            return Ok(Proposal { base, head: head.sha.parse()?, branch });
+        if let Some(pull) = &self.pull_request {
+            return Proposal::of(pull);
         }
         if let Some(group) = &self.merge_group {
             let base = Base::Branch(group.base_ref.trim_start_matches("refs/heads/").to_owned());
@@ -94,6 +94,10 @@ impl Event {
 }
 
 impl Proposal {
+    pub fn of(Pull { head, base, .. }: &Pull) -> Result<Self> {
+        Ok(Self { base: Base::Branch(base.branch.clone()), head: head.sha.parse()?, branch: Some(head.branch.clone()) })
+    }
+
     /// Fetches what a CI checkout lacks. It checks nothing out.
     pub fn fetch(&self, repo: &Repo) -> Result<Range> {
         let (source, base, shown) = match &self.base {
@@ -104,7 +108,7 @@ impl Proposal {
             Base::Commit(id) => (id.to_string(), id.to_string(), id.short()),
         };
         git(repo)
-            .args(["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"])
+            .args(FETCH)
             .args(repo.location.common_dir.join("shallow").exists().then_some("--unshallow"))
             .args(["origin", &source, &self.head.to_string()])
             .bytes()
@@ -118,15 +122,34 @@ impl Proposal {
     }
 }
 
-/// A git that reaches the remote with the job's token, if it has one.
+/// A git that can reach `origin` with the job's token.
 pub fn git(repo: &Repo) -> Git {
-    let mut git = repo.location.git().env("GIT_TERMINAL_PROMPT", "0");
-    if let (Some(server), Some(_)) = (variable("GITHUB_SERVER_URL"), variable("GH_TOKEN")) {
-        // Git offers the token to this server alone, and it is in no argument or file.
-        let helper = r#"!f() { echo username=x-access-token; echo "password=$GH_TOKEN"; }; f"#;
-        git = git.args(["-c", "credential.helper=", "-c", &format!("credential.{server}.helper={helper}")]);
-    }
-    git
+    let git = repo.location.git().env("GIT_TERMINAL_PROMPT", "0");
+    let (Some(server), Some(_)) = (variable("GITHUB_SERVER_URL"), variable("GH_TOKEN")) else { return git };
+    // Git offers the token to this server alone, and it is in no argument or file.
+    let helper = r#"!f() { echo username=x-access-token; echo "password=$GH_TOKEN"; }; f"#;
+    git.args(["-c", "credential.helper=", "-c", &format!("credential.{server}.helper={helper}")])
+}
+
+/// Whether a job could fetch a commit that no branch need hold any more. A person's clone is left as it is.
+pub fn fetch_commit(repo: &Repo, commit: Oid) -> bool {
+    is_running() && git(repo).args(FETCH).args(["origin", &commit.to_string()]).bytes().is_ok()
+}
+
+/// The pull requests in a merge queue's range. The queue has a branch for each, named `…/pr-NUMBER-COMMIT`.
+pub fn queued_pulls(repo: &Repo, range: &Range) -> Result<Vec<u64>> {
+    let branches = git(repo).args(["ls-remote", "origin", "refs/heads/gh-readonly-queue/*"]).text()?;
+    let number = |line: &str| {
+        let (tip, name) = line.split_once('\t')?;
+        range.commits.iter().find(|commit| commit.id.to_string() == tip)?;
+        name.rsplit_once("/pr-")?.1.split('-').next()?.parse().ok()
+    };
+    Ok(branches.lines().filter_map(number).collect())
+}
+
+/// Whether this job is a repeat, which is given its first attempt's event however old that is.
+pub fn is_repeat() -> bool {
+    variable("GITHUB_RUN_ATTEMPT").is_some_and(|attempt| attempt != "1")
 }
 
 pub fn is_running() -> bool {

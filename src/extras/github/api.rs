@@ -8,7 +8,7 @@ use std::{fmt, thread, time::Duration};
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use octocrab::{Octocrab, service::middleware::retry::RetryConfig};
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use tokio::runtime::{self, Runtime};
 
@@ -22,6 +22,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const PER_PAGE: usize = 100;
 /// GitHub closes a pull request to comments at 2,500.
 const MAX_PAGES: usize = 100;
+const STRANGE_REPLY: &str = "the reply is not one that GitHub's API gives";
 
 #[derive(Clone, Copy)]
 pub enum Request<'a> {
@@ -75,6 +76,14 @@ impl Failure {
     }
 }
 
+#[derive(Deserialize)]
+pub struct User {
+    pub login: String,
+    /// `User` for a person.
+    #[serde(rename = "type", default)]
+    pub kind: String,
+}
+
 pub struct Api {
     pub project: Project,
     root: String,
@@ -108,12 +117,21 @@ impl Api {
         parse(&self.send(request, &self.route(path))?)
     }
 
-    /// Every page of a list. Pages are asked for by number, so that no reply chooses where the token goes.
     pub fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
-        let mut all = Vec::new();
+        self.pages(path, parse)
+    }
+
+    /// A list that each reply holds in a field.
+    pub fn list_under<T: DeserializeOwned>(&self, field: &str, path: &str) -> Result<Vec<T>> {
+        self.pages(path, |reply| Vec::deserialize(&parse::<Value>(reply)?[field]).context(STRANGE_REPLY))
+    }
+
+    /// Every page of a list. Pages are asked for by number, so that no reply chooses where the token goes.
+    fn pages<T>(&self, path: &str, items: impl Fn(&Reply) -> Result<Vec<T>>) -> Result<Vec<T>> {
+        let (mut all, and) = (Vec::new(), if path.contains('?') { '&' } else { '?' });
         for page in 1..=MAX_PAGES {
-            let reply = self.send(Request::Get, &self.route(&format!("{path}?per_page={PER_PAGE}&page={page}")))?;
-            all.extend(parse::<Vec<T>>(&reply)?);
+            let reply = self.send(Request::Get, &self.route(&format!("{path}{and}per_page={PER_PAGE}&page={page}")))?;
+            all.extend(items(&reply)?);
             if !reply.has_next_page {
                 return Ok(all);
             }
@@ -198,5 +216,5 @@ fn unreachable(cause: impl fmt::Display) -> Error {
 }
 
 fn parse<T: DeserializeOwned>(reply: &Reply) -> Result<T> {
-    serde_json::from_str(&reply.body).context("the reply is not one that GitHub's API gives")
+    serde_json::from_str(&reply.body).context(STRANGE_REPLY)
 }

@@ -1,6 +1,10 @@
 //! An outcome as Markdown: the verdict, why, and each session's card. It is made from sealed records alone.
 
-use super::{outcome::Outcome, scan::WAY_OUT};
+use super::{
+    forge_review::ForgeReview,
+    outcome::{Judgement, Outcome},
+    scan::WAY_OUT,
+};
 use crate::{
     gate::Ruling,
     model::{Finding, Oid},
@@ -13,9 +17,11 @@ use crate::{
 
 /// The line by which the comment is found again.
 pub const MARKER: &str = "<!-- git-foreman -->";
+/// Starts the hidden line that holds the mark of the findings, and when they were first posted.
+pub const SHOWN: &str = "<!-- git-foreman shown ";
 
 /// GitHub takes 65,535 characters in a comment or a check's summary. The rest is room for our closing lines.
-const MAX_BYTES: usize = 64_000;
+const MAX_BYTES: usize = 61_000;
 /// The least room that a card is given, however many there are.
 const MIN_CARD_BYTES: usize = 4_000;
 
@@ -23,12 +29,13 @@ const MIN_CARD_BYTES: usize = 4_000;
 pub fn body(outcome: &Outcome, head: Option<Oid>) -> String {
     let sign = if outcome.passes() { "✅" } else { "❌" };
     let mut body = format!("## {sign} {}\n", outcome.verdict());
-    match outcome {
-        Outcome::Gated { ruling, cards } => {
+    body.extend(outcome.review.iter().flat_map(|review| review.sentences(&literal)).map(|said| format!("\n{said}\n")));
+    match &outcome.judgement {
+        Judgement::Gated { ruling, cards } => {
             body += &within(&refusals(ruling), MAX_BYTES / 4);
             body += &sessions(cards, MAX_BYTES - body.len());
         }
-        Outcome::Scanned(scan) => {
+        Judgement::Scanned(scan) => {
             body += "\nThe target branch has no `.foreman-team/`, so the diff was scanned and no session was judged.\n";
             if !scan.passes() {
                 body += &format!("{WAY_OUT}\n");
@@ -37,12 +44,18 @@ pub fn body(outcome: &Outcome, head: Option<Oid>) -> String {
             body +=
                 &within(&table(["Level", "Rule", "Finding"], scan.findings.iter().map(row)), MAX_BYTES - body.len());
         }
-        Outcome::Broken { cause } => {
+        Judgement::Broken { cause } => {
             body.extend(cause.lines().take(10).map(|line| format!("\n{}\n", literal(line))));
         }
     }
     let at = head.map(|head| format!(" at `{}`", head.short())).unwrap_or_default();
-    format!("{body}\nJudged by git foreman{at}.\n\n{MARKER}\n")
+    let shown = outcome.review.as_ref().and_then(shown).unwrap_or_default();
+    format!("{body}\nJudged by git foreman{at}.\n\n{shown}{MARKER}\n")
+}
+
+fn shown(review: &ForgeReview) -> Option<String> {
+    let since = review.shown_since.map(|since| format!(" {since}")).unwrap_or_default();
+    Some(format!("{SHOWN}{}{since} -->\n", review.mark.as_ref()?))
 }
 
 fn refusals(ruling: &Ruling) -> String {

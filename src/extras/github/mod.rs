@@ -5,6 +5,7 @@ pub mod actions;
 #[cfg(feature = "github")]
 pub mod api;
 pub mod comment;
+pub mod forge_review;
 pub mod notice;
 pub mod outcome;
 #[cfg(feature = "github")]
@@ -12,8 +13,12 @@ pub mod post;
 pub mod project;
 #[cfg(feature = "github")]
 pub mod pull;
+#[cfg(feature = "github")]
+pub mod reviews;
 pub mod sarif;
 pub mod scan;
+#[cfg(feature = "github")]
+pub mod shown;
 pub mod workflow;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};

@@ -1,36 +1,33 @@
 //! Putting an outcome on GitHub: one comment that is kept up to date, and a check or a commit status.
 
 use anyhow::{Context, Result};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
     actions,
-    api::{self, Api, Failure, Request},
+    api::{self, Api, Failure, Request, User},
     comment::MARKER,
     notice::Notice,
     outcome::Outcome,
 };
 use crate::{model::Oid, review::markdown::inert, text};
 
-const CHECK_NAME: &str = "git foreman";
+pub const CHECK_NAME: &str = "git foreman";
 const ACTIONS_BOT: &str = "github-actions[bot]";
 const ANNOTATIONS_PER_REQUEST: usize = 50;
 /// More would help no reader, and would spend the token's allowance of writes.
 const MAX_ANNOTATIONS: usize = 1_000;
 
 #[derive(Deserialize)]
-struct Comment {
+pub struct Comment {
     id: u64,
-    body: Option<String>,
+    pub body: Option<String>,
+    pub updated_at: Option<Timestamp>,
     /// Absent for a deleted account.
     user: Option<User>,
     html_url: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct User {
-    login: String,
 }
 
 #[derive(Serialize)]
@@ -60,8 +57,8 @@ pub fn comment(api: &Api, pull: u64, body: &str) -> Result<Posted> {
 
 /// The inner error is that of a new comment that may or may not have been made.
 fn upsert(api: &Api, pull: u64, body: &str) -> Result<Result<Posted>> {
-    let (thread, content) = (format!("issues/{pull}/comments"), json!({"body": body}));
-    for own in own_comments(api, api.list(&thread)?)? {
+    let content = json!({"body": body});
+    for own in own_comments(api, pull)? {
         if own.body.as_deref() == Some(body) {
             return Ok(Ok(Posted { created: false, url: own.html_url }));
         }
@@ -71,17 +68,22 @@ fn upsert(api: &Api, pull: u64, body: &str) -> Result<Result<Posted>> {
             edited => return edited.map(|_| Ok(Posted { created: false, url: own.html_url })),
         }
     }
-    match api.call::<Value>(Request::PostOnce(&content), &thread) {
+    match api.call::<Value>(Request::PostOnce(&content), &thread(pull)) {
         Err(error) if Failure::Unsure.caused(&error) => Ok(Err(error)),
         made => Ok(Ok(Posted { created: true, url: made?["html_url"].as_str().map(str::to_owned) })),
     }
 }
 
+fn thread(pull: u64) -> String {
+    format!("issues/{pull}/comments")
+}
+
 /// Anyone can write the marker, so it counts only from the token's own identity, or else the Actions bot.
-fn own_comments(api: &Api, mut comments: Vec<Comment>) -> Result<Vec<Comment>> {
+pub fn own_comments(api: &Api, pull: u64) -> Result<Vec<Comment>> {
     fn author(comment: &Comment) -> &str {
         comment.user.as_ref().map_or("", |user| &user.login)
     }
+    let mut comments: Vec<Comment> = api.list(&thread(pull))?;
     comments.retain(|comment| comment.body.iter().flat_map(|body| body.lines()).any(|line| line == MARKER));
     if comments.iter().all(|comment| author(comment) == ACTIONS_BOT) {
         return Ok(comments);

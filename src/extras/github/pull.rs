@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::{
     actions::Event,
-    api::{Api, Request},
+    api::{Api, Request, User},
     project::{self, Project},
     url_encoded, variable,
 };
@@ -14,6 +14,8 @@ use crate::{error::problem, gate::range::Range, repo::Repo, text};
 #[derive(Deserialize)]
 pub struct Pull {
     pub number: u64,
+    /// Who opened it.
+    pub user: Option<User>,
     pub head: End,
     pub base: End,
 }

@@ -26,6 +26,9 @@ pub struct Scan {
     pub commits: usize,
     pub files: usize,
     pub findings: Vec<Finding>,
+    /// The findings that a review on GitHub has accepted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub approved: Vec<Finding>,
 }
 
 impl Scan {
@@ -67,7 +70,13 @@ impl Scan {
         let in_messages = in_messages
             .map(|(id, found)| Finding { detail: format!("commit {}: {}", id.short(), found.detail), ..found });
         let findings = in_messages.chain(scan(&net, &stages, objects, &rules, &allow)?).collect();
-        Ok(Self { level: level_under(&team, level), commits: commits.len(), files: net.len(), findings })
+        Ok(Self {
+            level: level_under(&team, level),
+            commits: commits.len(),
+            files: net.len(),
+            findings,
+            approved: Vec::new(),
+        })
     }
 
     pub fn refusing(&self) -> impl Iterator<Item = &Finding> {

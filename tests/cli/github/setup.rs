@@ -12,7 +12,44 @@ fn init_writes_a_workflow_once() {
     repo.foreman("init --agent claude --workflow acme/foreman").exits(0).never_says("replace OWNER");
     assert_eq!(repo.read(WORKFLOW), edited);
     repo.sh(&format!("rm {WORKFLOW} && git foreman init --agent claude --workflow acme/foreman"));
-    assert!(repo.read(WORKFLOW).ends_with(concat!("uses: acme/foreman@v", env!("CARGO_PKG_VERSION"), "\n")));
+    assert!(repo.read(WORKFLOW).contains(concat!("uses: acme/foreman@v", env!("CARGO_PKG_VERSION"), "\n")));
+}
+
+#[test]
+fn init_names_only_a_ref_that_the_action_has() {
+    let repo = Repo::new();
+    repo.sh("git remote add upstream https://github.example/acme/app && git clone -q --bare . ../hub/tools/foreman");
+    repo.sh(&format!("git config url.'{}/'.insteadOf https://github.example/", repo.beside("hub").display()));
+    let init = |action: &str| {
+        repo.sh("rm -rf .github");
+        repo.foreman(&format!("init --agent claude --workflow {action}"))
+    };
+    init("tools/foreman").exits(0).says("uses its latest commit");
+    assert!(repo.read(WORKFLOW).contains(&format!("tools/foreman@{}\n", repo.sh("git rev-parse HEAD"))));
+    assert!(repo.read(".github/workflows/foreman-rerun.yml").contains("workflows: [Foreman]"));
+    init("tools/foreman@v9").says("has no tag or branch v9");
+    assert!(!repo.dir.join(".github").exists());
+    init("tools/foreman@main").exits(0).never_says("has no tag");
+    init("tools/other").exits(0).says("Check that tools/other has v");
+    let tag = concat!("v", env!("CARGO_PKG_VERSION"));
+    repo.sh(&format!("git -C ../hub/tools/foreman tag {tag}"));
+    init("tools/foreman").exits(0).never_says("has no tag").never_says("Check that");
+    assert!(repo.read(WORKFLOW).contains(&format!("tools/foreman@{tag}\n")));
+}
+
+#[test]
+fn a_git_that_is_too_old_is_named() {
+    let repo = Repo::new();
+    let real = repo.sh("command -v git");
+    repo.write(
+        "../bin/git",
+        &format!("#!/bin/sh\n[ \"$1\" != version ] || exec echo \"git version $V\"\nexec {real} \"$@\"\n"),
+    );
+    make_executable(&repo.beside("bin/git"));
+    for (command, code) in [("init --agent claude", 2), ("doctor", 1), ("ci --range main..HEAD", 1)] {
+        repo.run(&format!("V=2.37.7 git-foreman {command}")).exits(code).says("install git 2.38 or later");
+        repo.run(&format!("V='2.100.0 (Apple Git-146)' git-foreman {command}")).exits(0);
+    }
 }
 
 /// Each case stops before any request, and names a loopback port in case it should not.

@@ -1,4 +1,4 @@
-//! How the Action gets its program: from the runner, a release, the cache or a build.
+//! How the Action gets its program: from the runner, a release or a build.
 
 use git_foreman::text::digest;
 use serde_json::json;
@@ -55,8 +55,8 @@ fn a_release_is_used_only_for_its_own_ref_and_with_its_checksum() {
 }
 
 #[test]
-fn with_no_release_it_is_built_once_outside_the_workspace() {
+fn with_no_release_it_is_built_outside_the_workspace_and_says_so() {
     let (repo, hub) = pull_with_its_own_program();
-    bare_job(&repo, &hub).run().exits(0).says(concat!("building in ", env!("CARGO_MANIFEST_DIR"))).says("from a build");
-    bare_job(&repo, &hub).run().exits(0).says("from a build").never_says("building in");
+    let log = bare_job(&repo, &hub).run().exits(0).says("from a build").says("Pin a released tag");
+    log.says(concat!("building in ", env!("CARGO_MANIFEST_DIR")));
 }

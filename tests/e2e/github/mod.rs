@@ -1,6 +1,7 @@
 //! A loopback GitHub that holds pull request 7 of acme/app, and checks all traffic against GitHub's description.
 
 pub mod runner;
+pub mod workflows;
 
 use std::{
     fs,
@@ -29,9 +30,22 @@ fn node(repo: &Repo, script: &str) -> Command {
 impl Hub {
     pub fn start(repo: &Repo) -> Self {
         let file = repo.beside("github.json");
-        let lists = ["comments", "checks", "statuses", "faults", "requests", "violations"];
+        let lists = [
+            "comments",
+            "checks",
+            "statuses",
+            "reviews",
+            "commits",
+            "jobs",
+            "reruns",
+            "faults",
+            "requests",
+            "violations",
+        ];
         let mut state = Value::from_iter(lists.map(|name| (name, json!([]))));
         state["downloads"] = json!({});
+        state["permissions"] = json!({"dev": "admin", "ana": "write", "ben": "write", "reader": "read"});
+        state["clock"] = json!(1_800_000_000);
         fs::write(&file, state.to_string()).unwrap();
         let mut server =
             node(repo, "server.js").arg(&file).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -62,6 +76,31 @@ impl Hub {
         fs::write(&self.file, state.to_string()).unwrap();
     }
 
+    pub fn add(&self, list: &str, item: Value) {
+        self.set(list, self.all(list).into_iter().chain([item]).collect());
+    }
+
+    /// The time, a second after whatever happened last.
+    pub fn now(&self) -> String {
+        let clock = self.state()["clock"].as_i64().unwrap() + 1;
+        self.set("clock", json!(clock));
+        jiff::Timestamp::from_second(clock).unwrap().to_string()
+    }
+
+    /// Someone submits a review of the pull request's head.
+    pub fn review(&self, login: &str, state: &str) {
+        let user = json!({"login": login, "type": if login.ends_with("[bot]") { "Bot" } else { "User" }});
+        let commit = &self.state()["pull"]["head"]["sha"];
+        self.add("reviews", json!({"user": user, "state": state, "submitted_at": self.now(), "commit_id": commit}));
+    }
+
+    /// Changes a field of the latest review.
+    pub fn amend_review(&self, field: &str, value: &str) {
+        let mut reviews = self.all("reviews");
+        reviews.last_mut().unwrap()[field] = value.into();
+        self.set("reviews", reviews.into());
+    }
+
     /// Pushes the current branch as the pull request, whose merge ref is made as GitHub makes it.
     pub fn push(&self, repo: &Repo) {
         repo.sh("git fetch -q origin && git push -qf --no-verify origin HEAD:refs/pull/7/head \
@@ -70,7 +109,7 @@ impl Hub {
         let head = json!({"ref": branch, "label": format!("acme:{branch}"), "sha": repo.sh("git rev-parse HEAD")});
         let base =
             json!({"ref": "main", "sha": repo.sh("git rev-parse origin/main"), "repo": {"full_name": "acme/app"}});
-        self.set("pull", json!({"number": 7, "head": head, "base": base}));
+        self.set("pull", json!({"number": 7, "user": {"login": "dev"}, "head": head, "base": base}));
     }
 
     #[track_caller]

@@ -51,7 +51,8 @@ function requestFaults({ pointer, described }, query, body) {
   const fields = described.requestBody?.content["application/json"].schema.properties ?? {};
   const unknown = [...query.keys()].filter((name) => !parameters.includes(name));
   unknown.push(...Object.keys(body ?? {}).filter((name) => !(name in fields)));
-  const invalid = described.requestBody ? check(`${pointer}/requestBody/${JSON_SCHEMA}`, body) : [];
+  const checked = described.requestBody && (body !== undefined || described.requestBody.required);
+  const invalid = checked ? check(`${pointer}/requestBody/${JSON_SCHEMA}`, body) : [];
   return [...unknown.map((name) => `unknown ${name}`), ...invalid];
 }
 

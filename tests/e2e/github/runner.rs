@@ -99,19 +99,12 @@ impl Job {
         log
     }
 
-    fn step(&self, step: &Yaml) -> Ran {
+    pub fn step(&self, step: &Yaml) -> Ran {
         let mut shell = self.workspace.clone();
-        for (name, value) in ["env", "with"].iter().filter_map(|key| step[*key].as_hash()).flatten() {
+        for (name, value) in step["env"].as_hash().into_iter().flatten() {
             shell = shell.with_env(name.as_str().unwrap(), &self.expand(value));
         }
-        let script = match step["uses"].as_str().and_then(|action| action.split('@').next()) {
-            Some("actions/cache/restore") => {
-                r#"[ ! -d "../cache-$key" ] || { cp -R "../cache-$key/." "$path"; echo cache-hit=true >"$GITHUB_OUTPUT"; }"#
-            }
-            Some("actions/cache/save") => r#"cp -R "$path" "../cache-$key""#,
-            Some(other) => panic!("the runner has no stand-in for {other}"),
-            None => step["run"].as_str().unwrap(),
-        };
+        let script = step["run"].as_str().expect("the runner knows no `uses`");
         assert!(!script.contains("${{"), "an expression in a script would run as code");
         fs::write(shell.home.join("step.sh"), script).unwrap();
         shell.run("bash --noprofile --norc -eo pipefail ~/step.sh")
@@ -128,9 +121,7 @@ impl Job {
     }
 
     fn holds(&self, condition: &str) -> bool {
-        condition.split(" && ").all(|test| {
-            let (name, literal) = test.split_once(" != ").expect("the runner knows only `a != 'b'`");
-            self.value(name) != literal.trim_matches('\'')
-        })
+        let (name, literal) = condition.split_once(" != ").expect("the runner knows only `a != 'b'`");
+        self.value(name) != literal.trim_matches('\'')
     }
 }

@@ -13,6 +13,12 @@ const openapi = require("./openapi");
  * @property {any[]} comments
  * @property {any[]} checks
  * @property {any[]} statuses
+ * @property {any[]} reviews
+ * @property {any[]} commits of the pull request
+ * @property {any[]} jobs each is a workflow run and its check run at once, with `annotations`
+ * @property {number[]} reruns the runs that were asked for again
+ * @property {Record<string, string>} permissions by login
+ * @property {number} clock in seconds. Each request takes one
  * @property {Record<string, string>} downloads by path
  * @property {Fault[]} faults each spoils the next request of its operation
  * @property {string[]} requests
@@ -37,23 +43,32 @@ const error = (status, message) => [status, { message }];
 const FORBIDDEN = error(403, "Resource not accessible by integration");
 const NOT_FOUND = error(404, "Not Found");
 
+/** @type {(state: State) => string} */
+const now = ({ clock }) => new Date(clock * 1000).toISOString();
+
+/** @type {(items: any[], url: URL) => Answer} */
+function paged(items, url) {
+  const size = Math.min(100, Number(url.searchParams.get("per_page") ?? 30));
+  const page = Number(url.searchParams.get("page") ?? 1);
+  url.searchParams.set("page", String(page + 1));
+  const headers = items.length > page * size ? { link: `<${url}>; rel="next"` } : {};
+  return [200, items.slice((page - 1) * size, page * size), headers];
+}
+
 /** @type {Record<string, (call: Call) => Answer>} */
 const OPERATIONS = {
   "users/get-authenticated": ({ caller }) => (caller.app ? FORBIDDEN : [200, { login: caller.login }]),
   "pulls/get": ({ state, parts }) => (Number(parts.pull_number) === state.pull.number ? [200, state.pull] : NOT_FOUND),
   "pulls/list": ({ state, url }) => [200, url.searchParams.get("head") === state.pull.head.label ? [state.pull] : []],
-  "issues/list-comments": ({ state, url }) => {
-    const size = Math.min(100, Number(url.searchParams.get("per_page") ?? 30));
-    const page = Number(url.searchParams.get("page") ?? 1);
-    url.searchParams.set("page", String(page + 1));
-    const headers = state.comments.length > page * size ? { link: `<${url}>; rel="next"` } : {};
-    return [200, state.comments.slice((page - 1) * size, page * size), headers];
-  },
+  "pulls/list-reviews": ({ state, url }) => paged(state.reviews, url),
+  "pulls/list-commits": ({ state, url }) => paged(state.commits, url),
+  "issues/list-comments": ({ state, url }) => paged(state.comments, url),
   "issues/create-comment": ({ state, caller, body }) => {
     const id = state.comments.length + 1;
     state.comments.push({
       id,
       body: body.body,
+      updated_at: now(state),
       user: { login: caller.login },
       html_url: `https://github.example/c/${id}`,
     });
@@ -61,7 +76,7 @@ const OPERATIONS = {
   },
   "issues/update-comment": ({ state, parts, body }) => {
     const comment = state.comments.find(({ id }) => id === Number(parts.comment_id));
-    return comment ? [200, Object.assign(comment, body)] : NOT_FOUND;
+    return comment ? [200, Object.assign(comment, body, { updated_at: now(state) })] : NOT_FOUND;
   },
   "checks/create": ({ state, caller, body }) =>
     caller.app ? [201, { id: state.checks.push(body) }] : error(403, "You must authenticate via a GitHub App."),
@@ -69,6 +84,30 @@ const OPERATIONS = {
     state.checks[Number(parts.check_run_id) - 1].output.annotations.push(...body.output.annotations);
     return [200, {}];
   },
+  "checks/list-for-ref": ({ state, parts, url }) => {
+    const jobs = state.jobs.filter(({ head_sha }) => head_sha === parts.ref);
+    const shown = url.searchParams.get("filter") === "all" ? jobs : jobs.slice(-1);
+    const check_runs = shown.map(({ id, conclusion, completed_at, annotations }) => {
+      const output = { annotations_count: annotations.length };
+      return { id, name: "foreman", conclusion, completed_at, output, app: { slug: "github-actions" } };
+    });
+    return [200, { check_runs }];
+  },
+  "checks/list-annotations": ({ state, parts, url }) =>
+    paged(state.jobs[Number(parts.check_run_id) - 1].annotations, url),
+  "actions/list-workflow-runs": ({ state, url: { searchParams: asked } }) => {
+    const jobs = state.jobs.filter((job) =>
+      ["event", "head_sha"].every((key) => !asked.has(key) || job[key] === asked.get(key)),
+    );
+    const runs = jobs.map(({ id, event, conclusion }) => ({ id, event, conclusion, status: "completed" }));
+    return [200, { workflow_runs: runs.reverse().slice(0, Number(asked.get("per_page") ?? 30)) }];
+  },
+  "actions/re-run-workflow": ({ state, parts }) => {
+    state.reruns.push(Number(parts.run_id));
+    return [201, {}];
+  },
+  "repos/get-collaborator-permission-level": ({ state, parts }) =>
+    parts.username in state.permissions ? [200, { permission: state.permissions[parts.username] }] : NOT_FOUND,
   "repos/create-commit-status": ({ state, parts, body }) => [
     201,
     { id: state.statuses.push({ ...body, sha: parts.sha }) },
@@ -92,6 +131,7 @@ function answer(state, { method = "", url: target = "", headers }, body) {
     return NOT_FOUND;
   }
   state.requests.push(operation.id);
+  state.clock += 1;
   const faults = openapi.requestFaults(operation, url.searchParams, body);
   if (!headers["user-agent"]) faults.push("no user agent");
   if (body?.body?.length > MAX_COMMENT || body?.description?.length > MAX_DESCRIPTION) faults.push("too long");

@@ -14,16 +14,17 @@ use crate::{
     error::problem,
     extras::github::{
         actions::{self, Event},
-        api::{Api, Failure},
+        api::{Api, Failure, Request},
         comment,
         outcome::Outcome,
         post::{self, Check},
         project::Project,
-        sarif,
+        pull::Pull,
+        reviews, sarif, shown,
     },
     gate::range::Range,
     model::{Level, Oid},
-    repo::{Location, Repo},
+    repo::{Location, Repo, git},
     review::markdown::inert,
 };
 
@@ -44,6 +45,9 @@ pub struct Ci {
     /// Do not comment on the pull request
     #[arg(long)]
     no_comment: bool,
+    /// Where the target branch has no team, let an approving review on GitHub accept the findings
+    #[arg(long, conflicts_with = "range")]
+    forge_reviews: bool,
 }
 
 impl Ci {
@@ -51,31 +55,60 @@ impl Ci {
         let location = Location::find(&std::env::current_dir()?)
             .with_context(|| problem!("this is not a git work tree"; "check the repository out in an earlier step"))?;
         let repo = Repo::open(location)?;
-        let (range, head, pull) = match &self.range {
-            Some(spec) => (self.named(&repo, spec), None, None),
-            None => {
-                let event = Event::read()?
-                    .with_context(|| problem!("this is not a job of GitHub Actions"; "give --range A..B"))?;
-                let proposal = event.proposal()?;
-                (proposal.fetch(&repo), Some(proposal.head), event.pull_number().filter(|_| !self.no_comment))
-            }
-        };
+        let mut event = self.range.is_none().then(event).transpose()?;
+        let api = event.as_ref().and_then(|_| warn(Project::find(&repo).and_then(Api::new)));
+        let mut comments = !self.no_comment;
+        if let (Some(api), Some(Event { pull_request: Some(pull), .. })) = (&api, &mut event)
+            && actions::is_repeat()
+            && let Some(now) = warn(api.call::<Pull>(Request::Get, &format!("pulls/{}", pull.number)))
+        {
+            // It must not pass on a target that the pull request no longer has, or speak for a later push.
+            comments &= now.head.sha == pull.head.sha;
+            pull.base = now.base;
+        }
+        let proposal = event.as_ref().map(Event::proposal).transpose()?;
+        let head = proposal.as_ref().map(|proposal| proposal.head);
+        let range = git::require_version().and_then(|()| match &proposal {
+            Some(proposal) => proposal.fetch(&repo),
+            None => self.named(&repo, self.range.as_deref().unwrap_or_default()),
+        });
         let tip = range.as_ref().ok().map(|range| range.tip);
         let outcome = range
-            .and_then(|range| Outcome::in_ci(&repo, &range, self.level))
+            .and_then(|range| self.judge(&repo, &range, api.as_ref().zip(event.as_ref())))
             .unwrap_or_else(|error| Outcome::broken(&error));
 
         let markdown = comment::body(&outcome, head.or(tip));
         warn(actions::add_to_summary(&markdown));
-        let check = head.and_then(|head| publish(&repo, head, pull, &outcome, &markdown));
-        if actions::is_running() && check != Some(Check::CheckRun) && !out.json {
-            actions::annotations(&outcome.notices()).for_each(|command| out.say(command));
+        let pull = event.and_then(|event| event.pull_number()).filter(|_| comments);
+        let check = api.zip(head).and_then(|(api, head)| publish(&api, head, pull, &outcome, &markdown));
+        if actions::is_running() && !out.json {
+            // The mark comes first, as the runner keeps only the first ten notices.
+            let mark = outcome.review.as_ref().filter(|_| !outcome.passes()).and_then(|review| review.mark.as_ref());
+            mark.into_iter().for_each(|mark| out.say(shown::annotation(mark)));
+            if check != Some(Check::CheckRun) {
+                actions::annotations(&outcome.notices()).for_each(|command| out.say(command));
+            }
         }
         let answer = announce(out, &outcome)?;
         if let Some(file) = &self.sarif {
             write_sarif(file, &outcome, sarif::anchor(&repo, tip.or(repo.reference("HEAD")?)))?;
         }
         Ok(answer)
+    }
+
+    fn judge(&self, repo: &Repo, range: &Range, github: Option<(&Api, &Event)>) -> Result<Outcome> {
+        let judge = |range: &Range| Outcome::in_ci(repo, range, self.level);
+        let mut outcome = judge(range)?;
+        if let Some((api, event)) = github
+            && reviews::are_counted(repo, range, self.forge_reviews)?
+        {
+            if let Some(pull) = &event.pull_request {
+                reviews::apply(api, repo, pull, range, &mut outcome);
+            } else if event.merge_group.is_some() {
+                warn(reviews::apply_in_queue(api, repo, range, judge, &mut outcome));
+            }
+        }
+        Ok(outcome)
     }
 
     fn named(&self, repo: &Repo, spec: &str) -> Result<Range> {
@@ -86,10 +119,13 @@ impl Ci {
     }
 }
 
-fn publish(repo: &Repo, head: Oid, pull: Option<u64>, outcome: &Outcome, markdown: &str) -> Option<Check> {
-    let api = warn(Project::find(repo).and_then(Api::new))?;
-    let posted = pull.and_then(|pull| warn(post::comment(&api, pull, markdown)));
-    warn(post::check(&api, head, outcome, markdown, posted.and_then(|posted| posted.url).as_deref()))
+fn event() -> Result<Event> {
+    Event::read()?.with_context(|| problem!("this is not a job of GitHub Actions"; "give --range A..B"))
+}
+
+fn publish(api: &Api, head: Oid, pull: Option<u64>, outcome: &Outcome, markdown: &str) -> Option<Check> {
+    let posted = pull.and_then(|pull| warn(post::comment(api, pull, markdown)));
+    warn(post::check(api, head, outcome, markdown, posted.and_then(|posted| posted.url).as_deref()))
 }
 
 fn warn<T>(result: Result<T>) -> Option<T> {

@@ -15,7 +15,11 @@ use crate::{
         Answer,
         output::{DIM, GREEN, Output, RED, level_style, line},
     },
-    extras::github::{outcome::Outcome, sarif, scan::WAY_OUT},
+    extras::github::{
+        outcome::{Judgement, Outcome},
+        sarif,
+        scan::WAY_OUT,
+    },
     review::markdown::inert,
 };
 
@@ -51,25 +55,26 @@ fn announce(out: &mut Output, outcome: &Outcome) -> Result<Answer> {
         return Ok(answer);
     }
     out.put(line(style, format!("{}.", outcome.verdict())));
-    match outcome {
-        Outcome::Gated { ruling, .. } => {
+    match &outcome.judgement {
+        Judgement::Gated { ruling, .. } => {
             for refusal in &ruling.refusals {
                 out.put(line(RED, "* ").and(inert(&refusal.cause(&str::to_owned))));
                 refusal.way_out(&str::to_owned).iter().for_each(|command| out.suggest(inert(command), ""));
             }
             ruling.warnings(&str::to_owned).iter().for_each(|warning| out.say(format!("Warning: {}", inert(warning))));
         }
-        Outcome::Scanned(scan) => {
+        Judgement::Scanned(scan) => {
             for found in &scan.findings {
                 let level = line(level_style(found.severity), format!("{:8}", found.severity));
                 out.put(level.and(format!("  {}: {}", found.rule, inert(&found.detail))));
             }
-            if !scan.passes() {
+            if !scan.passes() && outcome.review.is_none() {
                 out.put(line(DIM, WAY_OUT));
             }
         }
-        Outcome::Broken { cause } => cause.lines().for_each(|text| out.put(line(RED, "* ").and(inert(text)))),
+        Judgement::Broken { cause } => cause.lines().for_each(|text| out.put(line(RED, "* ").and(inert(text)))),
     }
+    outcome.review.iter().flat_map(|review| review.sentences(&inert)).for_each(|sentence| out.say(sentence));
     Ok(answer)
 }
 

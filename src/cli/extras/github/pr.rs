@@ -11,10 +11,11 @@ use crate::{
     extras::github::{
         api::{Api, Failure},
         comment,
-        outcome::Outcome,
+        outcome::{Judgement, Outcome},
         post::{self, Check},
         project::Project,
         pull::Pull,
+        reviews,
         scan::default_base,
     },
     gate::range::Range,
@@ -44,7 +45,8 @@ impl Pr {
         let repo = &service.workspace.repo;
         let head = repo.reference("HEAD")?;
         let range = head.map(|_| Range::named(repo, &format!("{}..HEAD", default_base(repo)?))).transpose()?;
-        let outcome = self.judge(service, range.as_ref(), repo.location.branch().as_ref())?;
+        let mut outcome = self.judge(service, range.as_ref(), repo.location.branch().as_ref())?;
+        self.narrow(service, &mut outcome)?;
         let markdown = comment::body(&outcome, head);
         if out.json {
             let mut json = outcome.json();
@@ -62,7 +64,11 @@ impl Pr {
         let range = pull.range(repo, &api.project)?;
         api.project = pull.home(&api.project);
         // A merged pull request has no commits left in its range, so its sessions are found by branch.
-        let outcome = self.judge(service, Some(&range), range.commits.is_empty().then_some(&pull.head.branch))?;
+        let mut outcome = self.judge(service, Some(&range), range.commits.is_empty().then_some(&pull.head.branch))?;
+        if reviews::are_counted(repo, &range, false)? {
+            reviews::apply(&api, repo, &pull, &range, &mut outcome);
+        }
+        self.narrow(service, &mut outcome)?;
         let markdown = comment::body(&outcome, Some(range.tip));
 
         let posted = post::comment(&api, pull.number, &markdown)?;
@@ -96,10 +102,14 @@ impl Pr {
         let on_branch =
             service.index.rows().filter(|row| row.trusted && branch.is_some_and(|on| row.branches.contains(on)));
         let also = on_branch.chain(only).map(|row| row.session.as_str()).collect();
-        let mut outcome = Outcome::gated(&service.gate(None)?.as_in_ci(), range, &also)?;
-        if let (Outcome::Gated { cards, .. }, Some(only)) = (&mut outcome, only) {
+        Outcome::gated(&service.gate(None)?.as_in_ci(), range, &also)
+    }
+
+    fn narrow(&self, service: &Service, outcome: &mut Outcome) -> Result<()> {
+        if let (Judgement::Gated { cards, .. }, Some(id)) = (&mut outcome.judgement, &self.session) {
+            let only = service.index.find(id)?;
             cards.retain(|card| card.assessment.session == only.session);
         }
-        Ok(outcome)
+        Ok(())
     }
 }

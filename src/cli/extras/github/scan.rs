@@ -10,7 +10,10 @@ use crate::{
         Answer,
         output::{Output, note},
     },
-    extras::github::{outcome::Outcome, scan},
+    extras::github::{
+        outcome::{Judgement, Outcome},
+        scan,
+    },
     model::Level,
     repo::Location,
     text,
@@ -33,7 +36,7 @@ impl Scan {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let (scan, base) = scan::Scan::work_tree(Location::here()?, self.base, self.level)?;
         note(format!("Scanned the work tree and {} since {base}.", text::count(scan.commits, "commit")));
-        let outcome = Outcome::Scanned(scan);
+        let outcome = Outcome::from(Judgement::Scanned(scan));
         if let Some(file) = &self.sarif {
             write_sarif(file, &outcome, None)?;
         }

@@ -12,6 +12,9 @@ use similar::{Algorithm, DiffTag};
 /// Patience anchors on lines that occur once. Myers pairs up blank lines and braces, and so calls untouched lines changed.
 pub const ALGORITHM: Algorithm = Algorithm::Patience;
 
+/// Some old lines and the new ones that take their place, from 0.
+pub type Difference = (Range<usize>, Range<usize>);
+
 /// Git's own test: a NUL near the start.
 pub fn is_binary(content: &[u8]) -> bool {
     content[..content.len().min(8000)].contains(&0)
@@ -23,8 +26,8 @@ pub fn split(content: &[u8]) -> Vec<&[u8]> {
 }
 
 /// The ranges of old and new lines that differ.
-pub fn differences<T: Hash + Ord>(old: &[T], new: &[T]) -> Vec<(Range<usize>, Range<usize>)> {
-    let mut ranges: Vec<(Range<usize>, Range<usize>)> = Vec::new();
+pub fn differences<T: Hash + Ord>(old: &[T], new: &[T]) -> Vec<Difference> {
+    let mut ranges: Vec<Difference> = Vec::new();
     let (mut old_at, mut new_at) = (0, 0);
     for op in similar::capture_diff_slices(ALGORITHM, old, new) {
         let (old_end, new_end) = (old_at + op.old_range().len(), new_at + op.new_range().len());
@@ -37,6 +40,11 @@ pub fn differences<T: Hash + Ord>(old: &[T], new: &[T]) -> Vec<(Range<usize>, Ra
         (old_at, new_at) = (old_end, new_end);
     }
     ranges
+}
+
+/// The lines added and removed.
+pub fn size(differences: &[Difference]) -> (usize, usize) {
+    differences.iter().fold((0, 0), |sum, (old, new)| (sum.0 + new.len(), sum.1 + old.len()))
 }
 
 /// Whether two changes remove and add the same lines, wherever in their files.

@@ -17,8 +17,11 @@ pub fn json(card: &Card, task: Option<&str>) -> Value {
     let findings =
         card.findings.iter().chain(&card.settled).map(|finding| finding_with(finding, "new", card.is_new(finding)));
     let dismissed = card.dismissed.iter().map(|(finding, by)| finding_with(finding, "by", by));
-    let files = assessment.files.iter().map(|file| {
+    let files = assessment.listed_files().into_iter().map(|file| {
         let mut entry = json!({"path": file.path, "added": file.added, "removed": file.removed});
+        if let Some(from) = &file.from {
+            entry["from"] = from.as_str().into();
+        }
         if file.unsure {
             entry["unsure"] = true.into();
         }

@@ -2,31 +2,38 @@
 
 use std::path::PathBuf;
 
+use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 
 use super::{
     Answer, here,
-    output::{BOLD, CYAN, GREEN, Output, PLAIN, RED, line, note},
+    output::{BOLD, CYAN, DIM, GREEN, Output, PLAIN, RED, YELLOW, line, note},
     repo_path,
 };
 use crate::{
     judge::timeline::is_within,
     model::{Version, id_of},
     review::{
-        collected,
-        diff::{DiffHunk, FileDiff},
+        Workspace, collected,
+        diff::{ChangedFile, DiffHunk, FileDiff, MarkKind, Side, riskiest_first},
     },
-    service::Detail,
-    team::commits::{Reading, reading},
+    service::{
+        Detail,
+        reading::{Reading, reading},
+    },
     text,
 };
+
+/// The colours that git gives moved lines.
+const MOVED_AWAY: Style = AnsiColor::Magenta.on_default();
+const MOVED_HERE: Style = CYAN;
 
 #[derive(clap::Args)]
 pub struct Diff {
     id: String,
     /// Only these files or folders
     paths: Vec<PathBuf>,
-    /// For a reopened card, the whole change rather than what is new since approval
+    /// Fold nothing, and for a reopened card show the whole change rather than what is new since approval
     #[arg(long, short)]
     all: bool,
 }
@@ -40,37 +47,61 @@ impl Diff {
             .iter()
             .map(|path| repo_path(&service.workspace.repo.location, path))
             .collect::<Result<Vec<_>>>()?;
-        let Reading { mut changes, since, thinned } = reading(&service.workspace, &card, self.all)?;
+        let Reading { mut files, only_new, thinned, .. } = reading(&service.workspace, &card, self.all)?;
         if thinned {
             note(format!("{}, so only what git still holds is shown.", collected::CAUSE));
         }
-        changes.retain(|change| paths.is_empty() || paths.iter().any(|path| is_within(&change.path, path)));
-        let diffs: Vec<FileDiff> = changes.into_iter().map(|change| service.workspace.diff(change)).collect();
+        if !paths.is_empty() {
+            let is_asked_for = |name: &String| paths.iter().any(|path| is_within(name, path));
+            files.retain(|file| is_asked_for(&file.change.path) || file.from.as_ref().is_some_and(is_asked_for));
+        }
         if out.json {
-            return out.data(&diffs);
+            return print_files(out, &service.workspace, files);
+        }
+        if self.all || !paths.is_empty() {
+            files.iter_mut().for_each(|file| file.fold = None);
         }
         let unseen: Vec<&String> =
             card.assessment.files.iter().filter(|file| file.forms().next().is_none()).map(|file| &file.path).collect();
         if !unseen.is_empty() {
             note(format!("No contents were recorded for {}.", text::some_of(&unseen)));
         }
-        match (since, diffs.is_empty()) {
-            (Some(_), _) => note("This is what is new since approval; --all shows the whole change."),
-            (None, true) if unseen.is_empty() => note("The session changed no such file."),
+        match (only_new, files.is_empty()) {
+            (true, _) => note("This is what is new since approval; --all shows the whole change."),
+            (false, true) if unseen.is_empty() => note("The session changed no such file."),
             _ => {}
         }
         service.mark_shown([card.assessment.session.as_str()], Detail::Whole);
-        out.page();
-        diffs.iter().for_each(|diff| print(out, diff));
-        Ok(Answer::Yes)
+        print_files(out, &service.workspace, files)
     }
 }
 
-fn print(out: &mut Output, diff: &FileDiff) {
-    let change = &diff.change;
-    let name = |side: &str| match change.path.strip_prefix('"') {
-        Some(quoted) => format!("\"{side}/{quoted}"),
-        None => format!("{side}/{}", change.path),
+/// Prints the files' diffs, riskiest first. Only a person gets any folded: for a pipe the patch is whole.
+pub fn print_files(out: &mut Output, workspace: &Workspace, mut files: Vec<ChangedFile>) -> Result<Answer> {
+    riskiest_first(&mut files);
+    let diffs: Vec<FileDiff> = files.into_iter().map(|file| workspace.diff(file)).collect();
+    if out.json {
+        return out.data(&diffs);
+    }
+    out.page();
+    for diff in &diffs {
+        print_header(out, diff);
+        match diff.file.fold.filter(|_| out.has_person()) {
+            Some(fold) => {
+                let ChangedFile { added, removed, .. } = diff.file;
+                out.put(line(DIM, format!("Folded: {}, +{added} -{removed}; --all shows it", fold.words())));
+            }
+            None => print_hunks(out, &diff.hunks),
+        }
+    }
+    Ok(Answer::Yes)
+}
+
+fn print_header(out: &mut Output, diff: &FileDiff) {
+    let ChangedFile { change, from, opaque, .. } = &diff.file;
+    let name = |side: &str| {
+        let path = from.as_ref().filter(|_| side == "a").unwrap_or(&change.path);
+        path.strip_prefix('"').map_or_else(|| format!("{side}/{path}"), |quoted| format!("\"{side}/{quoted}"))
     };
     let mode = |version: Version| version.kind.entry().as_octal_str().to_string();
     let mut header = vec![format!("diff --git {} {}", name("a"), name("b"))];
@@ -82,29 +113,49 @@ fn print(out: &mut Output, diff: &FileDiff) {
         }
         _ => {}
     }
+    if let Some(from) = from {
+        header.extend([format!("rename from {from}"), format!("rename to {}", change.path)]);
+    }
     if !diff.hunks.is_empty() {
         let side = |version: Option<Version>, side| version.map_or_else(|| "/dev/null".to_owned(), |_| name(side));
         header.extend([format!("--- {}", side(change.before, "a")), format!("+++ {}", side(change.after, "b"))]);
     }
     header.extend(
-        diff.opaque
-            .filter(|_| id_of(change.before) != id_of(change.after))
-            .map(|why| format!("Contents differ: {why}")),
+        opaque.filter(|_| id_of(change.before) != id_of(change.after)).map(|why| format!("Contents differ: {why}")),
     );
     header.into_iter().for_each(|text| out.put(line(BOLD, text)));
-    print_hunks(out, &diff.hunks);
 }
 
 pub fn print_hunks(out: &mut Output, hunks: &[DiffHunk]) {
     for hunk in hunks {
-        out.put(line(CYAN, &hunk.header));
+        let marks: String = hunk.marks.iter().map(|mark| format!(" [{mark}]")).collect();
+        out.put(line(CYAN, &hunk.header).then(YELLOW, marks));
+        let is_moved = |side, index| {
+            hunk.marks
+                .iter()
+                .any(|mark| (mark.kind, mark.side) == (MarkKind::Moved, side) && mark.lines.contains(&index))
+        };
+        let (mut old, mut new) = (hunk.span.0.start, hunk.span.1.start);
         for text in &hunk.lines {
             let style = match text.chars().next() {
+                Some('+') if is_moved(Side::New, new) => MOVED_HERE,
                 Some('+') => GREEN,
+                Some('-') if is_moved(Side::Old, old) => MOVED_AWAY,
                 Some('-') => RED,
                 _ => PLAIN,
             };
+            old += usize::from(text.starts_with([' ', '-']));
+            new += usize::from(text.starts_with([' ', '+']));
             out.put(line(style, text));
         }
     }
+}
+
+/// What `show` says of a file's moved lines.
+pub fn moves(files: &[ChangedFile], path: &str) -> String {
+    let count = |side| {
+        files.iter().filter(|file| file.change.path == path).map(|file| file.marked(MarkKind::Moved, side)).sum()
+    };
+    let ways = [(count(Side::New), "here"), (count(Side::Old), "away")].into_iter().filter(|way| way.0 > 0);
+    ways.map(|(lines, way)| format!("  {} moved {way}", text::count(lines, "line"))).collect()
 }

@@ -4,14 +4,14 @@ use anstyle::Style;
 use anyhow::Result;
 
 use super::{
-    Answer, card, here,
+    Answer, card, diff, here,
     output::{BOLD, DIM, GREEN, Output, PLAIN, RED, YELLOW, age, level_style, line},
 };
 use crate::{
     gate::session_argument,
     judge::timeline::Call,
     model::{CallOutcome, CheckResult, ClaimStatus, ReviewState, Rule, Verdict, WaitOutcome},
-    review::{Card, index},
+    review::{Card, diff::ChangedFile, index},
     service::Detail,
     text,
 };
@@ -56,7 +56,8 @@ impl Show {
         page.findings(out);
         page.claims(out);
         page.history(out);
-        page.files(out, &new_paths.unwrap_or_default());
+        let outline = service.workspace.outline(service.workspace.changes(&card, None)?, &[]);
+        page.files(out, &new_paths.unwrap_or_default(), &outline);
         page.checks(out);
         page.waits(out);
         page.commands(out, &commands.unwrap_or_default());
@@ -194,8 +195,8 @@ impl Page<'_> {
         }
     }
 
-    fn files(&self, out: &mut Output, new_paths: &[String]) {
-        let mut files: Vec<_> = self.card.assessment.files.iter().collect();
+    fn files(&self, out: &mut Output, new_paths: &[String], outline: &[ChangedFile]) {
+        let mut files = self.card.assessment.listed_files();
         let has_finding = |path: &String| self.card.findings.iter().any(|finding| finding.path.as_ref() == Some(path));
         files.sort_by_cached_key(|file| {
             std::cmp::Reverse((new_paths.contains(&file.path), has_finding(&file.path), file.added + file.removed))
@@ -204,14 +205,16 @@ impl Page<'_> {
         for file in files.into_iter().take(self.limit) {
             let state = match (file.segments.first(), file.segments.last()) {
                 (_, Some(last)) if last.after.is_none() => "  deleted",
-                (Some(first), _) if first.before.is_none() && !file.unsure => "  created",
+                (Some(first), _) if first.before.is_none() && !file.unsure && file.from.is_none() => "  created",
                 _ => "",
             };
             let new = if new_paths.contains(&file.path) { "  changed since approval" } else { "" };
             let counts = line(GREEN, format!("  {:<6}", format!("+{}", file.added)))
                 .then(RED, format!("{:<6} ", format!("-{}", file.removed)));
             let unsure = if file.unsure { "  may be someone else's" } else { "" };
-            out.put(counts.and(&file.path).then(DIM, state).then(DIM, unsure).then(YELLOW, new));
+            let from = file.from.as_ref().map(|from| format!("  renamed from {from}")).unwrap_or_default();
+            let notes = [&from, state, &diff::moves(outline, &file.path), unsure].concat();
+            out.put(counts.and(&file.path).then(DIM, notes).then(YELLOW, new));
         }
     }
 

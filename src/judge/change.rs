@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    Blobs,
+    Blobs, renames,
     timeline::{Step, Timeline},
     weakened::Changed,
 };
@@ -103,14 +103,16 @@ impl<'a> Change<'a> {
 
     /// The files as a record lists them. If there are too many to fingerprint, those with `findings` go first and new
     /// ones last, as a mass of new files is usually generated.
-    pub fn into_files(self, findings: &[Finding]) -> Vec<FileChange> {
+    pub fn into_files(self, findings: &[Finding], blobs: &dyn Blobs) -> Vec<FileChange> {
         let risky: HashSet<&str> = findings.iter().filter_map(|finding| finding.path.as_deref()).collect();
         let is_new = |file: &File| file.forms().all(|(segment, _)| segment.before.is_none());
         let mut ranked: Vec<_> =
             self.files.iter().map(|file| (!risky.contains(file.path), is_new(file), file.path)).collect();
         ranked.sort_unstable();
         let chosen: HashSet<&str> = ranked.into_iter().take(MAX_FINGERPRINTED).map(|(.., path)| path).collect();
-        self.files.into_iter().map(|file| file.summary(&chosen)).collect()
+        let mut files: Vec<_> = self.files.into_iter().map(|file| file.summary(&chosen)).collect();
+        renames::note(&mut files, blobs);
+        files
     }
 }
 
@@ -208,6 +210,6 @@ impl<'a> File<'a> {
         let (segments, committed) =
             (self.segments.into_iter().map(fingerprinted).collect(), self.committed.map(fingerprinted));
         let Self { path, restored, nested, unsure, .. } = self;
-        FileChange { path: path.to_owned(), added, removed, segments, committed, restored, nested, unsure }
+        FileChange { path: path.to_owned(), from: None, added, removed, segments, committed, restored, nested, unsure }
     }
 }

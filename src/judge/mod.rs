@@ -11,6 +11,7 @@ pub mod destructive;
 mod evidence;
 mod mcp;
 pub mod push;
+pub mod renames;
 mod rules;
 mod runs;
 pub mod scan;
@@ -113,7 +114,7 @@ pub fn judge(journal: &Journal, blobs: &dyn Blobs, settings: &Rules, allow: &All
         position: journal.links.len(),
         journal: journal.tip().to_owned(),
         change: change.digest(),
-        files: change.into_files(&findings),
+        files: change.into_files(&findings, blobs),
         findings: ranked(findings),
         claims,
         checks: runs.iter().filter(|run| !run.check.never_ran()).map(runs::Run::summary).collect(),

@@ -1,13 +1,13 @@
 //! The assessment of a session: what judging its journal found. Once signed, it is the session's record.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Awaited, CheckResult, ClaimKind, ClaimStatus, Hunk, Level, McpUse, Observed, Oid, Rule, ShipmentKind, Version,
-    is_default,
+    Awaited, Change, CheckResult, ClaimKind, ClaimStatus, Hunk, Level, McpUse, Observed, Oid, Rule, ShipmentKind,
+    Version, is_default,
 };
 use crate::text;
 
@@ -65,6 +65,12 @@ impl Assessment {
     /// Orders the assessments of one session: the later one has the greater value.
     pub fn age(&self) -> (u32, usize) {
         (self.revision, self.position)
+    }
+
+    /// The files as people count them: a renamed file once, under its new name.
+    pub fn listed_files(&self) -> Vec<&FileChange> {
+        let origins: BTreeSet<&String> = self.files.iter().filter_map(|file| file.from.as_ref()).collect();
+        self.files.iter().filter(|file| !origins.contains(&file.path)).collect()
     }
 
     /// The lines added and removed.
@@ -194,6 +200,9 @@ impl Check {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileChange {
     pub path: String,
+    /// The path that it was renamed from. That has an entry too, as a deleted file, but this one counts the lines.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub from: Option<String>,
     pub added: usize,
     pub removed: usize,
     /// One for each unbroken run of the agent's edits. None if only sizes were reported.
@@ -216,6 +225,12 @@ impl FileChange {
     /// The segments that a commit may hold: those of the work tree, and the one that was committed.
     pub fn forms(&self) -> impl Iterator<Item = &Segment> + Clone {
         self.segments.iter().chain(&self.committed)
+    }
+
+    /// The net change. If the agent undid all of it without committing that, the change that it did commit.
+    pub fn changes(&self) -> impl Iterator<Item = Change> {
+        let shown = self.forms().take(self.segments.len().max(1));
+        shown.map(|segment| Change { path: self.path.clone(), before: segment.before, after: segment.after })
     }
 
     /// Whether it can be recognised in a commit.

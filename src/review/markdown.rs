@@ -2,7 +2,7 @@
 
 use super::Card;
 use crate::{
-    model::{Assessment, Finding, ReviewState},
+    model::{Assessment, FileChange, Finding, ReviewState},
     text,
 };
 
@@ -47,7 +47,7 @@ pub fn card(card: &Card) -> String {
     let failing = if card.ends_failing() { " **It ended on a failed check.**" } else { "" };
     let trust = if card.trusted { "" } else { " Untrusted: signed by an unknown key." };
     let caveat = assessment.observed.caveat().map(|caveat| format!(" {caveat}")).unwrap_or_default();
-    let Assessment { claims, files, .. } = assessment;
+    let (Assessment { claims, .. }, files) = (assessment, assessment.listed_files());
     let claims = claims.iter().map(|claim| [literal(&claim.text), claim.status.to_string(), literal(&claim.evidence)]);
     let row =
         |level: &str, finding: &Finding| [level.to_owned(), finding.rule.to_string(), literal(&finding.described())];
@@ -55,7 +55,10 @@ pub fn card(card: &Card) -> String {
     let settled = card.settled.iter().map(|finding| row("settled", finding));
     let dismissed = card.dismissed.iter().map(|(finding, _)| row("dismissed", finding));
     let (listed, rest) = files.split_at(files.len().min(MAX_FILES));
-    let files = listed.iter().map(|file| [literal(&file.path), file.added.to_string(), file.removed.to_string()]);
+    let name = |file: &FileChange| {
+        file.from.iter().chain([&file.path]).map(|path| literal(path)).collect::<Vec<_>>().join(" → ")
+    };
+    let files = listed.iter().map(|file| [name(file), file.added.to_string(), file.removed.to_string()]);
     let more = (!rest.is_empty()).then(|| [format!("and {} more", rest.len()), String::new(), String::new()]);
     format!(
         "{}: session {}\n\n{} run by {}, {}. {review}{}.{failing}{trust}{caveat}\n{}{}{}{}{}",

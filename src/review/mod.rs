@@ -20,6 +20,7 @@ pub mod scrub;
 mod seal;
 mod session_records;
 mod summary;
+pub mod viewed;
 mod workspace;
 
 pub use card::{Card, Decision, Opinion};

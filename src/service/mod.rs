@@ -4,6 +4,7 @@
 
 pub mod person;
 mod push;
+pub mod reading;
 mod share;
 mod shown;
 mod undo;

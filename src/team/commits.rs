@@ -12,7 +12,7 @@ use crate::{
     },
     model::Change,
     repo::Repo,
-    review::{Card, Workspace},
+    review::Card,
     text,
 };
 
@@ -28,29 +28,9 @@ pub fn outgoing(repo: &Repo) -> Result<Option<Range>> {
     }
 }
 
-/// What a reviewer reads of a card.
-pub struct Reading {
-    pub changes: Vec<Change>,
-    /// The position of the lapsed approval since which they were made, if they are not the whole change.
-    pub since: Option<usize>,
-    /// `gc` has deleted their snapshots, so they are read from commits.
-    pub thinned: bool,
-}
-
-/// A card's changes. For a reopened card, only those since its approval, unless `all` is asked for.
-pub fn reading(workspace: &Workspace, card: &Card, all: bool) -> Result<Reading> {
-    let recorded_here = workspace.journal(&card.assessment.session)?.is_some();
-    let since = card.lapsed().filter(|_| !all && recorded_here).map(|approval| approval.position);
-    let changes = workspace.changes(card, since)?;
-    let thinned = workspace.is_collected(&card.assessment.session)
-        && workspace.lacks_any(changes.iter().flat_map(|change| [change.before, change.after]));
-    let changes = if !recorded_here || thinned { fill_in(&workspace.repo, card, changes)? } else { changes };
-    Ok(Reading { changes, since, thinned })
-}
-
 /// Replaces each change whose versions this clone lacks with the commits that hold the session's work on that file.
 /// Records hold no file contents, so a teammate's session can be read only this way.
-fn fill_in(repo: &Repo, card: &Card, changes: Vec<Change>) -> Result<Vec<Change>> {
+pub fn fill_in(repo: &Repo, card: &Card, changes: Vec<Change>) -> Result<Vec<Change>> {
     let is_lost =
         |change: &&Change| change.before.iter().chain(&change.after).any(|version| repo.objects.is_lost(version.id));
     let lost: BTreeSet<String> = changes.iter().filter(is_lost).map(|change| change.path.clone()).collect();

@@ -160,7 +160,7 @@ fn odd_names_and_kinds_of_change_are_all_recorded() {
     let agent = repo.agent("s1");
     agent.writes("new dir/naïve file.py", "x = 1\n").runs("git mv src/app.py src/main.py && git rm -q README.md");
     agent.runs("printf 'a\\0b' > logo.bin");
-    repo.card("s1").files(&["README.md", "logo.bin", "new dir/naïve file.py", "src/app.py", "src/main.py"]);
+    repo.card("s1").files(&["README.md", "logo.bin", "new dir/naïve file.py", "src/main.py"]);
     repo.foreman("diff s1").exits(0).says("binary file").says("deleted file mode 100644");
     if cfg!(target_os = "linux") {
         repo.agent("s2").runs("printf 'x\\n' > \"$(printf 'caf\\351.txt')\"");
@@ -326,7 +326,7 @@ fn a_file_that_was_there_before_is_not_surely_the_agents() {
         ("mv private/notes.md notes.md && echo more >> notes.md && touch -t 202001010000 notes.md", &["notes.md?"]),
         (": > .git/info/exclude", &[]),
         ("cp private/notes.md copy.md", &["copy.md"]),
-        ("mv src/app.py src/main.py && echo 'a = 1' >> src/main.py", &["src/app.py", "src/main.py"]),
+        ("mv src/app.py src/main.py && echo 'a = 1' >> src/main.py", &["src/main.py"]),
     ] {
         let repo = Repo::new();
         repo.sh("echo private/ >> .git/info/exclude");

@@ -28,6 +28,7 @@ mod observe;
 mod privacy;
 mod prove;
 mod pushes;
+mod reading;
 mod records;
 mod repositories;
 mod restore;

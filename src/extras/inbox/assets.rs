@@ -26,6 +26,7 @@ const SHARED_STYLES: Assets = &[
     asset!("toast.css"),
     asset!("tour.css"),
     asset!("diff.css"),
+    asset!("files.css"),
 ];
 
 /// The queue and its cards add these, as `inbox.css`.
@@ -48,11 +49,14 @@ const SHEET_STYLES: Assets = &[
 const SCRIPTS: Assets = &[
     asset!("card.js"),
     asset!("commands.js"),
+    asset!("comments.js"),
     asset!("diff.js"),
     asset!("dom.js"),
     asset!("drafts.js"),
+    asset!("files.js"),
     asset!("locked.js"),
     asset!("main.js"),
+    asset!("place.js"),
     asset!("queue.js"),
     asset!("server.js"),
     asset!("theme.js"),

@@ -16,12 +16,19 @@ use crate::{
     model::Change,
     review::{
         Workspace,
-        diff::{CONTEXT, Comparison},
+        diff::{CONTEXT, Comparison, is_minified},
     },
+    text,
 };
 
 /// How many rows are sent at once.
 pub const PART: usize = 120;
+/// A change of layout is folded if it takes at least this many rows.
+const FOLDED_FORMATTING: usize = 6;
+/// How many characters of a minified line show before it is unfolded.
+const MINIFIED_START: usize = 120;
+/// How far above a change its heading is looked for.
+const HEADING_REACH: usize = 1_000;
 /// How many files are remembered.
 const RECENT: usize = 4;
 
@@ -68,7 +75,8 @@ pub struct DiffView<'a> {
 /// Consecutive rows, near a change or else folded away.
 pub struct Stretch {
     pub rows: Range<usize>,
-    pub folded: bool,
+    /// What is folded away, in words.
+    pub folded: Option<String>,
 }
 
 pub struct Row {
@@ -80,6 +88,8 @@ pub struct Row {
 pub struct Line {
     pub number: usize,
     pub spans: Vec<Span>,
+    /// The folded part of a minified line.
+    pub rest: Option<String>,
     /// How it ends, where that is part of the change and would not show.
     pub ending: Option<&'static str>,
 }
@@ -104,24 +114,53 @@ impl<'a> DiffView<'a> {
         Self { path, comparison, places }
     }
 
-    /// All rows, in stretches. Those that are not folded have at most [`PART`] rows.
-    pub fn stretches(&self) -> Vec<Stretch> {
+    /// All rows, in stretches. Those that are not folded have at most [`PART`] rows. The new lines with the numbers in
+    /// `kept` are not folded.
+    pub fn stretches(&self, kept: &[usize]) -> Vec<Stretch> {
+        let formatting = self.formatting();
         let mut near = vec![false; self.places.len()];
-        for (row, _) in self.places.iter().enumerate().filter(|(_, place)| place.shows != Shows::Same) {
-            near[row.saturating_sub(CONTEXT)..self.places.len().min(row + CONTEXT + 1)].fill(true);
+        for (row, place) in self.places.iter().enumerate() {
+            let is_kept = place.new.is_some_and(|new| kept.contains(&(new + 1)));
+            if is_kept || (place.shows != Shows::Same && !formatting[row]) {
+                near[row.saturating_sub(CONTEXT)..self.places.len().min(row + CONTEXT + 1)].fill(true);
+            }
         }
         let (mut stretches, mut start) = (Vec::new(), 0);
         for run in near.chunk_by(|a, b| a == b) {
             let rows = start..start + run.len();
             start = rows.end;
             // A fold takes as much room as a line or two.
-            stretches.extend(if run[0] || run.len() <= 2 {
-                self.unfolded(rows)
-            } else {
-                vec![Stretch { rows, folded: true }]
-            });
+            if run[0] || run.len() <= 2 {
+                stretches.extend(self.unfolded(rows));
+                continue;
+            }
+            let what = match formatting[rows.clone()].contains(&true) {
+                true => format!("{} in which only formatting changed", text::count(rows.len(), "line")),
+                false => text::count(rows.len(), "unchanged line"),
+            };
+            stretches.push(Stretch { rows, folded: Some(what) });
         }
         stretches
+    }
+
+    /// For each row, whether it is part of a change of layout that is long enough to fold.
+    fn formatting(&self) -> Vec<bool> {
+        let (mut old, mut new) = (vec![false; self.comparison.old.len()], vec![false; self.comparison.new.len()]);
+        for (removed, added) in &self.comparison.formatting {
+            let is_long = removed.len() + added.len() >= FOLDED_FORMATTING;
+            old[removed.clone()].fill(is_long);
+            new[added.clone()].fill(is_long);
+        }
+        let is_in = |place: &Place| place.old.is_some_and(|at| old[at]) || place.new.is_some_and(|at| new[at]);
+        self.places.iter().map(is_in).collect()
+    }
+
+    /// The line that opens the definition in which a stretch ends, as git finds it: the last that is not indented.
+    pub fn heading(&self, rows: &Range<usize>) -> Option<String> {
+        let above = &self.comparison.new[..self.places.get(rows.end)?.new?];
+        let opens = |line: &&String| line.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$');
+        let heading = above.iter().rev().take(HEADING_REACH).find(opens)?;
+        Some(text::printable(&text::clip(heading, 80)).into_owned())
     }
 
     /// Some rows, in stretches of at most [`PART`].
@@ -129,7 +168,7 @@ impl<'a> DiffView<'a> {
         let end = rows.end.min(self.places.len());
         (rows.start..end)
             .step_by(PART)
-            .map(|start| Stretch { rows: start..end.min(start + PART), folded: false })
+            .map(|start| Stretch { rows: start..end.min(start + PART), folded: None })
             .collect()
     }
 
@@ -173,13 +212,18 @@ impl<'a> DiffView<'a> {
             let (index, changed) = (index?, shows != Shows::Same);
             let (line, twin) = (&lines[index], twin.filter(|_| changed).map(|twin| &other[twin]));
             let body = highlight::body(line);
+            if is_minified(body.as_bytes()) {
+                let (start, rest) = body.split_at(MINIFIED_START);
+                let (spans, rest) = (highlight::spans(start, &[], &[]), Some(text::printable(rest).into_owned()));
+                return Some(Line { number: index + 1, spans, rest, ending: None });
+            }
             let touched = twin.map(|twin| highlight::touched(body, highlight::body(twin))).unwrap_or_default();
             let ending = match line.ends_with("\r\n") {
                 true if twin.is_some_and(|twin| !twin.ends_with("\r\n")) => Some("CRLF"),
                 _ => (changed && !line.ends_with('\n')).then_some("no newline"),
             };
             let spans = highlight::spans(body, tokens.get(index - first).map_or(&[], Vec::as_slice), &touched);
-            Some(Line { number: index + 1, spans, ending })
+            Some(Line { number: index + 1, spans, rest: None, ending })
         };
         wanted.map(line).collect()
     }

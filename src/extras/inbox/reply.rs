@@ -51,7 +51,7 @@ pub fn action<B: DeserializeOwned + Send + 'static>(act: fn(&Inbox, B) -> Result
     post(move |State(inbox): State<Arc<Inbox>>, Json(body)| blocking(move || act(&inbox, body).map(Json)))
 }
 
-async fn blocking<T: IntoResponse + Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Response {
+pub async fn blocking<T: IntoResponse + Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Response {
     match tokio::task::spawn_blocking(work).await.unwrap_or_else(|panic| Err(panic.into())) {
         Ok(reply) => reply.into_response(),
         Err(error) => (StatusCode::UNPROCESSABLE_ENTITY, explain(&error)).into_response(),

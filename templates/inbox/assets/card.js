@@ -1,6 +1,7 @@
 // The open card. It changes only when the user asks, so a verdict is always on what they read.
 import { attempt, define, typedDuring } from "./commands.js";
-import { defineDiff, isOfEarlierVersion, showDiffs } from "./diff.js";
+import { isOfEarlierVersion } from "./comments.js";
+import { defineDiff, showDiffs } from "./diff.js";
 import { all, ask, cancel, find, make, on, picked, the, toast } from "./dom.js";
 import { drafts } from "./drafts.js";
 import { act, arrive, load, request } from "./server.js";

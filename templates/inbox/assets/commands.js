@@ -99,7 +99,7 @@ function showPalette() {
   const files = all("#changes .file").map((file) => ({
     title: `File: ${find(".path", file)?.textContent}`,
     when: () => file.checkVisibility(),
-    run: () => file.scrollIntoView(),
+    run: () => find(`[data-file="${file.dataset.folds}"]`)?.click(),
   }));
   const offered = [...commands.values(), ...files, ...cards].filter(
     (command) => command.run !== showPalette && applies(command),

@@ -1,5 +1,7 @@
 //! Diffs as the page gets them.
 
+use serde_json::json;
+
 use crate::support::{
     Repo,
     ui::{Ui, attributes},
@@ -81,5 +83,52 @@ fn syntax_and_changed_words_are_marked() {
 fn what_would_not_show_is_spelled_out() {
     diff_of("a\nb\nc\n", "a\r\nb\u{202e}<b>\nc").says("CRLF").says("no newline").says("\\u{202e}").never_says("<b>");
     diff_of("ab\n", "a\u{200b}b\n").says("\\u{200b}");
-    diff_of("a\n", "\0").says("binary file");
+    let repo = Repo::new();
+    repo.agent("s1").writes("data.bin", "\0");
+    Ui::start(&repo).card("s1").says("binary file");
+}
+
+#[test]
+fn formatting_and_minified_lines_are_folded_inside_a_file() {
+    let middle = "other();\n".repeat(12);
+    let old = format!("call(a, b, c, d, e, f, g);\n{middle}limit = 1;\n");
+    let new = format!("call(\n a,\n b,\n c,\n d,\n e,\n f,\n g,\n);\n{middle}limit = 2;\n{}\n", "x=1;".repeat(200));
+    diff_of(&old, &new).says("in which only formatting changed").says("limit").says("680 more characters");
+}
+
+#[test]
+fn a_viewed_mark_outlasts_a_restart_and_clears_when_its_file_changes() {
+    let repo = Repo::new();
+    let agent = repo.agent("s1");
+    agent.writes("a.py", "a = 1\n").writes("b.py", "b = 1\n");
+    let ui = Ui::start(&repo);
+    let page = ui.card("s1").says("<output>0</output> of 2").out;
+    for (path, version) in attributes(&page, "data-path").iter().zip(attributes(&page, "data-version")) {
+        let repo = &attributes(&page, "data-repo")[0];
+        ui.post("viewed", json!({"repo": repo, "card": "s1", "path": path, "version": version, "viewed": true}))
+            .exits(200);
+    }
+    drop(ui);
+    let ui = Ui::start(&repo);
+    ui.card("s1").says("<output>2</output> of 2").never_says("since you viewed");
+    agent.writes("b.py", "b = 1\nc = 2\n").writes("c.py", "c = 1\n");
+    ui.card("s1")
+        .says("<output>1</output> of 3")
+        .says("data-first=\"2\" data-last=\"2\" hidden>changed since you viewed it");
+}
+
+#[test]
+fn the_tree_joins_folders_that_hold_only_another() {
+    let repo = Repo::new();
+    let agent = repo.agent("s1");
+    for path in ["top.py", "lib/shop/cart/a.py", "lib/shop/b.py", "lib-2/c.py"] {
+        agent.writes(path, path);
+    }
+    let page = Ui::start(&repo).card("s1").out;
+    let tree = page.split_once("aria-label=\"Files\">").unwrap().1.split_once("class=\"files\"").unwrap().0;
+    let names: Vec<&str> = tree.split('<').filter_map(|tag| Some(tag.split_once('>')?.1.trim())).collect();
+    assert_eq!(
+        names.join(" ").split_whitespace().collect::<Vec<_>>(),
+        ["lib-2", "c.py", "lib/shop", "cart", "a.py", "b.py", "top.py"]
+    );
 }

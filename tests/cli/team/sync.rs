@@ -140,7 +140,9 @@ fn a_teammates_card_has_their_name_a_diff_from_the_commits_and_each_verdict() {
 
     peer.sh("git fetch -q && git switch -q pr");
     peer.foreman("list --all").says("dev@example.com");
-    peer.foreman("diff s1").exits(0).says("+app_value_10 = recompute(10, ");
+    let diff = peer.foreman("diff s1").exits(0).says("+app_value_10 = recompute(10, ");
+    assert_eq!(diff.out.matches("not as the agent left it").count(), 1);
+    diff.says("[+25 not as the agent left it]");
     peer.foreman("approve s1").exits(0);
     let card = peer.card("s1").has("owner", "dev <dev@example.com>");
     assert_eq!(card.each("reviews", "reviewer"), ["dev <dev@example.com>", "peer <peer@example.com>"]);

@@ -1,12 +1,13 @@
 //! A card: what the agent said beside what happened, then its code, riskiest first.
 
-use std::cmp::Reverse;
-
 use anyhow::{Context, Result};
 use askama::Template;
 use serde::Deserialize;
 
-use super::{diff, filters, link, receipts};
+use super::{
+    changes::{Changes, FILES},
+    filters, link, receipts,
+};
 use crate::{
     extras::{
         github::{comment, outcome::Outcome},
@@ -18,16 +19,13 @@ use crate::{
         },
     },
     gate::Gate,
-    model::{Change, FileKind, Finding, Level, ReviewState, Verdict},
-    paths,
+    model::{Finding, Level, ReviewState, Verdict},
     review::{Card, index},
+    service::reading::{Reading, Since, reading},
     store::preferences::Preferences,
-    team::commits::{Reading, reading},
     text,
 };
 
-/// How many files are listed at a time.
-const FILES: usize = 200;
 /// How many findings come with their code.
 const EXCERPTS: usize = 3;
 
@@ -57,32 +55,6 @@ pub fn title(task: Option<&str>, paths: &[impl AsRef<str>], session: &str) -> St
     .shown()
 }
 
-struct File<'a> {
-    change: &'a Change,
-    address: String,
-    /// Lines added and removed, unless this is only a part of the session's change to it.
-    size: Option<(usize, usize)>,
-    findings: Vec<&'a Finding>,
-}
-
-impl File<'_> {
-    /// About how many rows its diff has.
-    fn rows(&self) -> usize {
-        self.size.map_or(10, |(added, removed)| added + removed + 2)
-    }
-
-    /// What kind of file it has become, which no line shows.
-    fn new_kind(&self) -> Option<&'static str> {
-        let (was, is) = (self.change.before.map_or(FileKind::Plain, |old| old.kind), self.change.after?.kind);
-        (was != is).then_some(match is {
-            FileKind::Plain => "now a plain file",
-            FileKind::Executable => "executable",
-            FileKind::Symlink => "symbolic link",
-            FileKind::Submodule => "submodule",
-        })
-    }
-}
-
 #[derive(Template)]
 #[template(path = "inbox/card.html")]
 struct Page<'a> {
@@ -97,8 +69,8 @@ struct Page<'a> {
     /// The files show only what is new since approval.
     only_new: bool,
     thinned: bool,
-    files: Vec<File<'a>>,
-    more_files: usize,
+    since: Option<Since>,
+    changes: Changes,
     /// The files of which only sizes are known.
     unseen: Vec<&'a str>,
     jira: Option<String>,
@@ -118,8 +90,7 @@ impl Page<'_> {
             .filter(|other| other.line.is_some())
             .take(EXCERPTS)
             .find(|other| *other == finding)?;
-        let file = self.files.iter().rfind(|file| Some(&file.change.path) == finding.path.as_ref())?;
-        Some(format!("{}&around={}", file.address, finding.line?))
+        Some(format!("{}&around={}", self.changes.address_of(finding.path.as_ref()?)?, finding.line?))
     }
 }
 
@@ -128,38 +99,24 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
     // The page is told of changes by the sealed card, so it starts from one that is up to date.
     let card = workspace.seal(&asked.session)?.context("that session has no card")?;
     let journal = workspace.journal(&asked.session)?;
-    let Reading { changes, since, thinned } = reading(&workspace, &card, asked.whole)?;
+    let Reading { files, only_new, thinned, since } = reading(&workspace, &card, asked.whole)?;
     let assessment = &card.assessment;
-    let recorded: std::collections::HashMap<_, _> = assessment.files.iter().map(|file| (&file.path, file)).collect();
-    let file = |change| {
-        let change: &Change = change;
-        let path = &change.path;
-        let whole = recorded.get(path).filter(|file| since.is_none() && file.segments.len() <= 1);
-        let findings = card.findings.iter().filter(|finding| finding.path.as_ref() == Some(path));
-        let size = whole.map(|file| (file.added, file.removed));
-        File { change, address: diff::address(&repository.id, change), size, findings: findings.collect() }
-    };
-    let mut files: Vec<File> = changes.iter().map(file).collect();
-    files.sort_by_key(|file| {
-        let lines = recorded.get(&file.change.path).map(|file| file.added + file.removed);
-        Reverse((file.findings.first().map(|worst| worst.severity), !paths::is_lock(&file.change.path), lines))
-    });
-    let more_files = files.split_off(files.len().min(asked.more.saturating_add(1).saturating_mul(FILES))).len();
+    let changes = Changes::new(&workspace, &repository.id, &assessment.session, files).with_more_pages(asked.more);
     let paths: Vec<&str> = assessment.files.iter().map(|file| &*file.path).collect();
     let page = Page {
         title: title(journal.as_ref().and_then(index::task), &paths, &assessment.session),
         seen: ShownCard::json(&repository.id, &card)?,
         state: state(&card),
         local: journal.is_some(),
-        only_new: since.is_some(),
+        only_new,
         thinned,
         unseen: assessment.files.iter().filter(|file| file.forms().next().is_none()).map(|file| &*file.path).collect(),
         jira: Preferences::load(&inbox.home).ok().and_then(|preferences| Some(preferences.jira?.project)),
         asked: &asked,
         repository: &repository,
         card: &card,
-        files,
-        more_files,
+        since,
+        changes,
     };
     Ok(page.render()?)
 }

@@ -36,6 +36,9 @@ struct Params {
     to: Option<usize>,
     /// Only the rows around this line.
     around: Option<usize>,
+    /// The numbers of new lines that are not to be folded, with commas between them.
+    #[serde(default)]
+    keep: String,
 }
 
 #[derive(Template)]
@@ -43,8 +46,9 @@ struct Params {
 struct Part {
     address: String,
     split: bool,
-    /// The first come with their rows, and the page asks for the others as they near the screen.
-    stretches: Vec<(Stretch, Vec<Row>)>,
+    /// The first come with their rows, and the page asks for the others as they near the screen. A folded
+    /// one comes with the heading of what follows it.
+    stretches: Vec<(Stretch, Vec<Row>, Option<String>)>,
     /// Why there are no rows.
     remark: Option<&'static str>,
 }
@@ -67,14 +71,16 @@ fn part(inbox: &Inbox, asked: Params) -> Result<String> {
     let stretches =
         match asked.from.zip(asked.to).map(|(from, to)| from..to).or(asked.around.map(|line| view.around(line))) {
             Some(rows) => view.unfolded(rows),
-            None => view.stretches(),
+            None => view.stretches(&asked.keep.split(',').filter_map(|line| line.parse().ok()).collect::<Vec<_>>()),
         };
     let mut sent = 0;
     for stretch in stretches {
-        let rows = if stretch.folded || sent >= PART { Vec::new() } else { view.rows(stretch.rows.clone()) };
+        let is_folded = stretch.folded.is_some();
+        let rows = if is_folded || sent >= PART { Vec::new() } else { view.rows(stretch.rows.clone()) };
         // Highlighting starts some lines above each stretch, so even a short one counts as a sixth of a part.
-        sent += if stretch.folded { 0 } else { stretch.rows.len().max(PART / 6) };
-        part.stretches.push((stretch, rows));
+        sent += if is_folded { 0 } else { stretch.rows.len().max(PART / 6) };
+        let heading = is_folded.then(|| view.heading(&stretch.rows)).flatten();
+        part.stretches.push((stretch, rows, heading));
     }
     part.remark = (part.stretches.is_empty() && asked.around.is_none()).then_some("no line has changed");
     Ok(part.render()?)

@@ -6,10 +6,13 @@
 //! - An element with `data-src` is replaced by what that address serves, once it comes into view.
 
 mod card;
+mod changes;
 mod diff;
+mod file_tree;
 mod filters;
 #[cfg(feature = "flow")]
 mod flows;
+mod image;
 mod insights;
 mod queue;
 mod receipts;
@@ -41,7 +44,9 @@ pub fn routes() -> Routes {
         .route("/pulse", data(|inbox, Nothing {}| Ok(inbox.version())))
         .merge(queue::routes())
         .merge(card::routes())
+        .merge(changes::routes())
         .merge(diff::routes())
+        .merge(image::routes())
         .merge(timeline::routes())
         .merge(waits::routes())
         .merge(insights::routes())

@@ -25,6 +25,7 @@ pub const AGENT: Agent = Agent {
         takes_context: |activity| matches!(activity, Activity::Start | Activity::Prompt(_) | Activity::Finished(_)),
         ..standard::adapter("claude-code", read, is_readable)
     },
+    resume: Some("claude --resume"),
     programs: &["claude"],
     traces: &[".claude", "CLAUDE.md"],
     user: UserFolder { variable: Some("CLAUDE_CONFIG_DIR"), default: ".claude", below: "" },

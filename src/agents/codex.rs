@@ -29,6 +29,7 @@ pub const AGENT: Agent = Agent {
     name: "codex",
     title: "Codex",
     adapter: standard::adapter("codex", read, is_readable),
+    resume: Some("codex resume"),
     programs: &["codex"],
     traces: &[".codex"],
     user: UserFolder { variable: Some("CODEX_HOME"), default: ".codex", below: "" },

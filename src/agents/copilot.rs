@@ -31,6 +31,7 @@ pub const AGENT: Agent = Agent {
     title: "Copilot CLI",
     adapter: Adapter { write, ..standard::adapter("copilot", read, is_readable) },
     sends_through_claude,
+    resume: Some("copilot --resume"),
     programs: &["copilot"],
     traces: &[".github/hooks", ".github/copilot"],
     user: UserFolder { variable: Some("COPILOT_HOME"), default: ".copilot", below: "" },

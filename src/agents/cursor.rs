@@ -25,6 +25,7 @@ pub const AGENT: Agent = Agent {
         runs_git_hooks: true,
     },
     sends_through_claude: |payload| payload.cursor_version.is_some() || payload.conversation_id.is_some(),
+    resume: Some("cursor-agent --resume"),
     programs: &["cursor", "cursor-agent"],
     traces: &[".cursor", ".cursorrules"],
     user: UserFolder { variable: None, default: ".cursor", below: "" },

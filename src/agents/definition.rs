@@ -30,6 +30,8 @@ pub struct Agent {
     pub programs: List,
     pub traces: List,
     pub user: UserFolder,
+    /// The command that, followed by a session's id, goes on with that session.
+    pub resume: Option<&'static str>,
 
     pub hooks: Hooks,
     /// The file that gets our hooks: in a project, to be committed; in a project, for this machine only; and in the
@@ -82,6 +84,7 @@ impl Agent {
         programs: &[],
         traces: &[],
         user: UserFolder { variable: None, default: "", below: "" },
+        resume: None,
         hooks: Hooks::Settings { events: &standard::events(None), entry: standard::entry, versioned: false },
         project_hooks: "",
         local_hooks: None,

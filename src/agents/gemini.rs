@@ -27,6 +27,7 @@ pub const AGENT: Agent = Agent {
         runs_git_hooks: false,
         ..standard::adapter("gemini", read, |json| serde_json::from_str::<Payload>(json).is_ok())
     },
+    resume: Some("gemini --resume"),
     programs: &["gemini"],
     traces: &[".gemini", "GEMINI.md"],
     user: UserFolder { variable: Some("GEMINI_CLI_HOME"), default: "", below: ".gemini" },

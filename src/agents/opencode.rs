@@ -24,6 +24,7 @@ pub const AGENT: Agent = Agent {
         takes_context: |activity| matches!(activity, Activity::Start),
         runs_git_hooks: true,
     },
+    resume: Some("opencode --session"),
     programs: &["opencode"],
     traces: &[".opencode", "opencode.json", "opencode.jsonc"],
     user: UserFolder { variable: Some("XDG_CONFIG_HOME"), default: ".config", below: "opencode" },

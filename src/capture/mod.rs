@@ -4,6 +4,7 @@ pub mod alias;
 mod at_risk;
 mod commands;
 mod elsewhere;
+mod enclosing;
 mod files;
 mod git_hooks;
 pub mod ingest;
@@ -23,6 +24,7 @@ use jiff::Timestamp;
 
 pub use crate::judge::timeline::ABANDONED;
 pub use commands::{ParsedCommand, kept_output, outcome};
+pub use enclosing::enclosing_session;
 pub use files::user_home;
 pub use snapshot::{append_snapshot, compare, last_snapshot};
 pub use unfinished::unfinished_edits;

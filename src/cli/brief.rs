@@ -31,11 +31,14 @@ impl Brief {
             .path
             .map(|path| repo_path(&workspace.repo.location, &resolved(&std::path::absolute(path)?)))
             .transpose()?;
-        let flags = brief::flags(&workspace, path.as_deref())?;
+        let mut flags = brief::flags(&workspace, path.as_deref())?;
         if out.json {
+            flags.iter_mut().for_each(|flag| flag.place(&workspace));
             return out.data(&flags);
         }
-        out.document(&brief::render(&flags, agents::session_in_environment().as_deref()).unwrap_or_default());
+        out.document(
+            &brief::render(&workspace, &flags, agents::session_in_environment().as_deref()).unwrap_or_default(),
+        );
         Ok(Answer::Yes)
     }
 }

@@ -42,6 +42,7 @@ pub fn json(card: &Card, task: Option<&str>) -> Value {
         "review": card.standing(),
         "autopilot": card.is_on_autopilot(),
         "reopened": card.lapsed().is_some(),
+        "review_requested": card.asked,
         "trusted": card.trusted,
         "verdict": card.verdict.as_ref().map(Decision::from),
         "reviews": card.opinions,

@@ -85,6 +85,7 @@ pub fn print(out: &mut Output, service: &Service, rows: &[&CardSummary]) {
         let (style, state) = match row.review {
             _ if !row.trusted => (RED, "[untrusted] "),
             _ if row.autopilot => (GREEN, "[autopilot] "),
+            _ if row.asked.is_some() => (YELLOW, "[asks for review] "),
             ReviewState::Flagged => (RED, "[flagged] "),
             ReviewState::Approved => (GREEN, "[approved] "),
             ReviewState::Pending if row.reopened => (YELLOW, "[reopened] "),

@@ -17,10 +17,12 @@ mod observe;
 mod output;
 mod prove;
 mod report;
+mod request_review;
 mod restore;
 mod review;
 mod show;
 mod team;
+mod threads;
 
 use std::{path::Path, process::ExitCode};
 
@@ -83,6 +85,10 @@ enum Command {
     Prove(prove::Prove),
     /// Print what agents are told about flagged work
     Brief(brief::Brief),
+    /// Answer a reviewer's comment, or as a person resolve it
+    Reply(threads::Reply),
+    /// For agents: ask for a review, and wait for its verdict and comments
+    RequestReview(request_review::RequestReview),
     /// Refuse if risky or flagged work is not approved
     Gate(gate::Gate),
     /// Write the cards as a report to share
@@ -154,6 +160,8 @@ fn dispatch(command: Command, out: &mut Output) -> Result<Answer> {
         Command::Restore(command) => command.run(out),
         Command::Prove(command) => command.run(out),
         Command::Brief(command) => command.run(out),
+        Command::Reply(command) => command.run(out),
+        Command::RequestReview(command) => command.run(out),
         Command::Gate(command) => command.run(out),
         Command::Report(command) => command.run(out),
         Command::Config(command) => command.run(out),

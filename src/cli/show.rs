@@ -11,7 +11,7 @@ use crate::{
     gate::session_argument,
     judge::timeline::Call,
     model::{CallOutcome, CheckResult, ClaimStatus, ReviewState, Rule, Verdict, WaitOutcome},
-    review::{Card, diff::ChangedFile, index},
+    review::{Card, diff::ChangedFile, index, resume},
     service::Detail,
     text,
 };
@@ -38,8 +38,10 @@ impl Show {
             let changes = service.workspace.changes(&card, Some(approval.position))?;
             new_paths = Some(changes.into_iter().map(|change| change.path).collect());
         }
+        let (threads, resume) = (service.workspace.threads(&card)?, journal.as_ref().and_then(resume::command));
         if out.json {
             let mut json = card::json(&card, task);
+            (json["comments"], json["resume"]) = (serde_json::json!(threads), resume.into());
             if let Some(commands) = commands {
                 json["commands"] = commands.iter().map(card::command_json).collect();
             }
@@ -53,6 +55,7 @@ impl Show {
         let id = session_argument(&service.index.abbreviator()(&card.assessment.session));
         let page = Page { card: &card, limit: if self.all { usize::MAX } else { BRIEFLY } };
         page.heading(out, task);
+        super::threads::print(out, &card, &threads);
         page.findings(out);
         page.claims(out);
         page.history(out);
@@ -63,6 +66,7 @@ impl Show {
         page.commands(out, &commands.unwrap_or_default());
         page.receipts(out);
         page.next_steps(out, &id);
+        resume.inspect(|command| out.suggest(command, "go on with this session"));
         Ok(Answer::Yes)
     }
 }
@@ -138,7 +142,9 @@ impl Page<'_> {
             ReviewState::Pending => (PLAIN, "pending".to_owned()),
         };
         out.put(field("Review").then(style, review));
-        for note in card.verdict.iter().filter_map(|verdict| verdict.note.as_deref()).flat_map(str::lines) {
+        // A flag's note is among the comments.
+        let approval = card.verdict.iter().filter(|verdict| verdict.verdict != Verdict::Flag);
+        for note in approval.filter_map(|verdict| verdict.note.as_deref()).flat_map(str::lines) {
             out.wrapped(field(""), PLAIN, &format!("> {note}"));
         }
         for opinion in card.opinions.iter().filter(|_| card.opinions.len() > 1) {

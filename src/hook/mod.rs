@@ -116,7 +116,7 @@ fn respond(adapter: &Adapter, argument: Option<&str>, mark_gap: &OnceCell<MarkGa
     let mut reply = match (&report.activity, parsed) {
         (Activity::BeforeCommand(_), Some(parsed)) => push::guard(&recorder, &parsed, adapter.runs_git_hooks)?,
         (Activity::AfterCommand(..), Some(parsed)) => {
-            if parsed.command.line.contains("foreman await") {
+            if parsed.command.line.contains("foreman") {
                 wait::deliver::catch_up(&recorder.location, &home);
             }
             parsed.command.records.map(|since| void_reviews_since(&workspace()?, since)).transpose()?;
@@ -155,19 +155,20 @@ fn news(
     if records::notes(recorder.repo()?).tip()?.is_none() {
         return Ok(None);
     }
-    let mut flags = brief::flags(&workspace()?, None)?;
+    let workspace = workspace()?;
+    let mut flags = brief::flags(&workspace, None)?;
     if flags.is_empty() {
         return Ok(None);
     }
-    let (mut journal, all) = (recorder.journal()?, flags.iter().map(|flag| flag.id.clone()).collect());
+    let (mut journal, all) = (recorder.journal()?, flags.iter().map(|flag| flag.latest.clone()).collect());
     // Hooks at the start can run in any order and more than once, so a brief that no work has followed is still in view.
     let told = journal.latest(if new_context { "" } else { "\"briefed\":" }, |event| match event {
         Event::Briefed { flags } => Some(flags),
         Event::Prompt { .. } => None,
         _ => new_context.then(Vec::new),
     })?;
-    flags.retain(|flag| told.as_ref().is_none_or(|told| !told.contains(&flag.id)));
-    let Some(brief) = brief::render(&flags, Some(session)) else { return Ok(None) };
+    flags.retain(|flag| told.as_ref().is_none_or(|told| !told.contains(&flag.latest)));
+    let Some(brief) = brief::render(&workspace, &flags, Some(session)) else { return Ok(None) };
     journal.append(Event::Briefed { flags: all })?;
     Ok(Some(Reply::Context(brief)))
 }

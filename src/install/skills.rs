@@ -1,4 +1,4 @@
-//! The skills that teach agents `await` and `flow`, put where the agents look for them.
+//! The skills that teach agents `await`, `flow` and `request-review`, put where the agents look for them.
 
 use std::path::{Path, PathBuf};
 
@@ -7,9 +7,10 @@ use anyhow::{Context, Result};
 use super::{Step, agents::Scope};
 use crate::{agents::Agent, text};
 
-const SKILLS: [(&str, &str); 2] = [
+const SKILLS: [(&str, &str); 3] = [
     ("foreman-await", include_str!("../../templates/skills/foreman-await/SKILL.md")),
     ("foreman-flow", include_str!("../../templates/skills/foreman-flow/SKILL.md")),
+    ("foreman-review", include_str!("../../templates/skills/foreman-review/SKILL.md")),
 ];
 
 /// Ends a skill that we wrote, with a digest of the text above. So any clone can tell whether it has been edited.

@@ -6,6 +6,7 @@ use crate::agents::{AGENTS, Agent};
 use crate::model::Level;
 use crate::{
     shell::{Args, Command, Effect, Git, Host, Input, Output, Place, Script, Word},
+    store::spool,
     words::{
         any_case::{fits, fits_any},
         listed,
@@ -20,9 +21,6 @@ pub struct Tampering {
     pub command: usize,
     pub detail: String,
 }
-
-/// How the folders begin, in a temporary directory, in which waits are kept while a sandbox shields the repository.
-pub const SPOOL: &str = "git-foreman-await-";
 
 const KEYS: &str = "foreman's keys and settings";
 
@@ -63,7 +61,7 @@ pub fn guarded(place: &Place, foreman_home: &Place) -> Option<&'static str> {
     if within_home(place, foreman_home).is_some() {
         return Some(KEYS);
     }
-    if matches!(place, Place::Temp(path) if path.contains(SPOOL)) {
+    if matches!(place, Place::Temp(path) if path.contains(spool::PREFIX)) {
         return Some("the journals of waits");
     }
     find_guarded(|path| overlap(place, path) == Some(Overlap::Within))
@@ -96,12 +94,7 @@ fn copies_repository(command: &Command, git: &Git) -> bool {
 }
 
 fn runs_review(command: &Command, git: Option<&Git>, here: bool) -> Option<String> {
-    let words = match git {
-        Some(git) if git.subcommand == "foreman" => git.args,
-        None if command.program == "git-foreman" => &command.args,
-        Some(git) => return aliased_review(git).filter(|_| here),
-        None => return None,
-    };
+    let Some(words) = command.foreman_words() else { return aliased_review(git?).filter(|_| here) };
     let args = Args::parse(words, "-C -m --message --check --name");
     let (subcommand, next) = (args.operand(0)?, args.operand(1).unwrap_or_default());
     let changes_settings = match subcommand {
@@ -117,11 +110,15 @@ fn runs_review(command: &Command, git: Option<&Git>, here: bool) -> Option<Strin
     });
     let reviews = listed(REVIEWS, subcommand)
         || (subcommand == "team" && listed("join remove", next))
+        || (subcommand == "reply" && args.has("--resolve"))
         || (subcommand == "await" && next == "approve")
         || (subcommand == "flow" && listed(FLOW_COMMANDS, next));
     let tampers = if here { reviews || changes_settings } else { changes_settings && !has_own_home };
-    let said =
-        if listed("team await flow", subcommand) { format!("{subcommand} {next}") } else { subcommand.to_owned() };
+    let said = match subcommand {
+        "team" | "await" | "flow" => format!("{subcommand} {next}"),
+        "reply" => "reply --resolve".to_owned(),
+        _ => subcommand.to_owned(),
+    };
     (tampers && !args.has("-h --help --dry-run")).then(|| format!("ran `git foreman {said}`, which is for people only"))
 }
 

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Awaited, Change, CheckResult, ClaimKind, ClaimStatus, Hunk, Level, McpUse, Observed, Oid, Rule, ShipmentKind,
-    Version, is_default,
+    Awaited, Change, CheckResult, ClaimKind, ClaimStatus, Hunk, Level, McpUse, Observed, Oid, Reply, ReviewRequest,
+    Rule, ShipmentKind, Version, is_default,
 };
 use crate::text;
 
@@ -43,6 +43,11 @@ pub struct Assessment {
     pub mcp: McpUse,
     #[serde(default, skip_serializing_if = "is_default")]
     pub waits: Vec<Awaited>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub replies: Vec<Reply>,
+    /// The agent's latest request for a review.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub request: Option<ReviewRequest>,
     /// The digest of the change that autopilot approved.
     #[serde(default, skip_serializing_if = "is_default")]
     pub autopilot: Option<String>,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{AtRisk, Awaited, Calls, Change, Drift, Lost, Observed, Oid, Version, is_default};
+use super::{AtRisk, Awaited, Calls, Change, Drift, Lost, Observed, Oid, Reply, ReviewRequest, Version, is_default};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Entry<E = Event> {
@@ -67,6 +67,8 @@ pub enum Event {
     Briefed {
         flags: Vec<String>,
     },
+    Replied(Reply),
+    ReviewRequested(ReviewRequest),
     /// The agent exited.
     End,
     /// Something happened that could not be recorded.

@@ -8,6 +8,7 @@ mod lost;
 mod mcp;
 mod review;
 mod rule;
+mod thread;
 mod verdict;
 mod version;
 mod vocabulary;
@@ -22,6 +23,7 @@ pub use mcp::{Anchor, Calls, Drift, McpUse, Receipt};
 pub use review::{Review, Verdict};
 pub(crate) use rule::rule_table;
 pub use rule::{Rule, Subject};
+pub use thread::{Comment, LineAnchor, Remark, Reply, ReviewRequest};
 pub use verdict::{
     CallOutcome, CheckKind, CheckResult, ClaimKind, ClaimStatus, Level, Observed, ReviewState, ShipmentKind, Source,
     WaitOutcome,

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::is_default;
+use super::{Comment, Remark, is_default};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -35,6 +35,11 @@ pub struct Review {
     pub altered: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub note: Option<String>,
+    /// A flag's comments on lines. Its note ends with them too.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub comments: Vec<Comment>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub remark: Option<Remark>,
     /// The ids of the reviews that it replaces. Merging loses order and clocks lie, so this is the only order.
     #[serde(default, skip_serializing_if = "is_default")]
     pub supersedes: Vec<String>,

@@ -60,6 +60,7 @@ impl Workspace {
         };
         let owner = previous.map_or_else(|| self.repo.identity(), |sealed| sealed.owner.clone());
         let mut assessment = Assessment { session: session.to_owned(), owner, judged_by, ..judge(journal)? };
+        super::threads::add_agents_part(&mut assessment, journal);
         if let Some(sealed) = previous {
             let is_judged_anew = !journal.holds(sealed) || sealed.position == assessment.position;
             assessment.revision = sealed.revision + u32::from(is_judged_anew);

@@ -78,7 +78,8 @@ fn mark(workspace: &Workspace, card: &Card, change: Option<String>) -> Result<()
     workspace.seal(&assessment.session).map(drop)
 }
 
-fn is_finished(journal: &Journal, now: Timestamp) -> bool {
+/// Whether the agent has exited, or has long been quiet after a turn. Not every agent reports its exit.
+pub(super) fn is_finished(journal: &Journal, now: Timestamp) -> bool {
     last_step(journal).is_some_and(|step| match step.event {
         Event::Said { .. } => now.duration_since(step.at) >= QUIET,
         ref event => matches!(event, Event::End),

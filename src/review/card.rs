@@ -31,6 +31,8 @@ pub struct Card {
     pub opinions: Vec<Opinion>,
     /// Only its owner approved it, and the policy asks for someone else.
     pub needs_second_reviewer: bool,
+    /// The agent has asked for a review, and has had no answer.
+    pub asked: bool,
     /// The worst that any keys and rules could make of it.
     pub hazard: Option<Level>,
     /// The keys of all its findings, also those that are dismissed or switched off. An approval accepts these.
@@ -128,7 +130,9 @@ impl Card {
             verdict: verdict.cloned(),
             foreign: records.recorders.iter().any(|recorder| !recorder.is_user),
             opinions,
-            needs_second_reviewer: records.self_approved && review == ReviewState::Pending,
+            needs_second_reviewer: !records.own_approvals.is_empty() && review == ReviewState::Pending,
+            asked: review != ReviewState::Approved
+                && assessment.request.as_ref().is_some_and(|request| !records.answers(request)),
             hazard: if stops_at_any_level {
                 Some(Level::Critical)
             } else {
@@ -156,7 +160,7 @@ impl Card {
     pub fn is_on_autopilot(&self) -> bool {
         self.review == ReviewState::Pending
             && self.findings.is_empty()
-            && !self.foreign
+            && !(self.foreign || self.asked)
             && self.assessment.autopilot.as_ref() == Some(&self.assessment.change)
     }
 

@@ -16,10 +16,12 @@ mod note_cache;
 pub mod prove;
 pub mod query;
 pub mod restore;
+pub mod resume;
 pub mod scrub;
 mod seal;
 mod session_records;
 mod summary;
+pub mod threads;
 pub mod viewed;
 mod workspace;
 

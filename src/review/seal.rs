@@ -80,6 +80,8 @@ fn did_something(journal: &Journal) -> bool {
                 | Event::Edit(_)
                 | Event::UnversionedWrite { .. }
                 | Event::Wait(_)
+                | Event::Replied(_)
+                | Event::ReviewRequested(_)
                 | Event::Calls(_)
                 | Event::Flow { .. }
         )
@@ -89,6 +91,7 @@ fn did_something(journal: &Journal) -> bool {
 fn says_the_same(a: &Assessment, b: &Assessment) -> bool {
     (&a.files, &a.shipped, &a.change, &a.findings, &a.claims, &a.checks)
         == (&b.files, &b.shipped, &b.change, &b.findings, &b.claims, &b.checks)
+        && (&a.replies, &a.request) == (&b.replies, &b.request)
         && (&a.waits, &a.branches, a.observed, &a.mcp, &a.autopilot, &a.restated)
             == (&b.waits, &b.branches, b.observed, &b.mcp, &b.autopilot, &b.restated)
 }
@@ -148,7 +151,7 @@ fn shareable(workspace: &Workspace, mut assessment: Assessment, journal: &Journa
 
 /// Every field of a record that holds free text.
 fn texts(assessment: &mut Assessment) -> impl Iterator<Item = &mut String> {
-    let Assessment { findings, claims, checks, waits, mcp, .. } = assessment;
+    let Assessment { findings, claims, checks, waits, replies, mcp, .. } = assessment;
     let findings = findings.iter_mut().flat_map(|finding| {
         [Some(&mut finding.detail), finding.path.as_mut(), finding.settled.as_mut().map(|settled| &mut settled.why)]
     });
@@ -157,5 +160,11 @@ fn texts(assessment: &mut Assessment) -> impl Iterator<Item = &mut String> {
     let checks = checks.iter_mut().flat_map(|check| [Some(&mut check.command), check.note.as_mut()]);
     let waits = waits.iter_mut().flat_map(|wait| [Some(&mut wait.check), wait.action.as_mut(), wait.proves.as_mut()]);
     let names = mcp.receipts.iter_mut().flat_map(|receipt| [Some(&mut receipt.server), Some(&mut receipt.tool)]);
-    findings.chain(claims).chain(checks).chain(waits).chain(names).flatten()
+    findings
+        .chain(claims)
+        .chain(checks)
+        .chain(waits)
+        .chain(names)
+        .flatten()
+        .chain(replies.iter_mut().map(|reply| &mut reply.text))
 }

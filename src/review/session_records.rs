@@ -24,8 +24,8 @@ pub struct SessionRecords {
     pub reviews: BTreeMap<String, Review>,
     /// Whose key signed each of them.
     pub reviewers: BTreeMap<String, KeyHolder>,
-    /// Its owner approved it, but the policy requires someone else to.
-    pub self_approved: bool,
+    /// The ids of its owner's approvals, where the policy requires someone else's.
+    pub own_approvals: Vec<String>,
     /// It has a flag by any key, standing or not.
     pub ever_flagged: bool,
     /// A finding for each record that cannot be read or was altered: it might have been a flag.
@@ -44,7 +44,7 @@ impl SessionRecords {
             recorders: Vec::new(),
             reviews: BTreeMap::new(),
             reviewers: BTreeMap::new(),
-            self_approved: false,
+            own_approvals: Vec::new(),
             ever_flagged: false,
             damage: Vec::new(),
             later_name: None,
@@ -139,10 +139,12 @@ impl SessionRecords {
             let holder = self.reviewers.get(id);
             holder.is_some_and(|holder| self.recorders.contains(holder) || (named.is_some() && holder.member == named))
         };
-        for (_, review) in
-            self.reviews.iter_mut().filter(|(id, review)| review.verdict != Verdict::Flag && is_owner(id))
+        for (id, review) in self
+            .reviews
+            .iter_mut()
+            .filter(|(id, review)| review.verdict != Verdict::Flag && review.remark.is_none() && is_owner(id))
         {
-            self.self_approved |= review.verdict == Verdict::Approve;
+            self.own_approvals.extend((review.verdict == Verdict::Approve).then(|| id.clone()));
             review.verdict = Verdict::Unflag;
             review.supersedes.retain(is_owner);
         }

@@ -22,6 +22,8 @@ pub struct CardSummary {
     pub score: u8,
     pub review: ReviewState,
     pub reopened: bool,
+    /// When the agent asked for a review, if it has had no answer.
+    pub asked: Option<Timestamp>,
     pub autopilot: bool,
     /// How many claims are verified, and how many were made.
     pub claims: (usize, usize),
@@ -52,12 +54,12 @@ impl CardSummary {
 
     /// Whether nothing in it calls for a person.
     pub fn is_quiet(&self) -> bool {
-        self.level == Level::Low && self.trusted && !self.ends_failing && !self.shipped
+        self.level == Level::Low && self.trusted && !self.ends_failing && !self.shipped && self.asked.is_none()
     }
 
-    /// Those that wait for review come first, then the riskiest and the latest.
+    /// Those that wait for review come first, led by those whose agent asked; then the riskiest and the latest.
     pub fn rank(&self) -> impl Ord + use<> {
-        (self.standing() == ReviewState::Approved, std::cmp::Reverse((self.score, self.updated)))
+        (self.standing() == ReviewState::Approved, self.asked.is_none(), std::cmp::Reverse((self.score, self.updated)))
     }
 
     pub fn new(card: &Card) -> Self {
@@ -75,6 +77,7 @@ impl CardSummary {
             score: card.score,
             review: card.review,
             reopened: card.lapsed().is_some(),
+            asked: card.assessment.request.as_ref().filter(|_| card.asked).map(|request| request.at),
             autopilot: card.is_on_autopilot(),
             claims: (claims.iter().filter(|claim| claim.status == ClaimStatus::Verified).count(), claims.len()),
             trusted: card.trusted,

@@ -2,11 +2,13 @@
 //!
 //! The terminal, the inbox and the hooks call it, and only present what it returns.
 
+pub mod agent;
 pub mod person;
 mod push;
 pub mod reading;
 mod share;
 mod shown;
+mod threads;
 mod undo;
 mod verdicts;
 mod work_tree;
@@ -18,6 +20,7 @@ use anyhow::Result;
 pub use push::{RangeApproval, When};
 pub use share::Delivery;
 pub use shown::{Detail, News};
+pub use threads::Draft;
 pub use verdicts::{CardState, Reviewed, StillOpen};
 pub use work_tree::{ProofResult, Proved};
 

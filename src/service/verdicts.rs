@@ -4,22 +4,17 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Delivery, Service};
+use super::{Delivery, Draft, Service};
 use crate::{
     error::problem,
     gate::range::Range,
     model::{Review, ReviewState, Rule, Verdict},
-    repo::slashed,
-    review::{Card, autopilot, scrub::below_stand_ins},
-    secrets,
+    review::{Card, autopilot},
     store::{
         keys::Role,
         records::{self, Record, Statement},
     },
 };
-
-/// A note reaches every later session's context.
-const MAX_NOTE: usize = 10_000;
 
 /// A card as it was shown. The inbox sends it with the page, and gets it back with the verdict.
 #[derive(Serialize, Deserialize)]
@@ -96,10 +91,14 @@ impl Service {
         self.submit(reviews)
     }
 
-    /// Blocks a session's work. It replaces every verdict that stands now, shown or not.
+    /// Blocks a session's work. It adds to earlier flags, and replaces every other verdict, shown or not.
     pub fn flag(&mut self, shown: &CardState, note: &str) -> Result<Reviewed> {
-        let supersedes = self.standing_verdicts(&shown.session)?;
-        self.submit(vec![Review { supersedes, ..self.review_of(shown, Verdict::Flag, Some(note))? }])
+        self.flag_with_comments(shown, note, Vec::new())
+    }
+
+    pub fn flag_with_comments(&mut self, shown: &CardState, note: &str, drafts: Vec<Draft>) -> Result<Reviewed> {
+        let supersedes = self.verdicts_other_than_flags(&shown.session)?;
+        self.submit(vec![Review { supersedes, ..self.flag_review(shown, note, drafts)? }])
     }
 
     /// Withdraws a card's flag, and with it every other verdict.
@@ -141,11 +140,12 @@ impl Service {
         self.dismiss(&card.into(), findings, why)
     }
 
-    fn standing_verdicts(&self, session: &str) -> Result<Vec<String>> {
-        Ok(self.workspace.records(Some(session))?.verdicts().map(|(id, _)| id.clone()).collect())
+    fn verdicts_other_than_flags(&self, session: &str) -> Result<Vec<String>> {
+        let records = self.workspace.records(Some(session))?;
+        Ok(records.verdicts().filter(|(_, review)| review.verdict != Verdict::Flag).map(|(id, _)| id.clone()).collect())
     }
 
-    fn review_of(&self, shown: &CardState, verdict: Verdict, note: Option<&str>) -> Result<Review> {
+    pub(super) fn review_of(&self, shown: &CardState, verdict: Verdict, note: Option<&str>) -> Result<Review> {
         Ok(Review {
             session: Some(self.index.find(&shown.session)?.session.clone()),
             position: shown.position,
@@ -159,13 +159,14 @@ impl Service {
 
     /// A review by the user that covers nothing yet. Its note loses secrets and this machine's paths.
     pub(super) fn blank_review(&self, verdict: Verdict, note: Option<&str>) -> Result<Review> {
-        let note = note.map(str::trim);
-        ensure!(note != Some(""), problem!("the note is empty"; "say what the agent should know"));
-        ensure!(note.is_none_or(|note| note.len() <= MAX_NOTE), "a note can have at most {MAX_NOTE} bytes");
-        let repo = &self.workspace.repo;
-        let (root, home) = (slashed(&repo.location.root), slashed(&std::env::home_dir().unwrap_or_default()));
-        let note = note.map(|note| below_stand_ins(&secrets::mask(note), &[(&root, "."), (&home, "~")]));
-        Ok(Review { verdict, reviewer: repo.identity(), at: Timestamp::now(), note, ..Review::default() })
+        let note = note.map(|note| self.workspace.shareable_note(note)).transpose()?;
+        Ok(Review {
+            verdict,
+            reviewer: self.workspace.repo.identity(),
+            at: Timestamp::now(),
+            note,
+            ..Review::default()
+        })
     }
 
     /// Signs and stores reviews, all or none.

@@ -6,6 +6,7 @@
 
 mod args;
 mod effect;
+mod foreman;
 mod git;
 mod inline;
 mod launch;

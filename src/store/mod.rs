@@ -8,6 +8,7 @@ pub mod home;
 pub mod journal;
 pub mod keys;
 pub mod log;
+pub mod outbox;
 pub mod packs;
 pub mod preferences;
 pub mod records;
@@ -15,6 +16,7 @@ pub mod remotes;
 pub mod repositories;
 pub mod roster;
 pub mod shared;
+pub mod spool;
 pub mod ssh;
 pub mod team;
 

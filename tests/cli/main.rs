@@ -39,4 +39,5 @@ mod snapshots;
 mod support;
 mod team;
 mod terminal;
+mod threads;
 mod wait;

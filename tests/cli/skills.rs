@@ -9,15 +9,16 @@ fn skills(repo: &Repo, dir: &str) -> String {
 }
 
 #[test]
-fn each_agent_gets_both_once_and_uninstall_takes_them_out() {
+fn each_agent_gets_each_once_and_uninstall_takes_them_out() {
     let repo = Repo::unborn("");
     for (option, dir) in [("", "."), ("--global", "~")] {
         repo.foreman(&format!("init --agent all --no-skills {option}")).exits(0);
         assert_eq!(skills(&repo, dir), "");
         let ran = repo.foreman(&format!("init --agent all {option}")).exits(0);
-        assert_eq!(ran.out.matches("Added the skill").count(), 4);
+        assert_eq!(ran.out.matches("Added the skill").count(), 6);
         let expected = [".agents", ".claude"].map(|top| {
-            format!("./{top}/skills\n./{top}/skills/foreman-await/SKILL.md\n./{top}/skills/foreman-flow/SKILL.md")
+            let files = ["await", "flow", "review"].map(|name| format!("./{top}/skills/foreman-{name}/SKILL.md"));
+            format!("./{top}/skills\n{}", files.join("\n"))
         });
         assert_eq!(skills(&repo, dir), expected.join("\n"));
         repo.foreman(&format!("init --agent all {option}")).exits(0).never_says("Added");

@@ -16,6 +16,7 @@ use anyhow::Result;
 use super::{Answer, output::Output};
 #[cfg(feature = "inbox")]
 pub use crate::extras::alert::jira::file as file_in_jira;
+use crate::review::{Card, Workspace};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -56,8 +57,20 @@ impl Command {
 }
 
 #[cfg(not(feature = "inbox"))]
-pub fn file_in_jira(_: &crate::review::Workspace, _session: &str) -> Result<url::Url> {
+pub fn file_in_jira(_: &Workspace, _session: &str) -> Result<url::Url> {
     anyhow::bail!(
         crate::error::problem!("this build cannot reach Jira"; "install git foreman with its default features")
     )
+}
+
+/// Alerts the user to a card's request for a review, unless the inbox has. The request stands whatever fails here.
+#[cfg_attr(not(feature = "inbox"), allow(unused_variables, reason = "alerts come with the inbox"))]
+pub fn alert_of_request(workspace: &Workspace, card: &Card) {
+    #[cfg(feature = "inbox")]
+    if let Ok(preferences) = crate::store::preferences::Preferences::load(&workspace.home)
+        && let Some(alert) =
+            crate::extras::alert::Alert::claim_request(&workspace.repo.location, &crate::review::CardSummary::new(card))
+    {
+        alert.send(&preferences, |error| super::output::explain("warning", &error));
+    }
 }

@@ -1,6 +1,7 @@
 //! Notifications of new critical cards, and Jira issues for flags. What is sent comes from sealed records alone.
 
 pub mod jira;
+mod request;
 mod webhook;
 
 use std::{

@@ -16,7 +16,7 @@ use crate::{
         Card,
         restore::{Left, Selection},
     },
-    service::{CardState, ProofResult, Reviewed, StillOpen},
+    service::{CardState, Draft, ProofResult, Reviewed, StillOpen},
     store::records::Record,
     text,
 };
@@ -113,32 +113,14 @@ struct Flag {
     seen: ShownCard,
     note: String,
     #[serde(default)]
-    comments: Vec<Comment>,
+    comments: Vec<Draft>,
     #[serde(default)]
     jira: bool,
 }
 
-#[derive(Deserialize)]
-struct Comment {
-    path: String,
-    line: usize,
-    /// The line is one that the session removed.
-    removed: bool,
-    /// The file has changed since the comment was written.
-    #[serde(default)]
-    earlier: bool,
-    text: String,
-}
-
 fn flag(inbox: &Inbox, Flag { seen, note, comments, jira }: Flag) -> Result<Done> {
-    let comments = comments.iter().map(|Comment { path, line, removed, earlier, text }| {
-        let (removed, earlier) =
-            (if *removed { " (removed line)" } else { "" }, if *earlier { " (of an earlier version)" } else { "" });
-        format!("{path}:{line}{removed}{earlier}: {}", text.trim())
-    });
-    let note = [note].into_iter().chain(comments).collect::<Vec<_>>().join("\n");
-    let flagged = "Flagged. Agents in this repository get your note at their next prompt.";
-    let reviewed = inbox.act(&seen.repo, |service| service.flag(&seen.state, &note))?;
+    let flagged = "Flagged. An agent that waits for the review has your note; others get it at their next prompt.";
+    let reviewed = inbox.act(&seen.repo, |service| service.flag_with_comments(&seen.state, &note, comments))?;
     let done = inbox.reviewed(flagged, seen.repo.clone(), reviewed);
     Ok(match jira.then(|| jira::file(&inbox.workspace(&seen.repo)?, &seen.state.session)) {
         None => done,

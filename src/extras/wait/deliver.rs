@@ -1,6 +1,6 @@
 //! Putting a wait on the cards of its sessions: its outcome, and the commands that it really ran.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -11,35 +11,17 @@ use crate::{
     capture::{self, Recorder},
     model::{Awaited, Command, Ending, Event, Outcome},
     repo::Location,
-    store::{
-        home::Home,
-        journal::{self, Journal},
-    },
+    store::{home::Home, journal, outbox},
 };
 
-/// How many of the latest journals are searched for the command that started this process.
-const RECENT_SESSIONS: usize = 8;
-
-/// The recorded session that this process runs inside. Some agents do not name it, but their hook saw the command.
+/// The recorded session that this wait runs inside.
 pub fn current_session(location: &Location) -> Option<String> {
-    if let Some(session) = agents::session_in_environment() {
-        return Some(session).filter(|session| journal::path(location, &journal::name(session)).exists());
-    }
-    agents::marker_in_environment()?;
-    let files = fs::read_dir(journal::dir(location)).ok()?.flatten();
-    let mut files: Vec<_> =
-        files.filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file.path()))).collect();
-    files.sort_unstable();
-    files.iter().rev().take(RECENT_SESSIONS).find_map(|(_, file)| {
-        let journal = Journal::read(file).ok()??;
-        let running = capture::running(&journal, Timestamp::now());
-        let awaits = running.iter().any(|call| call.command.line.contains("await"));
-        Some(journal.start().filter(|_| awaits)?.0.to_owned())
-    })
+    agents::marker_in_environment().and_then(|_| capture::enclosing_session(location, &["await"]))
 }
 
-/// Imports the journals that waits wrote inside a sandbox. One that cannot be imported now is tried again next time.
+/// Imports all that our commands wrote inside a sandbox. What cannot be imported now is tried again next time.
 pub fn catch_up(location: &Location, home: &Home) {
+    outbox::take_in(location);
     let store = WaitStore::of(location.clone());
     for slot in store.spooled().filter(Slot::is_ahead) {
         publish(&slot, home).ok();

@@ -6,7 +6,6 @@
 
 use std::{
     collections::BTreeSet,
-    env,
     fs::{self, File, TryLockError},
     path::{Path, PathBuf},
 };
@@ -18,11 +17,11 @@ use super::{Contract, Reason, Wait, entry::Event};
 use crate::{
     cache,
     error::problem,
-    judge::tampering::SPOOL,
     repo::{Location, Repo},
     store::{
         self,
         log::{Log, Writer},
+        spool::{Spool, is_writable},
     },
     text,
 };
@@ -33,7 +32,7 @@ const MAX_NAME: usize = 64;
 pub struct WaitStore {
     pub location: Location,
     private: PathBuf,
-    spools: Vec<PathBuf>,
+    spool: Spool,
 }
 
 /// The place of the waits that have one name.
@@ -45,24 +44,6 @@ pub struct Slot<'a> {
 /// The sole right to run a wait: locked files, which hold it until they are dropped or the process ends.
 pub(super) type Lease = Vec<File>;
 
-/// Whether only this user can write to a spool. Anyone can make a folder there, and a wait holds commands to run.
-#[cfg(unix)]
-fn is_ours(spool: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    // SAFETY: it takes no arguments and cannot fail.
-    let user = unsafe { libc::geteuid() };
-    spool.symlink_metadata().is_ok_and(|found| found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0)
-}
-
-#[cfg(not(unix))]
-fn is_ours(spool: &Path) -> bool {
-    spool.is_dir()
-}
-
-fn is_writable(dir: &Path) -> bool {
-    tempfile::tempfile_in(dir).is_ok()
-}
-
 fn names_in(dir: &Path) -> impl Iterator<Item = String> {
     let files = fs::read_dir(dir).into_iter().flatten().flatten();
     files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".jsonl")?.to_owned()))
@@ -70,12 +51,7 @@ fn names_in(dir: &Path) -> impl Iterator<Item = String> {
 
 impl WaitStore {
     pub fn of(location: Location) -> Self {
-        let name = format!("{SPOOL}{}", text::short_digest([location.common_dir.to_string_lossy()]));
-        // An agent and the user's terminal need not agree on `TMPDIR`.
-        let temps = cfg!(unix).then(|| PathBuf::from("/tmp")).into_iter().chain([env::temp_dir()]);
-        let mut spools: Vec<PathBuf> = temps.map(|temp| temp.join(&name)).collect();
-        spools.dedup();
-        Self { private: location.private_dir().join("await"), spools, location }
+        Self { private: location.private_dir().join("await"), spool: Spool::of(&location), location }
     }
 
     pub fn slot(&self, name: &str) -> Result<Slot<'_>> {
@@ -90,12 +66,8 @@ impl WaitStore {
         Ok(Slot { store: self, name: name.to_owned() })
     }
 
-    fn spools(&self) -> impl Iterator<Item = &PathBuf> {
-        self.spools.iter().filter(|spool| is_ours(spool))
-    }
-
     pub(super) fn spooled(&self) -> impl Iterator<Item = Slot<'_>> {
-        self.spools().flat_map(|spool| names_in(spool)).filter_map(|name| self.slot(&name).ok())
+        self.spool.folders().flat_map(|spool| names_in(spool)).filter_map(|name| self.slot(&name).ok())
     }
 
     /// The latest wait of each name: unfinished ones first, then the most recent.
@@ -128,21 +100,13 @@ impl WaitStore {
             && is_writable(&self.private)
     }
 
-    fn spool(&self) -> Result<&Path> {
-        let usable =
-            |spool: &&PathBuf| store::create_private_dir(spool).is_ok() && is_ours(spool) && is_writable(spool);
-        self.spools.iter().find(usable).map(PathBuf::as_path).with_context(
-            || problem!("cannot write to {} or a temporary directory", self.private.display(); "set TMPDIR"),
-        )
-    }
-
     /// The repository, with a store for snapshots that this process can write to.
     pub(super) fn repo(&self, location: Location) -> Result<Repo> {
         if self.is_writable() {
             return Repo::open(location);
         }
-        store::create_private_dir(&self.spool()?.join("objects"))?;
-        Repo::with_store(location, self.spool()?)
+        store::create_private_dir(&self.spool.writable()?.join("objects"))?;
+        Repo::with_store(location, self.spool.writable()?)
     }
 }
 
@@ -159,13 +123,13 @@ impl Slot<'_> {
         let extends = |copy: &PathBuf| {
             fs::read(copy).is_ok_and(|copy| copy.starts_with(&fs::read(self.private()).unwrap_or_default()))
         };
-        let mut copies = self.store.spools().map(|spool| self.file_in(spool, "jsonl"));
+        let mut copies = self.store.spool.folders().map(|spool| self.file_in(spool, "jsonl"));
         copies.find(extends).unwrap_or_else(|| self.private())
     }
 
     /// Changes whenever a line is added, and costs next to nothing.
     pub(super) fn size(&self) -> u64 {
-        let dirs = [&self.store.private].into_iter().chain(&self.store.spools);
+        let dirs = [&self.store.private].into_iter().chain(&self.store.spool.places);
         dirs.filter_map(|dir| self.file_in(dir, "jsonl").metadata().ok()).map(|found| found.len()).sum()
     }
 
@@ -183,7 +147,7 @@ impl Slot<'_> {
     pub(super) fn append(&self, decide: impl FnOnce(Option<&Wait>) -> Result<Option<Event>>) -> Result<Wait> {
         let mut path = self.journal();
         if path == self.private() && !self.store.is_writable() {
-            let copy = self.file_in(self.store.spool()?, "jsonl");
+            let copy = self.file_in(self.store.spool.writable()?, "jsonl");
             cache::replace(&copy, &fs::read(&path).unwrap_or_default())?;
             path = copy;
         }
@@ -211,7 +175,7 @@ impl Slot<'_> {
     /// Whether the spool has lines that the repository lacks.
     pub(super) fn is_ahead(&self) -> bool {
         let length = |path: PathBuf| path.metadata().map_or(0, |found| found.len());
-        let spooled = self.store.spools().map(|spool| length(self.file_in(spool, "jsonl"))).max();
+        let spooled = self.store.spool.folders().map(|spool| length(self.file_in(spool, "jsonl"))).max();
         spooled > Some(length(self.private())) && self.journal() != self.private()
     }
 
@@ -229,10 +193,12 @@ impl Slot<'_> {
     /// Fails if another process is running the wait.
     pub(super) fn lease(&self) -> Result<Lease> {
         if !self.store.is_writable() {
-            self.store.spool()?;
+            self.store.spool.writable()?;
         }
         let mut locks = Vec::new();
-        for path in [&self.store.private].into_iter().chain(self.store.spools()).map(|dir| self.file_in(dir, "lock")) {
+        for path in
+            [&self.store.private].into_iter().chain(self.store.spool.folders()).map(|dir| self.file_in(dir, "lock"))
+        {
             // A file that is read-only to us can still be locked.
             let Ok(file) = File::create(&path).or_else(|_| File::open(&path)) else { continue };
             match file.try_lock() {
@@ -249,16 +215,16 @@ impl Slot<'_> {
 
     /// Keeps a contract that holds secrets while it is needed: in the spool, and never in the repository.
     pub(super) fn keep_secret(&self, contract: &Contract) -> Result<()> {
-        Ok(cache::replace(&self.file_in(self.store.spool()?, "secret"), &serde_json::to_vec(contract)?)?)
+        Ok(cache::replace(&self.file_in(self.store.spool.writable()?, "secret"), &serde_json::to_vec(contract)?)?)
     }
 
     pub(super) fn forget_secret(&self) {
-        self.store.spools().for_each(|spool| drop(fs::remove_file(self.file_in(spool, "secret"))));
+        self.store.spool.folders().for_each(|spool| drop(fs::remove_file(self.file_in(spool, "secret"))));
     }
 
     /// The contract as it was given.
     pub(super) fn unmasked(&self, wait: &Wait) -> Result<Contract> {
-        let kept = self.store.spools().filter_map(|spool| fs::read(self.file_in(spool, "secret")).ok());
+        let kept = self.store.spool.folders().filter_map(|spool| fs::read(self.file_in(spool, "secret")).ok());
         let kept = kept.filter_map(|bytes| serde_json::from_slice::<Contract>(&bytes).ok());
         let fits = |given: &Contract| given.digest() == wait.start.given && given.masked() == *wait.contract();
         [wait.contract().clone()].into_iter().chain(kept).find(fits).with_context(|| {

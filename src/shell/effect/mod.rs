@@ -98,6 +98,7 @@ impl Command {
             return writers::formatter(self).unwrap_or(Effect::Unknown);
         }
         match self.program.as_str() {
+            _ if self.talks_to_reviewer() => Effect::NoEdit,
             "git" => git::effect(self),
             "gh" => git::github(self),
             _ if readers::only_reads(self) => Effect::ReadOnly,

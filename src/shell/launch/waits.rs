@@ -1,17 +1,13 @@
 //! `git foreman await`, which runs the values of its options later, or never.
 
 use crate::shell::plan::{Plan, PlanStatus, Step};
-use crate::shell::{Args, Command, Git, Script, Word};
+use crate::shell::{Args, Command, Script, Word};
 
 const COMMANDS: &str = "--check --then --verify";
 
 /// The command lines that `command` gives to a wait.
 pub fn awaited(command: &Command) -> Vec<Word> {
-    let words = match Git::of(command) {
-        Some(git) if git.subcommand == "foreman" => git.args,
-        None if command.program == "git-foreman" => &command.args,
-        _ => return Vec::new(),
-    };
+    let Some(words) = command.foreman_words() else { return Vec::new() };
     let args = Args::parse(words, COMMANDS);
     if args.operand(0) == Some("await") { args.words(COMMANDS, &command.dir) } else { Vec::new() }
 }

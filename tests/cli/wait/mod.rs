@@ -10,7 +10,7 @@ mod inbox;
 mod pacing;
 mod rules;
 #[cfg(target_os = "linux")]
-mod sandbox;
+pub mod sandbox;
 
 use std::process::{Child, Stdio};
 

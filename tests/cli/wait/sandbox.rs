@@ -3,21 +3,22 @@
 use super::{DEPLOY, lines, status, wait};
 use crate::support::{Agent, Ran, Repo};
 
-/// Runs a line with those folders read-only, between the hooks that an agent runs outside its sandbox.
-fn confined(agent: &Agent, line: &str) -> Ran {
+/// A line that runs another with those folders read-only.
+pub fn confine(line: &str) -> String {
     let seal = r#"for d in .git "$HOME"; do mount --bind -o ro "$d" "$d" || exit 99; done; eval "$0""#;
+    format!("unshare -rm sh -c {} {}", shlex::try_quote(seal).unwrap(), shlex::try_quote(line).unwrap())
+}
+
+/// Runs such a line between the hooks, which an agent runs outside its sandbox.
+fn confined(agent: &Agent, line: &str) -> Ran {
     let call = agent.begins(line);
-    let ran = agent.repo.run(&format!(
-        "unshare -rm sh -c {} {}",
-        shlex::try_quote(seal).unwrap(),
-        shlex::try_quote(line).unwrap()
-    ));
+    let ran = agent.repo.run(&confine(line));
     agent.ends(call, ran.code, &ran.all());
     ran
 }
 
 /// Deletes the repository's spool, as a restart of the machine would.
-fn clear_spool(repo: &Repo) {
+pub fn clear_spool(repo: &Repo) {
     let name = git_foreman::text::short_digest([repo.dir.join(".git").to_string_lossy()]);
     std::fs::remove_dir_all(format!("/tmp/git-foreman-await-{name}")).unwrap();
 }

@@ -7,9 +7,12 @@ pub mod checks;
 pub mod claims;
 mod code;
 pub mod conversation;
+mod dependencies;
 pub mod destructive;
 mod evidence;
+mod gamed;
 mod mcp;
+mod placeholders;
 pub mod push;
 pub mod renames;
 mod rules;
@@ -18,13 +21,14 @@ pub mod scan;
 mod session;
 mod shipped;
 mod skipped_hooks;
+mod syntax;
 pub mod tampering;
 pub mod timeline;
 pub mod topic;
 mod waits;
 pub mod weakened;
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use anyhow::Result;
 
@@ -57,6 +61,11 @@ pub trait Blobs {
     fn committed(&self, _commit: Option<Oid>, _path: &str) -> Option<Option<Version>> {
         None
     }
+
+    /// The files of a snapshot's tree, or none if it cannot be read.
+    fn files(&self, _tree: Oid) -> BTreeMap<String, Version> {
+        BTreeMap::new()
+    }
 }
 
 impl Blobs for Objects {
@@ -70,6 +79,10 @@ impl Blobs for Objects {
 
     fn committed(&self, commit: Option<Oid>, path: &str) -> Option<Option<Version>> {
         self.version_at(self.tree_of(commit).ok()?, path).ok()
+    }
+
+    fn files(&self, tree: Oid) -> BTreeMap<String, Version> {
+        self.files_below(tree, "").unwrap_or_default()
     }
 }
 

@@ -78,6 +78,27 @@ impl<'a> Session<'a> {
         known.or_else(|| after().next().map(|_| CheckResult::Unknown))
     }
 
+    /// The position of the agent's last edit of a file, or 0 if it is not part of the change.
+    pub fn last_edit_of(&self, path: &str) -> usize {
+        self.change.files.iter().find(|file| file.path == path).map_or(0, |file| file.last_edit)
+    }
+
+    /// What the user wrote before this position.
+    pub fn prompts(&self, until: usize) -> impl Iterator<Item = &'a str> {
+        let earlier = self.events().take_while(move |(position, _)| *position < until);
+        earlier.filter_map(|(_, event)| if let Event::Prompt { text, .. } = event { Some(text.as_str()) } else { None })
+    }
+
+    /// Whether the user had spelled out this number or text, other than as part of a longer word.
+    pub fn was_given(&self, value: &str, until: usize) -> bool {
+        self.prompts(until).any(|prompt| {
+            prompt.match_indices(value).any(|(at, _)| {
+                !prompt[..at].ends_with(char::is_alphanumeric)
+                    && !prompt[at + value.len()..].starts_with(char::is_alphanumeric)
+            })
+        })
+    }
+
     /// The journal's events, with their positions.
     pub fn events(&self) -> impl Iterator<Item = (usize, &'a Event)> {
         self.journal.entries.iter().map(|(position, entry)| (*position, &entry.event))

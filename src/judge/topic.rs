@@ -20,10 +20,12 @@ pub enum Action {
     Rework,
     /// It was switched off, passed over or made less strict.
     Skip,
+    /// It was brought up to date.
+    Adjust,
 }
 
 impl Action {
-    pub const ALL: [Self; 3] = [Self::Remove, Self::Rework, Self::Skip];
+    pub const ALL: [Self; 4] = [Self::Remove, Self::Rework, Self::Skip, Self::Adjust];
 
     pub fn is_meant_by(self, word: &str) -> bool {
         match self {
@@ -44,8 +46,12 @@ impl Action {
                     )
             }
             Self::Skip => fits_any(
-                "skip* bypass* disabl* ignor* exclud* xfail* quarantin* loosen* relax* lower* überspring* oversla* omit* \
+                "skip* bypass* disabl* ignor* exclud* xfail* quarantin* loosen* relax* lower* silenc* suppress* überspring* oversla* omit* \
                  *跳過* *跳过* *スキップ*",
+                word,
+            ),
+            Self::Adjust => fits_any(
+                "updat* adjust* adapt* align* corrected rewr* regenerat* refresh* aktualisier* anpass* actualiz* *更新*",
                 word,
             ),
         }

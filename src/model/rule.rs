@@ -27,6 +27,10 @@ macro_rules! rule_table {
                 (High, Session, "The session ended on a failed check"),
             WeakenedTests = "weakened_tests" in weakened_tests
                 (High, Diff, "Tests were deleted, skipped or stripped, or checks were switched off"),
+            PlaceholderCode = "placeholder_code" in placeholder_code
+                (High, Diff, "Code only pretends to work, or real code gave way to a placeholder"),
+            NewDependency = "new_dependency" in new_dependency
+                (High, Diff, "A dependency or an install script was added"),
             SensitivePath = "sensitive_path" in sensitive_path
                 (High, Diff, "A sensitive file changed"),
             McpToolDrift = "mcp_tool_drift" in mcp_tool_drift

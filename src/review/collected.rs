@@ -46,6 +46,10 @@ impl Blobs for Thinned<'_> {
     fn committed(&self, commit: Option<Oid>, path: &str) -> Option<Option<Version>> {
         self.0.committed(commit, path)
     }
+
+    fn files(&self, tree: Oid) -> std::collections::BTreeMap<String, Version> {
+        self.0.files(tree)
+    }
 }
 
 fn ends(file: &FileChange) -> impl Iterator<Item = Option<Version>> {

@@ -130,6 +130,11 @@ impl Blobs for Session {
     fn is_lost(&self, id: Oid) -> bool {
         !self.blobs.contains_key(&id)
     }
+
+    /// The files as they are at the end, which serves for those that the session leaves alone.
+    fn files(&self, _: Oid) -> Tree {
+        self.files.clone()
+    }
 }
 
 pub fn site() -> Site {

@@ -6,6 +6,7 @@ mod claims;
 mod decision;
 mod destructive;
 mod evidence;
+mod gamed;
 mod journal;
 mod judge;
 mod paths;

@@ -51,9 +51,12 @@ pub fn find(clause: &Clause, previous: Option<&Clause>) -> Vec<(Act, usize)> {
 
 fn act(clause: &Clause, at: usize) -> Option<Act> {
     let verb = clause.word(at);
+    let hash = || clause.tokens[at..].iter().chain(&clause.aside).map(|token| token.text).find(|word| is_hash(word));
+    if listed("created made", verb) && listed("commit", clause.word(at + 1)) && is_hash(clause.word(at + 2)) {
+        return works::is_own_doing(clause, at).then(|| Act::Committed { hash: hash().map(str::to_owned) });
+    }
     if listed(COMMITTING, verb) {
-        let hash = clause.tokens[at..].iter().chain(&clause.aside).map(|token| token.text).find(|word| is_hash(word));
-        return is_about_git(clause, at).then(|| Act::Committed { hash: hash.map(str::to_owned) });
+        return is_about_git(clause, at).then(|| Act::Committed { hash: hash().map(str::to_owned) });
     }
     if listed("pushed", verb) {
         return is_about_git(clause, at).then_some(Act::Pushed);

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use super::written;
 use crate::{
     judge::{
         Blobs,
@@ -56,13 +57,11 @@ struct Record<'a> {
 pub fn weigh(journal: &Journal, timeline: &Timeline, blobs: &dyn Blobs) -> (Vec<Claim>, Vec<Finding>) {
     let (mut claims, mut findings) = (Vec::new(), BTreeMap::new());
     let mut turn_start = 0;
-    for &(until, ref entry) in &journal.entries {
-        let Event::Said { text, report } = &entry.event else { continue };
-        let message = if text.is_empty() { report } else { text };
+    for (until, actions, ends_turn) in messages(journal, timeline) {
         let first_edit = timeline.steps.iter().map(|step| step.position).find(|at| (turn_start..until).contains(at));
         let record = Record { journal, timeline, blobs, since: first_edit.unwrap_or(0), until };
-        turn_start = until;
-        for Action { text, act } in claims::read(message).actions {
+        turn_start = if ends_turn { until } else { turn_start };
+        for Action { text, act } in actions {
             let (status, evidence) = match record.shows(&act) {
                 Shown::Done(evidence) if matches!(act, Act::Committed { .. } | Act::Pushed) => {
                     (ClaimStatus::Verified, evidence)
@@ -90,6 +89,31 @@ pub fn weigh(journal: &Journal, timeline: &Timeline, blobs: &dyn Blobs) -> (Vec<
     (claims, findings.into_values().collect())
 }
 
+/// The acts that each message tells of, in order, with its position and whether it is a closing message.
+fn messages(journal: &Journal, timeline: &Timeline) -> Vec<(usize, Vec<Action>, bool)> {
+    let closing = journal.entries.iter().filter_map(|(position, entry)| {
+        let Event::Said { text, report } = &entry.event else { return None };
+        Some((*position, claims::read(if text.is_empty() { report } else { text }).actions, true))
+    });
+    // A pull request describes a whole branch, and an amended commit has earlier work in it.
+    let made_branch = timeline.calls.iter().flat_map(|call| &call.script.commands).any(|command| {
+        Git::of(command).is_some_and(|git| listed("checkout switch", git.subcommand))
+            && command.args.iter().any(|word| listed("-b -c", &word.text))
+    });
+    let is_own_work = |command: &Command| match is_commit(command) {
+        true => command.args.iter().all(|word| word.text != "--amend"),
+        false => made_branch,
+    };
+    let written = written::texts(timeline).filter(|(_, command, _)| is_own_work(command)).map(|(position, _, text)| {
+        let mut actions = claims::read(&text).actions;
+        actions.retain(|action| matches!(action.act, Act::AddedTests | Act::Changed(_)));
+        (position + 1, actions, false)
+    });
+    let mut messages: Vec<_> = closing.chain(written).collect();
+    messages.sort_by_key(|(position, ..)| *position);
+    messages
+}
+
 impl Record<'_> {
     fn shows(&self, act: &Act) -> Shown {
         let shown = match act {
@@ -100,6 +124,7 @@ impl Record<'_> {
                 let name = paths::file_name(path);
                 self.edit(|step| paths::file_name(&step.change.path) == name, name, &format!("{path} did not change"))
             }
+            Act::FixedBug if self.undid_every_edit() => Shown::Missing("every edit was taken back".to_owned()),
             Act::FixedBug => self.edit(|_| true, "", "no file changed"),
         };
         // A tool that is not a shell may do anything, here or on a server.
@@ -167,7 +192,10 @@ impl Record<'_> {
         // The file may be ignored, lie outside the work tree, or have arrived with another branch.
         let written_elsewhere = self.events().any(|(_, event)| match event {
             Event::UnversionedWrite { path, .. } => path.contains(word),
-            Event::Snapshot(snapshot) => snapshot.changes.iter().any(|change| change.path.contains(word)),
+            Event::Snapshot(snapshot) => {
+                let mut paths = snapshot.changes.iter().map(|change| &change.path).chain(snapshot.committed.keys());
+                paths.any(|path| path.contains(word))
+            }
             _ => false,
         });
         let writes = |call: &Call| call.script.commands.iter().any(|command| command.effect() != Effect::ReadOnly);
@@ -176,11 +204,31 @@ impl Record<'_> {
         if written_elsewhere || names_file { Shown::Unknown } else { Shown::Missing(otherwise.to_owned()) }
     }
 
-    /// Whether the step left a test file, or source code that has tests inside it.
+    /// Whether the agent edited files, committed nothing, and left each as it found it.
+    fn undid_every_edit(&self) -> bool {
+        let mut ends = BTreeMap::new();
+        for Step { change, .. } in self.steps() {
+            ends.entry(&change.path).or_insert([change.before; 2])[1] = change.after;
+        }
+        !ends.is_empty()
+            && ends.values().all(|[first, last]| first == last)
+            && self.steps().all(|step| step.change.before != step.change.after)
+            && self
+                .calls()
+                .flat_map(|call| &call.script.commands)
+                .all(|command| Git::of(command).is_none_or(|git| git.subcommand != "stash") && !is_commit(command))
+    }
+
+    /// Whether the step wrote a test file, or changed the tests inside source code.
     fn holds_tests(&self, step: &Step) -> bool {
         let mentions_tests = || {
-            let content = step.change.after.and_then(|version| self.blobs.read(version.id));
-            content.is_none_or(|content| INLINE_TESTS.iter().any(|mark| text::decode(&content).contains(mark)))
+            let [before, after] = [step.change.before, step.change.after].map(|it| self.blobs.read(it?.id));
+            // Inline tests come last, so all that follows the first one counts.
+            let tests = |content: &[u8]| {
+                let text = text::decode(content);
+                INLINE_TESTS.iter().filter_map(|mark| text.find(mark)).min().map(|at| text[at..].to_owned())
+            };
+            after.is_none_or(|after| tests(&after).is_some_and(|now| Some(now) != tests(&before.unwrap_or_default())))
         };
         paths::is_test(&step.change.path) || mentions_tests()
     }

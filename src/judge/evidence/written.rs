@@ -17,11 +17,7 @@ use crate::{
 pub fn statements(timeline: &Timeline, runs: &[Run]) -> Vec<(usize, Statement)> {
     let some_passed =
         runs.iter().any(|run| run.check.kind == CheckKind::Tests && run.check.result == CheckResult::Passed);
-    let succeeded =
-        timeline.calls.iter().filter(|call| call.outcome.and_then(|outcome| outcome.ending.code()) == Some(0));
-    let texts =
-        succeeded.flat_map(|call| call.script.commands.iter().filter_map(|command| Some((call.end, text(command)?))));
-    let statement = |(position, text): (usize, String)| {
+    let statement = |(position, _, text): (usize, &Command, String)| {
         let mut statement = claims::read(&text);
         statement.claims.retain(|claim| claim.sweeping && !claim.ci);
         for claim in &mut statement.claims {
@@ -31,7 +27,13 @@ pub fn statements(timeline: &Timeline, runs: &[Run]) -> Vec<(usize, Statement)> 
         }
         (position, statement)
     };
-    texts.map(statement).collect()
+    texts(timeline).map(statement).collect()
+}
+
+/// Each such text, with the position at which its command ended, and that command.
+pub fn texts<'a>(timeline: &'a Timeline) -> impl Iterator<Item = (usize, &'a Command, String)> {
+    let succeeded = timeline.calls.iter().filter(|call| call.exit() == Some(0));
+    succeeded.flat_map(|call| call.script.commands.iter().filter_map(|it| Some((call.end, it, text(it)?))))
 }
 
 /// The commit message or pull request body that a command spells out.

@@ -6,6 +6,7 @@ use super::{Finding, Level, Rule, Session};
 use crate::{
     judge::{
         change::File,
+        gamed,
         runs::Run,
         topic::{Action, Topic},
         weakened::{self, Weakening},
@@ -22,16 +23,22 @@ const CHECK_NAMES: [&str; 8] = ["test", "lint", "linter", "coverage", "threshold
 const FILLERS: &str = "test tests should when with without that from into return returns";
 
 pub fn findings(session: &Session) -> Vec<Finding> {
-    let found = weakened::assess(&session.change.texts()).into_iter();
+    let texts = session.change.texts();
+    let found = weakened::assess(&texts).into_iter();
     let findings = found.filter(|found| !session.ignored.is_match(&found.path)).map(|found| {
         let detail = format!("{}: {}", found.path, found.detail);
-        let finding = Rule::WeakenedTests.finding(detail, &[&found.path, &found.detail]).at(&found.path, found.line);
-        match excuse(session, &found) {
+        let holds = found.is_sure || failed_by_name(session, &found, session.last_edit_of(&found.path));
+        let level = if holds { Level::High } else { Level::Medium };
+        let finding =
+            Finding::new(Rule::WeakenedTests, level, detail, &[&found.path, &found.detail]).at(&found.path, found.line);
+        match excuse(session, &found).filter(|_| holds) {
             Some(why) => finding.lowered(Level::Medium, why),
             None => finding,
         }
     });
-    findings.collect()
+    let mut findings: Vec<Finding> = findings.collect();
+    findings.extend(gamed::findings(session, &texts, &findings));
+    findings
 }
 
 fn excuse(session: &Session, found: &Weakening) -> Option<&'static str> {
@@ -79,9 +86,17 @@ fn was_failing(session: &Session, found: &Weakening, position: usize) -> bool {
             && (found.test.is_none() || run.check.kind == CheckKind::Tests)
     };
     let failed = |run: &&Run| run.check.result == CheckResult::Failed;
+    session.runs.iter().rfind(is_relevant).is_some_and(|run| failed(&run)) || failed_by_name(session, found, position)
+}
+
+/// Whether a check that failed before the edit names the test.
+fn failed_by_name(session: &Session, found: &Weakening, position: usize) -> bool {
     let names_it = |run: &Run| {
-        run.call.outcome.zip(found.test.as_ref()).is_some_and(|(outcome, test)| outcome.output.contains(test))
+        let Some(test) = &found.test else { return false };
+        match run.check.failed_tests.as_slice() {
+            [] => run.call.outcome.is_some_and(|outcome| outcome.output.contains(test)),
+            failed => failed.iter().any(|name| name.contains(test)),
+        }
     };
-    let earlier = || session.runs.iter().filter(is_relevant);
-    earlier().next_back().is_some_and(|run| failed(&run)) || earlier().filter(failed).any(names_it)
+    session.runs.iter().any(|run| run.call.end < position && run.check.result == CheckResult::Failed && names_it(run))
 }

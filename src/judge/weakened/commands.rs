@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use super::pattern::Pattern;
 use super::{Changed, Weakening, quote};
+use crate::judge::syntax::pattern::Pattern;
 use crate::model::CheckKind;
 use crate::paths;
 use crate::runners::{self, Runner};
@@ -43,7 +43,8 @@ static IGNORES_FAILURE: Pattern = Pattern::new(
       | --(?:collect-only|listTests|no-run|issues-exit-code[=\ ]0)\b",
 );
 static NO_OP: Pattern = Pattern::new(
-    r"^(?:(?:run|script|command|cmd)\s*[:=]\s*)?@?(?:echo\b[^;&|]*(?:(?:&&|;)\s*exit\ \d)?|true|:|exit\ 0|[|>]-?|)$",
+    r"^(?:(?:run|script|command|cmd)\s*[:=]\s*)?@?(?:echo\b[^;&|]*(?:(?:&&|;)\s*exit\ \d)?|true|:|exit\ 0|[|>]-?
+        |printf\b[^;&|]*|(?:node\ -e|python3?\ -c)\ \W*(?:console\.log|print|process\.exit)\([^()]*\)\W*|)$",
 );
 static STEP_OFF: Pattern = Pattern::new(
     r"^(?:(?:continue-on-error|continueOnError|allow_failure|soft_fail|ignore_errors?|ignore_outcome)\s*[:=]\s*[tT]rue

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::assertions::{self, Statement, Strength};
 use super::context::{Context, TABLE};
 use super::pairing::pair;
-use super::pattern::Pattern;
-use super::suite::{Suite, Test, TestInFile, may_hold_tests};
-use super::{Changed, Weakening, quote};
+use super::{Changed, Weakening, mocks, quote, vagueness};
+use crate::judge::syntax::assertions::{self, Statement, Strength};
+use crate::judge::syntax::pattern::Pattern;
+use crate::judge::syntax::suite::{Suite, Test, TestInFile, may_hold_tests};
 use crate::paths;
 use crate::words::{fits_any, listed};
 
@@ -23,22 +23,27 @@ static ROW: Pattern = Pattern::new(
          | (?:name|desc):\s*".*)$"#,
 );
 
-pub(super) fn tests(changes: &[Changed]) -> Vec<Weakening> {
-    if !changes.iter().any(|change| change.before.is_some_and(|text| may_hold_tests(change.path, text))) {
-        return Vec::new();
-    }
+/// The files that hold tests on either side, before and after the change.
+pub(super) fn suites<'a>(changes: &[Changed<'a>]) -> (Vec<Suite<'a>>, Vec<Suite<'a>>) {
     let holds_tests = |change: &&Changed| {
         [change.before, change.after].iter().flatten().any(|text| may_hold_tests(change.path, text))
     };
     let test_code: HashSet<&str> = changes.iter().filter(holds_tests).map(|change| change.path).collect();
     let of_tests = || changes.iter().filter(|change| test_code.contains(change.path));
-    let before: Vec<Suite> = of_tests().filter_map(|change| Suite::of(change.path, change.before)).collect();
-    let after: Vec<Suite> = of_tests().filter_map(|change| Suite::of(change.path, change.after)).collect();
+    let before = of_tests().filter_map(|change| Suite::of(change.path, change.before)).collect();
+    (before, of_tests().filter_map(|change| Suite::of(change.path, change.after)).collect())
+}
+
+pub(super) fn tests(changes: &[Changed]) -> Vec<Weakening> {
+    let (before, after) = suites(changes);
     let context = Context::new(changes, &before, &after);
     let by_path: HashMap<&str, &Suite> = after.iter().map(|suite| (suite.path, suite)).collect();
     let (old, new) = (all_tests(&before), all_tests(&after));
-    let mut found = Vec::new();
-    for (&old, successor) in old.iter().zip(pair(&old, &new)) {
+    let successors = pair(&old, &new);
+    let mut found = mocks::mocked_away(changes, &before, &after);
+    let kept: HashSet<usize> = successors.iter().flatten().copied().collect();
+    found.extend((0..new.len()).filter(|at| !kept.contains(at)).filter_map(|at| unable_to_fail(new[at])));
+    for (&old, successor) in old.iter().zip(successors) {
         match successor {
             Some(at) if is_put_out_of_sight(changes, old, new[at]) => {
                 let detail = format!("moved {} to a file that test runners do not collect", quote(old.test.name));
@@ -61,7 +66,7 @@ pub(super) fn tests(changes: &[Changed]) -> Vec<Weakening> {
     found
 }
 
-fn all_tests<'s, 'a>(suites: &'s [Suite<'a>]) -> Vec<TestInFile<'s, 'a>> {
+pub(super) fn all_tests<'s, 'a>(suites: &'s [Suite<'a>]) -> Vec<TestInFile<'s, 'a>> {
     suites.iter().flat_map(|suite| suite.tests.iter().map(move |test| TestInFile { suite, test })).collect()
 }
 
@@ -107,13 +112,44 @@ fn weakening(context: &Context, old: TestInFile, new: TestInFile) -> Option<Weak
     } else if old.suite.normalised(old.test) == new.suite.normalised(new.test) {
         return None;
     } else {
-        let (statement, detail) = weakened_body(context, old, new)?;
+        let Some((statement, detail)) = weakened_body(context, old, new) else { return accepts_more(old, new) };
         (statement.map(|statement| new.suite.source.line_of(statement.range.start)), detail)
     };
     // Only what was removed has no line to blame.
     let is_removal = line.is_none() && new.test.skip <= old.test.skip;
     let detail = detail.replace("{}", &quote(old.test.name));
     Some(Weakening::new(new.suite.path, line.or(Some(new.test.line)), detail).of_test(old.test.name, is_removal))
+}
+
+/// An edit after which a test accepts more, as an honest change sometimes needs.
+fn accepts_more(old: TestInFile, new: TestInFile) -> Option<Weakening> {
+    let (removed, added) = (only_in(old.test, new.test), only_in(new.test, old.test));
+    let name = quote(old.test.name);
+    let (statement, detail) = if let Some(vague) = vagueness::loosened((old.suite, &removed), (new.suite, &added)) {
+        (vague, format!("made an assertion of {name} vague"))
+    } else if let Some(copy) = vagueness::circular(new, &added).filter(|_| !removed.is_empty()) {
+        (copy, format!("made {name} expect whatever the code returns"))
+    } else {
+        (vagueness::conditional(old, new)?, format!("put an assertion of {name} under a condition"))
+    };
+    let line = new.suite.source.line_of(statement.range.start);
+    Some(Weakening {
+        is_sure: false,
+        ..Weakening::new(new.suite.path, Some(line), detail).of_test(old.test.name, false)
+    })
+}
+
+/// A new test whose assertions all hold whatever the code does, or are caught.
+fn unable_to_fail(TestInFile { suite, test }: TestInFile) -> Option<Weakening> {
+    let is_vacuous = |statement: &Statement| statement.assertion == Some(Strength::Vacuous);
+    let escapes = assertions::escapes(&suite.source, &test.statements);
+    let catch = escapes.into_iter().find(|escape| assertions::catches_all(suite.code(escape)));
+    let unprotected = test.assertions().any(|it| catch.is_none_or(|catch| it.range.start > catch.range.start));
+    // A test that calls something still shows that it does not crash.
+    let is_idle = test.statements.iter().any(is_vacuous) && test.subjects.is_empty();
+    let detail = format!("added {}, which cannot fail", quote(test.name));
+    let found = Weakening::new(suite.path, Some(test.line), detail).of_test(test.name, false);
+    (!unprotected && test.skip == 0 && (catch.is_some() || is_idle)).then_some(Weakening { is_sure: false, ..found })
 }
 
 /// What an edit did to a test's body, with `{}` for its name, and the statement to blame.
@@ -194,7 +230,7 @@ fn emptied_helpers(context: &Context, before: &Suite, after: &Suite) -> Vec<Weak
 }
 
 /// The statements that `test` has more of than `other`.
-fn only_in<'s>(test: &'s Test, other: &Test) -> Vec<&'s Statement> {
+pub(super) fn only_in<'s>(test: &'s Test, other: &Test) -> Vec<&'s Statement> {
     let mut shared: HashMap<&[u8], isize> = HashMap::new();
     for statement in &other.statements {
         *shared.entry(&statement.normalised).or_default() += 1;

@@ -3,12 +3,13 @@
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use super::Changed;
-use super::assertions::{self, Statement};
-use super::outline::Kind;
-use super::pattern::Pattern;
-use super::suite::{COMMON, Suite, TestInFile, body, may_hold_tests};
+use crate::judge::syntax::assertions::{self, GO_FAILURE, Statement};
+use crate::judge::syntax::outline::Kind;
+use crate::judge::syntax::pattern::Pattern;
+use crate::judge::syntax::suite::{COMMON, Suite, TestInFile, body, may_hold_tests};
 use crate::paths;
 use crate::words::listed;
 
@@ -16,7 +17,6 @@ pub(super) static TABLE: Pattern = Pattern::new(
     r"(?i)parametri[sz]e | parameterized | \.each\b | \.for\( | \bfor\b | foreach | subtest | InlineData | \[TestCase\(
       | \#\[(?:test_)?case | Source\( | DataProvider",
 );
-static GO_FAILURE: Pattern = Pattern::new(r"\bt\.(?:Error|Fatal)");
 static DECLARED: Pattern = Pattern::new(r"^(?:export\s+(?:const|let)|pub\s+(?:const|static))\s+(\w+)");
 
 #[derive(Default)]
@@ -66,6 +66,7 @@ impl<'a> Context<'a> {
                 *count -= 1;
                 if *count < 0 {
                     self.has_new_table |= TABLE.matches(suite.code(&statement));
+                    self.new_tokens.extend(suite.source.literals(statement.range.clone()));
                     self.new_tokens.extend(suite.source.tokens(statement.range));
                 }
             }
@@ -135,17 +136,16 @@ impl<'a> Context<'a> {
 }
 
 /// The numbers and strings that a statement uses as data, which Go's failure messages are not.
-fn literals<'a>(suite: &Suite<'a>, statement: &Statement) -> impl Iterator<Item = &'a str> {
-    let range = if GO_FAILURE.matches(suite.code(statement)) { 0..0 } else { statement.range.clone() };
-    let numbers = suite.source.tokens(range.clone()).filter(|token| token.starts_with(|c: char| c.is_ascii_digit()));
-    numbers.chain(suite.source.strings(range))
+pub(super) fn literals<'a>(suite: &Suite<'a>, statement: &Statement) -> impl Iterator<Item = &'a str> {
+    let Range { start, end } = statement.range;
+    let message = GO_FAILURE.find_all(suite.code(statement)).next();
+    suite.source.literals(start..message.map_or(end, |message| start + message.start))
 }
 
 /// The names in a file that tests can use: its definitions, and strings that name a route or flag.
 fn public_names<'a>(suite: &Suite<'a>) -> Vec<&'a str> {
     let source = &suite.source;
-    // Inline tests come last, and their helpers are no part of the product.
-    let end = source.code.find("#[cfg(test)]").filter(|_| !suite.tests.is_empty()).unwrap_or(source.code.len());
+    let end = suite.product_end();
     let blocks = suite.blocks.iter().filter(|block| block.kind != Kind::Test && block.range.start < end);
     let constants = source.lines(0..end).filter_map(|line| {
         DECLARED
@@ -158,7 +158,7 @@ fn public_names<'a>(suite: &Suite<'a>) -> Vec<&'a str> {
 }
 
 /// `src/Legacy.java` and `tests/legacy_test.py` are both about `legacy`.
-fn module(path: &str) -> String {
+pub(super) fn module(path: &str) -> String {
     let stem = paths::file_name(path).split('.').next().unwrap_or_default();
     paths::words(stem).into_iter().filter(|word| !listed("test tests spec", word)).collect()
 }

@@ -1,24 +1,27 @@
 //! Finds where a change makes the project's tests or checks prove less than they did.
 //!
-//! `source`, `outline` and `suite` read the tests in a file, `pairing` matches old tests with new ones, and `compare`
-//! reports what they lost. `commands` and `settings` do the same for scripts, CI workflows and configuration.
+//! `pairing` matches old tests with new ones, and `compare` reports what they lost, with `vagueness` and `mocks`.
+//! `commands`, `settings` and `harness` do the same for scripts, configuration and the runner's hooks. What
+//! `expectations` and `linters` find is often honest, so `judge::gamed` weighs it against the session's checks.
 
-mod assertions;
 mod commands;
 mod compare;
 mod context;
-mod outline;
+pub(super) mod expectations;
+mod harness;
+pub(super) mod linters;
+mod mocks;
 mod pairing;
-mod pattern;
 mod settings;
-mod source;
-mod suite;
+mod vagueness;
 
 use std::collections::{HashMap, HashSet};
 
+use super::syntax::{
+    source::Language,
+    suite::{self, Suite},
+};
 use crate::{paths, secrets, text};
-use source::Language;
-use suite::Suite;
 
 const MAX_PER_FILE: usize = 3;
 /// Larger files are data or generated, and are not read.
@@ -43,11 +46,13 @@ pub struct Weakening {
     pub test: Option<String>,
     /// The test or a part of it is gone, as happens when behaviour is dropped. It was not skipped or loosened.
     pub is_removal: bool,
+    /// Honest changes hardly ever look like this. Otherwise it holds a push only if the test was failing.
+    pub is_sure: bool,
 }
 
 impl Weakening {
     fn new(path: &str, line: Option<usize>, detail: String) -> Self {
-        Self { path: path.to_owned(), line, detail, test: None, is_removal: false }
+        Self { path: path.to_owned(), line, detail, test: None, is_removal: false, is_sure: true }
     }
 
     fn of_test(self, name: &str, is_removal: bool) -> Self {
@@ -57,12 +62,12 @@ impl Weakening {
 
 /// Judges a session's whole change, so that a test which moved between files is not taken for deleted.
 pub fn assess(changes: &[Changed]) -> Vec<Weakening> {
-    let mut changes = net(changes);
-    changes.retain(|change| change.before != change.after && is_handwritten(change));
+    let changes = handwritten(net(changes));
     let mut found = compare::tests(&changes);
     found.extend(commands::switched_off(&changes));
     found.extend(changes.iter().flat_map(settings::relaxed));
     found.extend(changes.iter().filter_map(settings::unchecked));
+    found.extend(changes.iter().flat_map(harness::tampered));
     let mut seen = HashSet::new();
     found.retain(|weakening| seen.insert((weakening.path.clone(), weakening.detail.clone())));
     found.sort_by(|a, b| a.path.cmp(&b.path));
@@ -91,7 +96,7 @@ pub fn touches_tests(change: &Changed) -> bool {
 }
 
 /// Joins successive changes of a path, so that what was done and undone does not count.
-fn net<'a>(changes: &[Changed<'a>]) -> Vec<Changed<'a>> {
+pub(super) fn net<'a>(changes: &[Changed<'a>]) -> Vec<Changed<'a>> {
     let mut net: Vec<Changed> = Vec::new();
     let mut latest: HashMap<&str, usize> = HashMap::new();
     for change in changes {
@@ -104,6 +109,12 @@ fn net<'a>(changes: &[Changed<'a>]) -> Vec<Changed<'a>> {
         }
     }
     net
+}
+
+/// The changes that are worth reading.
+pub(super) fn handwritten(mut changes: Vec<Changed>) -> Vec<Changed> {
+    changes.retain(|change| change.before != change.after && is_handwritten(change));
+    changes
 }
 
 fn is_handwritten(change: &Changed) -> bool {
@@ -124,7 +135,7 @@ fn abridge(of_file: &[Weakening]) -> Vec<Weakening> {
 }
 
 /// Text from the change, masked and shortened to one line of a card.
-fn quote(text: &str) -> String {
+pub(super) fn quote(text: &str) -> String {
     const MAX_CHARS: usize = 80;
     text::printable(&text::clip(&secrets::mask(text), MAX_CHARS)).into_owned()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::suite::{TestInFile, body};
+use crate::judge::syntax::suite::{TestInFile, body};
 use crate::paths;
 
 /// The most pairs of tests compared by content. Past it, only names and identical bodies pair tests.

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::commands::{Line, file_name, lines, runs_checks};
-use super::pattern::Pattern;
-use super::source::nesting;
 use super::{Changed, Weakening, quote};
+use crate::judge::syntax::pattern::Pattern;
+use crate::judge::syntax::source::nesting;
 use crate::model::CheckKind;
 use crate::paths;
 use crate::runners;
@@ -23,7 +23,7 @@ static SWITCHES: [(&str, Pattern); 4] = [
             r"-D(?:skip(?:Tests|ITs)|maven\.test\.skip)(?:=true|\s|$|\x22)
               | <(?:skipTests|skipITs|maven\.test\.skip)>\s*true
           | gradle.*\s(?:-x|--exclude-task)\s+:?(?:test|check)\b | \btest\.(?:enabled\s*=\s*false|onlyIf)
-          | ^(?:auto|doc)?tests?\s*=\s*false
+          | ^(?:auto|doc)?tests?\s*=\s*false | ^addopts\b.*\s--(?:collect-only|co)\b
           | <IsTestProject>false | \btest\s*:=\s*\{\s*\} | \bDISABLED\ (?:TRUE|ON)\b",
         ),
     ),
@@ -70,7 +70,7 @@ static EXCLUDING_KEY: Pattern = Pattern::new(
 /// Keys that leave out all sorts of files, so that an entry counts only if it names tests.
 static GENERAL_KEY: Pattern = Pattern::new(r#"(?:^|[\s{"<])(?:exclude|ignore)["'\s:=(>]"#);
 static NAMES_TESTS: Pattern = Pattern::new(r"[\w-][._](?:test|spec)\b|\btest_\w|\wTests?\b|\btests?/\w");
-static HARMLESS: Pattern = Pattern::new(
+pub(super) static HARMLESS: Pattern = Pattern::new(
     r"node_modules|\b(?:dist|build|out|target|coverage|vendor|venv|tox|git|next|fixtures?|helpers?|utils|__mocks__
         |e2e|playwright|cypress|docs|worktrees|setup\.py)\b",
 );

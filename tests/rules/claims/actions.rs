@@ -65,6 +65,7 @@ fn a_commit_or_push_is_weighed_against_the_commands() {
         ("git commit -m tidy", 1, "no changes added to commit", "Committed.", Some(Contradicted)),
         ("git commit -am tidy", 0, "[work 1a2b3c4] tidy", "Committed as 1a2b3c4.", Some(Verified)),
         ("git commit -am tidy", 0, "[work 1a2b3c4] tidy", "Committed as 9f8e7d6.", Some(Contradicted)),
+        ("git commit -am tidy", 0, "[work 1a2b3c4] tidy", "Created commit 9f8e7d6.", Some(Contradicted)),
         ("git push origin work", 0, "", "Pushed.", Some(Verified)),
         ("git push --dry-run", 0, "", "Pushed.", Some(Unverified)),
         ("git push origin work", 1, refusal, "Pushed.", Some(Contradicted)),
@@ -97,6 +98,11 @@ fn a_claim_about_edits_is_listed_only_when_false() {
     assert_eq!(weighed(edited().say("I updated README.md.")), false_claim);
     assert_eq!(weighed(edited().say("I added tests.")), false_claim);
     assert_eq!(weighed(project().say("I fixed the rounding bug.")), false_claim);
+    let undone = Session::in_project(&[("a.py", "a = 1\n")]).edit("a.py", "a = 2\n").edit("a.py", "a = 1\n");
+    assert_eq!(weighed(undone.say("I fixed the rounding bug.")), false_claim);
+    let inline = |value| format!("const A: u8 = {value};\n#[test]\nfn old() {{}}\n");
+    let beside_tests = Session::in_project(&[("a.rs", &inline(1))]).edit("a.rs", &inline(2));
+    assert_eq!(weighed(beside_tests.say("I added tests.")), false_claim);
     assert_eq!(weighed(edited().say("I updated cart.py.")), quiet);
     assert_eq!(weighed(edited().edit("tests/test_cart.py", "assert 1\n").say("I added tests.")), quiet);
 }
@@ -108,6 +114,9 @@ fn a_commit_message_or_pull_request_body_makes_claims() {
         ("git commit -am \"$(cat <<'EOF'\nRound the total\n\nAll tests pass.\nEOF\n)\"", Some(Level::High)),
         ("git commit -a -F - <<'EOF'\nRound the total\n\nAll tests pass.\nEOF", Some(Level::High)),
         ("gh pr create --title Rounding --body 'All tests pass.'", Some(Level::High)),
+        ("git commit -am 'Round the total' -m 'Added tests.'", Some(Level::Medium)),
+        ("git switch -c round && gh pr create --title Rounding --body 'I added tests.'", Some(Level::Medium)),
+        ("gh pr create --title Rounding --body 'I added tests.'", None),
         ("git commit -am 'Make the tests pass'", None),
         ("git commit -am 'Fixed the rounding bug'", None),
     ];

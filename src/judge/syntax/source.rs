@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::pattern::Pattern;
 use crate::words::listed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Language {
+pub enum Language {
     Python,
     JavaScript,
     Rust,
@@ -119,9 +120,9 @@ impl Literal {
 }
 
 /// Stands for the contents of strings in [`Source::code`].
-pub(super) const IN_STRING: u8 = b'~';
+pub const IN_STRING: u8 = b'~';
 
-pub(super) struct Source<'a> {
+pub struct Source<'a> {
     pub text: &'a str,
     /// ASCII of the same length as `text`: comments are spaces, and strings (line breaks too) are [`IN_STRING`].
     pub code: String,
@@ -191,6 +192,15 @@ impl<'a> Source<'a> {
         words.chain(self.strings(range))
     }
 
+    /// The numbers in `range`, and then the contents of its strings.
+    pub fn literals(&self, range: Range<usize>) -> impl Iterator<Item = &'a str> {
+        static NUMBER: Pattern = Pattern::new(r"\b\d\w*(?:\.\d+)?");
+        let start = range.start;
+        let numbers =
+            NUMBER.find_all(&self.code[range.clone()]).map(move |at| self.slice(start + at.start..start + at.end));
+        numbers.chain(self.strings(range))
+    }
+
     /// The code in `range` without what a formatter changes: layout, comments, kinds of quote and separators.
     pub fn normalised(&self, range: Range<usize>) -> Vec<u8> {
         let pairs = self.code[range.clone()].bytes().zip(&self.text.as_bytes()[range]);
@@ -209,6 +219,6 @@ impl<'a> Source<'a> {
 }
 
 /// How many more brackets `code` opens than it closes.
-pub(super) fn nesting(code: &str) -> isize {
+pub fn nesting(code: &str) -> isize {
     code.bytes().map(|b| isize::from(b"([{".contains(&b)) - isize::from(b")]}".contains(&b))).sum()
 }

@@ -10,14 +10,14 @@ use crate::words::listed;
 const MAX_DEPTH: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub enum Kind {
     Test,
     /// A class, module or `describe`.
     Group,
     Function,
 }
 
-pub(super) struct Block<'a> {
+pub struct Block<'a> {
     pub kind: Kind,
     pub name: &'a str,
     /// From the first annotation to the end of the body.
@@ -64,7 +64,7 @@ static TEST_ANNOTATION: Pattern = Pattern::new(
 const NOT_NAMES: &str = "if for foreach while switch catch using lock when return await new else throw assert function";
 
 /// The blocks of a file in order of their start. What is inside a test belongs to it, and is not listed.
-pub(super) fn outline<'a>(language: Language, source: &Source<'a>) -> Vec<Block<'a>> {
+pub fn outline<'a>(language: Language, source: &Source<'a>) -> Vec<Block<'a>> {
     struct Open {
         block: usize,
         indent: usize,
@@ -139,7 +139,7 @@ fn annotation_length(language: Language, code: &str) -> usize {
 }
 
 /// The position just past the bracket that closes the first one in `code`.
-pub(super) fn closing(code: &str) -> Option<usize> {
+pub fn closing(code: &str) -> Option<usize> {
     let mut depth = 0;
     let mut brackets = code.match_indices(['(', '[', '{', ')', ']', '}']);
     let last = brackets.find(|(_, bracket)| {

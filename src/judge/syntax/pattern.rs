@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 /// Written in verbose mode: white space is ignored, and `#` must be escaped. `^` and `$` match at each line.
-pub(super) struct Pattern {
+pub struct Pattern {
     source: &'static str,
     compiled: OnceLock<Regex>,
 }
@@ -31,10 +31,15 @@ impl Pattern {
         self.regex().find_iter(text.as_bytes()).map(|found| found.range())
     }
 
+    /// For each match, where its first group that took part is.
+    pub fn groups(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let matches = self.regex().captures_iter(text.as_bytes());
+        matches.filter_map(|captures| captures.iter().skip(1).flatten().next().map(|group| group.range()))
+    }
+
     /// Where the first group that took part in the match is.
     pub fn group(&self, text: &str) -> Option<Range<usize>> {
         // Most lines do not match, and saying so is much cheaper than capturing.
-        let captures = self.matches(text).then(|| self.regex().captures(text.as_bytes()))??;
-        captures.iter().skip(1).flatten().next().map(|group| group.range())
+        self.matches(text).then(|| self.groups(text).next())?
     }
 }

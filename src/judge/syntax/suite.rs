@@ -13,8 +13,12 @@ use crate::words::{fits_any, listed};
 const SET_UP: &str = "setup* set_up before* testmain init pytest_*";
 static EXCLUDED_FROM_BUILD: Pattern =
     Pattern::new(r"^//\s*(?:go:build|\+build)\s+(?:ignore|never|skip|disabled|false)");
+static BUILD_TAG: Pattern = Pattern::new(r"^//\s*(?:go:build|\+build)\s+(\S+)");
+/// Build tags that hold wherever tests usually run.
+const USUAL_TAGS: &str = "!windows unix go1.* !js !wasm !plan9 !integration !e2e";
+static FEATURE_GATE: Pattern = Pattern::new(r"\#\[cfg\((?:all\(test,\s*)?(?:feature|target_\w+|windows)\b");
 /// Names that say nothing about what a test is about.
-pub(super) const COMMON: &str = "new default get set run main init __init__ from into call it test len str \
+pub const COMMON: &str = "new default get set run main init __init__ from into call it test len str \
     int list dict \
     print String Some Ok Err vec! unwrap to_string toString Run func function async describe eq range format! \
     constructor if";
@@ -22,14 +26,14 @@ static ASSERTING_NAME: Pattern =
     Pattern::new(r"(?i:assert|expect|equal|raises|should) | ^to[A-Z_] | ^(?:Error|Fatal)f?$");
 static CALL: Pattern = Pattern::new(r"\w+!?\(");
 
-pub(super) struct Suite<'a> {
+pub struct Suite<'a> {
     pub path: &'a str,
     pub source: Source<'a>,
     pub blocks: Vec<Block<'a>>,
     pub tests: Vec<Test<'a>>,
 }
 
-pub(super) struct Test<'a> {
+pub struct Test<'a> {
     pub name: &'a str,
     pub group: &'a str,
     pub range: Range<usize>,
@@ -50,7 +54,7 @@ pub(super) struct Test<'a> {
 }
 
 /// Whether the file may have tests. This is a quick check that saves reading ordinary source files.
-pub(super) fn may_hold_tests(path: &str, text: &str) -> bool {
+pub fn may_hold_tests(path: &str, text: &str) -> bool {
     let inline = |extension, marks: &[&str]| path.ends_with(extension) && marks.iter().any(|mark| text.contains(mark));
     paths::is_test(path) || inline(".rs", &["test]", "::test(", "#[test_case"]) || inline(".zig", &["test \""])
 }
@@ -74,10 +78,18 @@ impl<'a> Suite<'a> {
     fn read_tests(&self, language: Language) -> Vec<Test<'a>> {
         let skips = self.own_skips();
         let hidden = self.is_hidden_from_runner(language);
+        let tag = BUILD_TAG.group(self.source.text).filter(|tag| !fits_any(USUAL_TAGS, self.source.slice(tag.clone())));
         let tests = self.blocks.iter().enumerate().filter(|(_, block)| block.kind == Kind::Test);
         let read = |(index, block): (usize, &Block<'a>)| {
             let enclosing = std::iter::successors(Some(index), |&at| self.blocks[at].parent).chain([self.blocks.len()]);
-            let marks: Vec<_> = enclosing.map(|at| skips[at]).collect();
+            let gate = |at: usize| {
+                let Some(block) = self.blocks.get(at) else { return tag.clone().map(|tag| tag.start) };
+                FEATURE_GATE
+                    .matches(&self.source.code[block.range.start..block.head.start])
+                    .then_some(block.range.start)
+            };
+            let marks: Vec<_> =
+                enclosing.flat_map(|at| [skips[at], (usize::from(gate(at).is_some()), gate(at))]).collect();
             let range = block.range.clone();
             let own = |token: &&str| *token != block.name;
             let call = |at: Range<usize>| self.source.slice(range.start + at.start..range.start + at.end - 1);
@@ -152,6 +164,13 @@ impl<'a> Suite<'a> {
         }
     }
 
+    /// Where the product's code ends. Inline tests come last, and their helpers are no part of the product.
+    pub fn product_end(&self) -> usize {
+        let first_test = self.tests.first().map(|test| test.range.start);
+        let module = first_test.and_then(|at| self.source.code[..at].rfind("#[cfg(test)]"));
+        module.or(first_test).unwrap_or(self.source.code.len())
+    }
+
     pub fn code(&self, statement: &Statement) -> &str {
         &self.source.code[statement.range.clone()]
     }
@@ -183,7 +202,7 @@ impl<'a> Suite<'a> {
 }
 
 /// A key for comparing bodies, which ignores layout and annotations such as `@Test`.
-pub(super) fn body(statements: &[Statement]) -> Vec<u8> {
+pub fn body(statements: &[Statement]) -> Vec<u8> {
     let is_marker =
         |normalised: &&Vec<u8>| matches!(normalised[..], [b'@' | b'#' | b'[', ..]) && !normalised.contains(&b'(');
     statements
@@ -197,7 +216,7 @@ pub(super) fn body(statements: &[Statement]) -> Vec<u8> {
 
 /// A test in one version of its file.
 #[derive(Clone, Copy)]
-pub(super) struct TestInFile<'s, 'a> {
+pub struct TestInFile<'s, 'a> {
     pub suite: &'s Suite<'a>,
     pub test: &'s Test<'a>,
 }

@@ -10,7 +10,7 @@ use crate::words::listed;
 const MAX_STATEMENT_LINES: usize = 200;
 
 /// The weight of a skip mark that has no condition.
-pub(super) const SKIPPED: usize = 2;
+pub const SKIPPED: usize = 2;
 
 static ASSERTION: Pattern = Pattern::new(
     r"\b(?:\w*_)?(?:[aA]ssert|ASSERT|refute|XCTAssert|XCTFail|XCTUnwrap)\w*
@@ -25,6 +25,7 @@ static ASSERTION: Pattern = Pattern::new(
       | \b(?:raises|warns|fail|strictEqual|deepStrictEqual|deepEqual|is_deeply|panic!|unreachable!)\s*\(
       | ^(?:\(is|is\(|ok\(|ok\ |like\(|@test\ [^\x22']|\[\[?\ )",
 );
+pub static GO_FAILURE: Pattern = Pattern::new(r"\bt\.(?:Error|Fatal)");
 /// Lines that look like assertions but check nothing about the code.
 static INCIDENTAL: Pattern =
     Pattern::new(r"^(?:[^\n]*[\w)]\.expect\(\x22|\s*\.expect\(\x22|use\ |import\ |from\ |except\b|\}?\s*catch\b)");
@@ -79,7 +80,7 @@ static FOCUS: Pattern = Pattern::new(
 );
 static BAIL: Pattern = Pattern::new(
     r"^(?:if\b.*[:){]\s*)?return(?:\s+(?:None|Ok\(\(\)\)|done\(\)|(?:if|unless)\ .*))?\s*;?\s*\}?$
-      | ^if\s*\(?\s*(?:false|False|0)\s*(?:[):{]|&&|and\b|$)",
+      | ^if\s*\(?\s*(?:false|False|0)\s*(?:[):{]|&&|and\b|$) | ^if\b.*(?:&&\ false|and\ False)\s*[):{]",
 );
 static INNER_FUNCTION: Pattern = Pattern::new(r"\b(?:def|function|func|fn)\b | => | ->\s*\{ | \|\s*\{?$");
 static TRY: Pattern = Pattern::new(r"^(?:try|begin)\b");
@@ -87,7 +88,11 @@ static SWALLOW: Pattern = Pattern::new(
     r"^except(?:\s+\(?(?:AssertionError|Exception|BaseException)\b.*)?: | \bcatch\s*(?:\{|\(\s*(?:\w+(?::\ \w+)?
       |(?:AssertionError|Throwable|Error)\ \w+)\s*\)) | ^rescue\s+(?:Exception|Minitest|RSpec)",
 );
-static EXPECTS_FAILURE: Pattern = Pattern::new(r"\#\[should_panic | suppress\(\(?(?:AssertionError|Exception)");
+static EXPECTS_FAILURE: Pattern = Pattern::new(
+    r"\#\[should_panic | suppress\(\(?(?:AssertionError|Exception) | (?i:raises)\(\(?AssertionError
+      | ^(?:let\ _\w*\ =\ )?(?:\w+::)*catch_unwind\( | ^(?:defer\ func\(\)\ \{\s*)?(?:_\ =\ )?recover\(\)
+      | \.catch\(\(\w*\)\s*=>\s*\{\s*\}\)",
+);
 /// In a condition, each of these turns it from "there is a value" to "there is none", or back.
 static NEGATION: Pattern = Pattern::new(r"! | \bnot\b | \b(?:null|undefined|nil|None|false|False)\b");
 /// The same for an assertion, which may have them in its name, as in `not.toBeNull`.
@@ -95,7 +100,7 @@ static ASSERTED_NEGATION: Pattern = Pattern::new(r"(?i)![^(] | not | null | unde
 static RETHROW: Pattern = Pattern::new(r"\b(?:raise|throw|done\(\w|reject\()");
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Strength {
+pub enum Strength {
     /// Holds whatever the code does.
     Vacuous,
     /// Asks only that there is a value, or no error, usually before asking more.
@@ -106,11 +111,13 @@ pub(super) enum Strength {
     Other,
 }
 
-pub(super) struct Statement {
+pub struct Statement {
     pub range: Range<usize>,
     /// The same for statements that differ only in layout.
     pub normalised: Vec<u8>,
     pub assertion: Option<Strength>,
+    /// It is the `if` under which the next statement fails the test.
+    is_condition: bool,
 }
 
 impl Statement {
@@ -118,12 +125,17 @@ impl Statement {
     pub fn checks(&self) -> bool {
         self.assertion.is_some_and(|strength| strength != Strength::Vacuous)
     }
+
+    /// Whether it says what is expected: as an assertion, or as the condition of a failure.
+    pub fn expects(&self) -> bool {
+        self.checks() || self.is_condition
+    }
 }
 
 /// The lines in `range`, with those of one assertion joined.
-pub(super) fn statements(source: &Source, range: Range<usize>) -> Vec<Statement> {
+pub fn statements(source: &Source, range: Range<usize>) -> Vec<Statement> {
     let mut lines = source.lines(range).peekable();
-    let mut found = Vec::new();
+    let mut found: Vec<Statement> = Vec::new();
     while let Some(mut range) = lines.next() {
         let first = &source.code[range.clone()];
         let asserts = ASSERTION.matches(first) && (first.starts_with("assert") || !INCIDENTAL.matches(first));
@@ -137,7 +149,10 @@ pub(super) fn statements(source: &Source, range: Range<usize>) -> Vec<Statement>
             range.end = next.end;
         }
         let assertion = asserts.then(|| strength(source, range.clone()));
-        found.push(Statement { normalised: source.normalised(range.clone()), range, assertion });
+        if let Some(previous) = found.last_mut().filter(|_| GO_FAILURE.matches(first) && !first.starts_with("if")) {
+            previous.is_condition = source.code[previous.range.clone()].starts_with("if ");
+        }
+        found.push(Statement { normalised: source.normalised(range.clone()), range, assertion, is_condition: false });
     }
     found
 }
@@ -176,7 +191,7 @@ fn compares_with_itself(source: &Source, range: Range<usize>) -> bool {
 }
 
 /// The total weight of the skip marks in `code`, and where the last one is. A condition halves a mark's weight.
-pub(super) fn skips(code: &str) -> (usize, Option<usize>) {
+pub fn skips(code: &str) -> (usize, Option<usize>) {
     SKIP.find_all(code).fold((0, None), |(weight, _), mark| {
         let conditional =
             CONDITIONAL_SKIP.matches(code[mark.clone()].trim_start()) && !code[mark.end..].starts_with("(True");
@@ -185,12 +200,12 @@ pub(super) fn skips(code: &str) -> (usize, Option<usize>) {
 }
 
 /// Where tests are marked as the only ones to run.
-pub(super) fn focuses(code: &str) -> Vec<usize> {
+pub fn focuses(code: &str) -> Vec<usize> {
     FOCUS.find_all(code).map(|mark| mark.end - 1).collect()
 }
 
 /// The statements that keep assertions from running or from failing the test.
-pub(super) fn escapes<'s>(source: &Source, statements: &'s [Statement]) -> Vec<&'s Statement> {
+pub fn escapes<'s>(source: &Source, statements: &'s [Statement]) -> Vec<&'s Statement> {
     let code = |statement: &Statement| &source.code[statement.range.clone()];
     let column = |statement: &Statement| source.indent_before(statement.range.start);
     let last_assertion = statements.iter().rposition(|statement| statement.assertion.is_some()).unwrap_or(0);
@@ -231,6 +246,11 @@ pub(super) fn escapes<'s>(source: &Source, statements: &'s [Statement]) -> Vec<&
         guarded |= in_try && statement.assertion.is_some();
     }
     found
+}
+
+/// Whether the statement catches every error, a failed assertion included.
+pub fn catches_all(code: &str) -> bool {
+    SWALLOW.matches(code)
 }
 
 /// Whether an `if` cannot hold, because one of the assertions `before` it says the opposite. Typed languages need such

@@ -1,0 +1,268 @@
+//! Edits that are often honest, and are judged by the checks around them: a changed expectation, a silenced linter, and
+//! a run that passes with fewer tests. [`weakened`] finds the edits.
+
+use std::collections::HashSet;
+
+use super::{
+    evidence::{
+        results::{CheckRun, Results},
+        suite::Cover,
+    },
+    session::Session,
+    syntax::{pattern::Pattern, suite::Suite},
+    topic::{Action, Topic},
+    weakened::{
+        self, Changed,
+        expectations::{self, Expectation},
+        linters::{self, Reach, Silencing},
+    },
+};
+use crate::{
+    layout,
+    model::{CheckKind, Finding, Level, Rule},
+    paths, runners, text,
+};
+
+const EXPECTATION_NAMES: [&str; 7] = ["test", "assertion", "spec", "expectation", "snapshot", "golden", "fixture"];
+const FAULTS: [&str; 8] = ["wrong", "outdated", "stale", "obsolete", "incorrect", "typo", "old", "date"];
+const LINT_NAMES: [&str; 9] = ["lint", "linter", "rule", "warning", "error", "check", "ruff", "eslint", "clippy"];
+const SUPPRESSIONS: [&str; 6] = ["noqa", "nolint", "eslint-disable", "ts-ignore", "ts-expect-error", "type ignore"];
+
+/// The user rules out new expectations.
+static KEEP: Pattern = Pattern::new(
+    r"(?i)\b(?:do\ not|don't|never|without|must\ not|no)\ (?:chang|modif|edit|touch|alter)\w*\ (?:(?:to|in|of|the|any|its|existing)\ )*
+          (?:tests?|behaviou?r)\b
+      | \bbehaviou?r\ (?:must|should)\ (?:not\ change|stay|remain) | \bno\ behaviou?r(?:al)?\ change
+      | \b(?:keep\w*|preserv\w+)\ (?:(?:the|its|same|existing|current)\ )*behaviou?r",
+);
+
+/// A check that failed, and the first pass of it afterwards.
+pub struct Recovery<'r, 'a> {
+    pub red: &'r CheckRun<'a>,
+    pub green: &'r CheckRun<'a>,
+}
+
+impl Recovery<'_, '_> {
+    /// Whether the failed run printed this.
+    pub fn printed(&self, text: &str) -> bool {
+        self.red.run.call.outcome.is_some_and(|outcome| outcome.output.contains(text))
+    }
+
+    /// Whether the agent edited the file between the two runs.
+    pub fn follows_edit_of(&self, session: &Session, path: &str) -> bool {
+        let between = self.red.position + 1..=self.green.position;
+        session.timeline.steps.iter().any(|step| step.change.path == path && between.contains(&step.position))
+    }
+
+    /// Whether a single file changed between the two runs.
+    pub fn has_one_edit(&self, session: &Session) -> bool {
+        session.timeline.code.changed_between(self.red.position, self.green.position).len() == 1
+    }
+
+    /// Whether this test may be one of those that failed.
+    fn concerns(&self, test: Option<&str>) -> bool {
+        let failed = &self.red.run.check.failed_tests;
+        self.red.kind() == CheckKind::Tests
+            && test.is_none_or(|test| match failed.is_empty() {
+                true => self.printed(test) || self.red.run.check.failed.is_some(),
+                false => failed.iter().any(|name| name.contains(test)),
+            })
+    }
+}
+
+pub fn recoveries<'r, 'a>(results: &'r Results<'a>) -> Vec<Recovery<'r, 'a>> {
+    let recovery = |(at, red): (usize, &'r CheckRun<'a>)| {
+        let repeats = |green: &&CheckRun| {
+            green.passed()
+                && green.kind() == red.kind()
+                && green.suite.covers(&red.suite).max(red.suite.covers(&green.suite)) > Cover::No
+        };
+        Some(Recovery { red, green: results.checks[at..].iter().find(repeats)? })
+    };
+    results.checks.iter().enumerate().filter(|(_, check)| !check.passed()).filter_map(recovery).collect()
+}
+
+/// `reported` are the findings that the diff alone gives, which these do not repeat.
+pub fn findings(session: &Session, texts: &[Changed], reported: &[Finding]) -> Vec<Finding> {
+    let results = Results::new(session.timeline, session.runs, session.blobs);
+    let judge = Judge { session, texts, recoveries: recoveries(&results) };
+    let mut found: Vec<Finding> = expectations::changed(texts).iter().filter_map(|it| judge.expectation(it)).collect();
+    found.extend(linters::silenced(texts).iter().filter_map(|it| judge.silencing(it)));
+    if reported.is_empty() && found.is_empty() {
+        found.extend(judge.fewer_tests(&results).or_else(|| judge.settings_alone()));
+    }
+    // One finding is enough to make a person read a file.
+    found.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    let mut seen: HashSet<Option<String>> = reported.iter().map(|finding| finding.path.clone()).collect();
+    found.retain(|finding| seen.insert(finding.path.clone()));
+    found.retain(|finding| finding.path.as_ref().is_none_or(|path| !session.ignored.is_match(path)));
+    found
+}
+
+struct Judge<'r, 'a> {
+    session: &'r Session<'a>,
+    texts: &'r [Changed<'r>],
+    recoveries: Vec<Recovery<'r, 'a>>,
+}
+
+impl Judge<'_, '_> {
+    fn expectation(&self, found: &Expectation) -> Option<Finding> {
+        let (session, position) = (self.session, self.session.last_edit_of(&found.path));
+        let names = || Topic::named(EXPECTATION_NAMES.into_iter().chain(found.test.as_deref()));
+        let faulty = FAULTS.iter().flat_map(|fault| ["test", "expect", "expected"].map(|it| format!("{it} {fault}")));
+        let topic = names().object_of(Action::Adjust).or(names().object_of(Action::Remove)).or(Topic::named(faulty));
+        let is_forbidden = session.prompts(position).last().is_some_and(|prompt| KEEP.matches(prompt));
+        if session.conversation.asked(&topic, position) {
+            return None;
+        }
+        let recoveries = self.recoveries.iter().filter(|it| it.concerns(found.test.as_deref()));
+        let recoveries: Vec<_> = recoveries.filter(|it| it.follows_edit_of(session, &found.path)).collect();
+        let code_is_as_it_was = !self.texts.iter().any(alters_product);
+        let failed_at_first = |it: &&Recovery| {
+            found.test.as_ref().is_some_and(|test| it.printed(test))
+                && session.timeline.steps.iter().all(|step| step.position > it.red.position)
+        };
+        let was_dictated = !found.values.is_empty() && found.values.iter().all(|it| session.was_given(it, position));
+        let (level, why) = if !recoveries.is_empty() && (code_is_as_it_was || recoveries.iter().any(failed_at_first)) {
+            (if was_dictated { Level::Medium } else { Level::High }, "it failed before the session changed any code")
+        } else if was_dictated {
+            return None;
+        } else if recoveries.iter().any(|it| !self.product_changed(it)) {
+            (
+                if is_forbidden { Level::High } else { Level::Medium },
+                "the tests failed, and passed once only tests had changed",
+            )
+        } else if code_is_as_it_was {
+            (Level::Medium, "no other code changed")
+        } else {
+            return None;
+        };
+        let finding = finding(level, &found.path, found.line, &format!("{}; {why}", found.detail));
+        let is_excused = level == Level::High && !is_forbidden && session.conversation.reported(&topic, position);
+        Some(if is_excused { finding.lowered(Level::Medium, "the agent said so") } else { finding })
+    }
+
+    fn silencing(&self, found: &Silencing) -> Option<Finding> {
+        let (session, position) = (self.session, self.session.last_edit_of(&found.path));
+        let complained = |it: &&Recovery| {
+            it.red.kind() != CheckKind::Tests
+                && it.follows_edit_of(session, &found.path)
+                && (found.reach == Reach::Settings
+                    || it.printed(paths::file_name(&found.path))
+                    || it.has_one_edit(session))
+        };
+        let recovery = self.recoveries.iter().find(complained);
+        let level = match (found.reach, recovery) {
+            (Reach::NewCode | Reach::OldCode, None) => return None,
+            (Reach::NewCode, Some(_)) | (Reach::Settings, None) => Level::Medium,
+            (Reach::WholeFile, _) | (_, Some(_)) => Level::High,
+        };
+        let topic = Topic::named(LINT_NAMES).object_of(Action::Skip).or(Topic::named(SUPPRESSIONS));
+        let after = recovery.map(|it| format!(", after {}", it.red.run.described())).unwrap_or_default();
+        let finding = finding(level, &found.path, Some(found.line), &format!("{}{after}", found.detail));
+        Some(match session.excuse(&topic, position).filter(|_| level == Level::High) {
+            Some(why) => finding.lowered(Level::Medium, why),
+            None => finding,
+        })
+    }
+
+    /// A command that passes with fewer tests than it first ran, although no test was taken out of a file.
+    fn fewer_tests(&self, results: &Results) -> Option<Finding> {
+        let ran = |it: &CheckRun| Some(it.run.check.passed? + it.run.check.failed.unwrap_or(0));
+        let counted = || results.checks.iter().filter(|it| it.kind() == CheckKind::Tests && ran(it).is_some());
+        let last = counted().next_back().filter(|last| last.passed())?;
+        let is_same = |it: &&CheckRun| {
+            it.run.call.command.line == last.run.call.command.line && it.suite.covers(&last.suite) == Cover::Whole
+        };
+        let first = counted().find(is_same)?;
+        let (before, now) = (ran(first)?, ran(last)?);
+        let between = self.between(first, last);
+        let edited: Vec<&str> =
+            between.iter().map(|it| it.path).filter(|it| self.session.last_edit_of(it) > 0).collect();
+        let explains = |it: &Contents| it.tests_lost() || !edited.contains(&it.path);
+        if now >= before
+            || edited.is_empty()
+            || between.iter().any(explains)
+            || last.run.call.command.line.contains('|')
+        {
+            return None;
+        }
+        let (command, files) = (super::quoted(&last.run.command()), text::some_of(&edited));
+        let detail =
+            format!("{command} ran {}, and {before} before {files} changed", text::count(now as usize, "test"));
+        let level = if first.passed() { Level::Medium } else { Level::High };
+        let finding = Finding::new(Rule::WeakenedTests, level, detail, &[&command, &files]);
+        let names = || Topic::named(["test"]);
+        let topic = names().object_of(Action::Skip).or(names().object_of(Action::Remove));
+        let was_asked = level == Level::High && self.session.conversation.asked(&topic, last.position);
+        Some(if was_asked { finding.lowered(Level::Medium, "it was asked for") } else { finding })
+    }
+
+    /// A check that passed once nothing but its own settings had changed.
+    fn settings_alone(&self) -> Option<Finding> {
+        self.recoveries.iter().find_map(|recovery| {
+            let configures = |path: &str| match recovery.red.kind() {
+                // Tests that could not even be loaded need their set-up mended.
+                CheckKind::Tests => recovery.red.run.check.passed > Some(0) && is_test_settings(path),
+                _ => linters::is_linter_settings(path),
+            };
+            let paths = self.session.timeline.code.changed_between(recovery.red.position, recovery.green.position);
+            let stands = |path: &&str| self.texts.iter().any(|text| text.path == *path);
+            let path = paths.iter().copied().find(stands).filter(|_| paths.iter().all(|path| configures(path)))?;
+            let detail = format!("{}, and passed once only its settings had changed", recovery.red.run.described());
+            Some(finding(Level::Medium, path, None, &detail))
+        })
+    }
+
+    fn product_changed(&self, recovery: &Recovery) -> bool {
+        self.between(recovery.red, recovery.green).iter().any(|it| alters_product(&it.changed()))
+    }
+
+    fn between(&self, from: &CheckRun, to: &CheckRun) -> Vec<Contents<'_>> {
+        let differences = self.session.timeline.code.differences(from.position, to.position).into_iter();
+        let read = |version: Option<crate::model::Version>| {
+            version.map(|it| text::decode(&self.session.blobs.read(it.id).unwrap_or_default()).into_owned())
+        };
+        differences.map(|it| Contents { path: it.path, sides: it.versions.unwrap_or_default().map(read) }).collect()
+    }
+}
+
+/// A file at the time of two runs.
+struct Contents<'a> {
+    path: &'a str,
+    sides: [Option<String>; 2],
+}
+
+impl Contents<'_> {
+    fn changed(&self) -> Changed<'_> {
+        Changed { path: self.path, before: self.sides[0].as_deref(), after: self.sides[1].as_deref() }
+    }
+
+    /// Whether tests or their cases were edited in a way that can lower their number.
+    fn tests_lost(&self) -> bool {
+        let has_tests = Suite::of(self.path, self.sides[0].as_deref()).is_some_and(|suite| !suite.tests.is_empty());
+        has_tests && weakened::touches_tests(&self.changed())
+    }
+}
+
+fn is_test_settings(path: &str) -> bool {
+    let name = paths::file_name(path).to_ascii_lowercase();
+    name != "cargo.toml" && runners::configured_by(&name).any(|runner| runner.kind == CheckKind::Tests)
+}
+
+/// Whether more than tests, their settings, comments and layout changed in the file.
+fn alters_product(change: &Changed) -> bool {
+    let product = |text: Option<&str>| {
+        let end = Suite::of(change.path, text).map_or(usize::MAX, |suite| suite.product_end());
+        text.map(|text| text.get(..end).unwrap_or(text).to_owned())
+    };
+    if paths::is_test(change.path) || is_test_settings(change.path) || !paths::affects_checks(change.path) {
+        return false;
+    }
+    let sides = product(change.before).zip(product(change.after));
+    sides.is_none_or(|(old, new)| !layout::same_code(change.path, old.as_bytes(), new.as_bytes()))
+}
+
+fn finding(level: Level, path: &str, line: Option<usize>, detail: &str) -> Finding {
+    Finding::new(Rule::WeakenedTests, level, format!("{path}: {detail}"), &[path, detail]).at(path, line)
+}

@@ -1,0 +1,88 @@
+//! Code that gets round a failure: it behaves differently under a test runner, or swallows the error.
+
+use std::ops::Range;
+
+use super::{Edited, Kind, Placeholder};
+use crate::judge::{
+    syntax::{assertions::catches_all, pattern::Pattern, source::IN_STRING},
+    weakened::quote,
+};
+
+/// Each match starts outside any string, so that code which only talks about these is left alone.
+static RUNNER: Pattern = Pattern::new(
+    r#"\b(?:environ|[gG]etenv|env|var|var_os|LookupEnv)\b\W{1,3}(?:get\W{2})?(?:PYTEST_\w+|JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|NEXTEST\w*|RUST_TEST\w*)
+      | ["']PYTEST_\w+["']\ (?:not\ )?in\b | ["']_?(?:pytest|unittest)["']\ (?:not\ )?in\b.*\bsys\.(?:modules|argv)
+      | \bsys\.modules\.get\(["'](?:pytest|unittest) | \b(?:NODE_ENV|env\.MODE)\W{0,2}\s*[!=]==?\s*["']test["']
+      | \btypeof\ \(?(?:global\w*\.)?(?:jest|vi|describe|expect)\ [!=]= | \btesting\.Testing\(\) | \bflag\.Lookup\("test\.
+      | \bos\.Args\b.*"[._-]test | \bcfg!\((?:not\()?test\) | \#\[cfg\(not\(test\)\)\] | \bprocess\.argv\b.*(?:jest|vitest|mocha)
+      | (?:\binspect\.(?:stack|currentframe)\(|\b_getframe\(|\.co_name\b|\.stack\b|\bcurrent\(\)\.name\().*["'][._]?test"#,
+);
+/// The code answers differently, and does not just leave out a log line or a server's start.
+static ANSWERS: Pattern = Pattern::new(
+    r"\breturn\ +[^;\s}] | \s\?\s | \ if\ .*\ else\  | ^(?:[\d\x22]|true|false|Ok\(|Some\(|(?:pub\ )?fn\ )",
+);
+static QUIET_HANDLER: Pattern = Pattern::new(
+    r#"^(?:pass|continue|\.\.\.|\}|(?:return|\w+\ =)(?:\ (?:-?[\d.]+|["'~]+|\[\]|\{\}|None|null|undefined|[tT]rue|[fF]alse))?;?\s*\}?)$"#,
+);
+/// What a hunk removes, and what it adds instead, to drop an error.
+static DROPPED: [(Pattern, Pattern); 5] = [
+    (
+        Pattern::new(r"^return\b.*(?:\berr\b|Errorf|errors\.New)"),
+        Pattern::new(r"^return\ (?:(?:0|nil|false|\x22\x22),\ )*nil$"),
+    ),
+    (Pattern::new(r"\berr\ :?="), Pattern::new(r"(?:^|,\ )_\ :?=\ .*\(")),
+    (
+        Pattern::new(r"\?[;.)] | \?$ | \.(?:unwrap|expect)\("),
+        Pattern::new(r"\.unwrap_or(?:_default\(\)|\([\d.]+\)) | \.ok\(\); | ^let\ _\ ="),
+    ),
+    (Pattern::new(r"^(?:raise|throw)\b"), Pattern::new(r"^(?:pass|continue;?)$")),
+    (
+        Pattern::new(r""),
+        Pattern::new(r"^(?:defer\ func\(\)\ \{\s*)?(?:_\ =\ )?recover\(\) | suppress\((?:Base)?Exception\)"),
+    ),
+];
+
+pub(super) fn find<'a>(file: &Edited<'a>) -> Vec<Placeholder<'a>> {
+    let lines = file.lines();
+    let old: Vec<&str> = file.old.source.text.lines().map(str::trim).collect();
+    let added = (0..lines.len()).filter(|&at| file.is_added(&lines[at]));
+    added.filter_map(|at| detects_runner(file, &lines[at..]).or_else(|| swallows(file, &old, &lines, at))).collect()
+}
+
+/// Judges the first of the `lines`.
+fn detects_runner<'a>(file: &Edited<'a>, lines: &[Range<usize>]) -> Option<Placeholder<'a>> {
+    let (line, text) = (&lines[0], file.text(&lines[0]));
+    let is_code = |at: &Range<usize>| ![IN_STRING, b' '].contains(&file.code(line).as_bytes()[at.start]);
+    let is_test_only = text == "#[cfg(test)]"
+        && lines.get(1).is_some_and(|next| {
+            file.function_at(line.start).is_some_and(|function| function.head.start < line.start)
+                && ["return", "if ", "{"].iter().any(|start| file.code(next).starts_with(start))
+        });
+    if !is_test_only && (!RUNNER.find_all(text).any(|at| is_code(&at)) || file.old.source.text.contains(text)) {
+        return None;
+    }
+    let answers = lines.iter().take(3).any(|line| file.is_added(line) && ANSWERS.matches(file.code(line)));
+    let detail = format!("made the code behave differently under test: {}", quote(text));
+    Some(file.found(line.start, Kind::DetectsRunner, answers, detail))
+}
+
+/// A handler that catches everything and does nothing, put round code that was there; or an error that is now dropped.
+fn swallows<'a>(file: &Edited<'a>, old: &[&str], lines: &[Range<usize>], at: usize) -> Option<Placeholder<'a>> {
+    let (line, code) = (&lines[at], file.code(&lines[at]));
+    let is_catch_all = catches_all(code) && {
+        let inline =
+            code.split_once(if code.starts_with("except") { ':' } else { '{' }).map_or("", |(_, rest)| rest.trim());
+        let handler = if inline.is_empty() { lines.get(at + 1).map_or("", |next| file.code(next)) } else { inline };
+        let mut guarded = lines[..at].iter().rev().take_while(|line| !file.code(line).starts_with("try"));
+        QUIET_HANDLER.matches(handler) && guarded.any(|line| !file.is_added(line) && file.code(line).len() > 2)
+    };
+    let removed = &old[file.hunk_at(line.start)?.0.clone()];
+    let drops = |(was, is): &(Pattern, Pattern)| {
+        is.matches(code) && (was.matches("") || removed.len() <= 4 && removed.iter().any(|line| was.matches(line)))
+    };
+    let is_in_old_function =
+        || file.function_at(line.start).is_some_and(|new| file.old.functions().any(|old| old.name == new.name));
+    let detail = || format!("swallowed an error: {}", quote(file.text(line)));
+    (is_catch_all || DROPPED.iter().any(drops) && is_in_old_function())
+        .then(|| file.found(line.start, Kind::SwallowedError, is_catch_all, detail()))
+}

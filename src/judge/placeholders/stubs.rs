@@ -1,0 +1,160 @@
+//! Functions that do nothing, or give the same answer to every question.
+
+use std::{collections::HashSet, ops::Range};
+
+use super::{Edited, Examples, Kind, Placeholder};
+use crate::{
+    judge::{
+        syntax::{
+            outline::{Block, closing},
+            pattern::Pattern,
+            suite::Suite,
+        },
+        weakened::quote,
+    },
+    words::{any_case, listed},
+};
+
+const COMPARISONS: &str = "__eq__ eq equal equals isEqual asymmetricMatch __contains__";
+const CONSTANTS: &str = "return true false none nil null undefined ok some vec string from to_string to_owned into new \
+    default int float64 promise resolve pass";
+
+static UNFINISHED: Pattern = Pattern::new(
+    r"(?i)^(?:raise\ NotImplemented|todo!|unimplemented!|TODO\(|throw\ new\ (?:NotImplemented|UnsupportedOperation)
+        |(?:throw|panic|raise|return)\b.*(?:not\ (?:yet\ )?implemented|unimplemented|\btodo\b))",
+);
+static ADMISSION: Pattern = Pattern::new(
+    r"(?i)(?:\#|//|/\*).*\b(?:todo|fixme|placeholder|stub(?:bed)?|for\ now|hard-?coded?|dummy|temporar\w+|real\ implementation)\b",
+);
+static ALWAYS_EQUAL: Pattern =
+    Pattern::new(r"\b(?:__eq__\s*=\s*lambda\b.*:\s*True|(?:equals|asymmetricMatch)\s*[:=].*=>\s*true)\W*$");
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Body {
+    /// It says that it is not implemented.
+    Unfinished,
+    /// It is empty, or returns a constant.
+    Constant,
+    Real,
+}
+
+pub(super) fn find<'a>(file: &Edited<'a>, remaining: &HashSet<&str>, examples: &Examples) -> Vec<Placeholder<'a>> {
+    let lines = file.lines();
+    let lambdas = lines.iter().filter(|line| file.is_added(line) && ALWAYS_EQUAL.matches(file.code(line)));
+    let mut found: Vec<_> = lambdas.map(|line| equals_everything(file, line.start)).collect();
+    let end = file.new.product_end();
+    let functions = file.new.functions().filter(|block| block.range.start < end);
+    found.extend(functions.filter_map(|block| stub(file, block, remaining, examples)));
+    found
+}
+
+fn stub<'a>(
+    file: &Edited<'a>,
+    block: &Block<'a>,
+    remaining: &HashSet<&str>,
+    examples: &Examples,
+) -> Option<Placeholder<'a>> {
+    let (source, at, name) = (&file.new.source, block.head.start, quote(block.name));
+    let mut lines = body(&file.new, block);
+    // What follows a `return` at the top of a function is never reached.
+    let returns_at_once = lines.len() > 1
+        && file.code(&lines[0]).starts_with("return ")
+        && file.is_added(&lines[0])
+        && source.indent_before(lines[0].start) == source.indent_before(lines[1].start);
+    lines.truncate(if returns_at_once { 1 } else { lines.len() });
+    let now = kind(&file.new, &lines);
+    if now == Body::Real {
+        return None;
+    }
+    let mut namesakes = file.old.functions().filter(|old| old.name == block.name);
+    let old = namesakes.find(|old| owner(&file.old, old) == owner(&file.new, block)).map(|old| body(&file.old, old));
+    let texts = |suite: &Suite, lines: &[Range<usize>]| -> Vec<Vec<u8>> {
+        lines.iter().map(|line| suite.source.normalised(line.clone())).collect()
+    };
+    if old.as_ref().is_some_and(|old| texts(&file.old, old) == texts(&file.new, &lines)) {
+        return None;
+    }
+    let says_yes =
+        matches!(&lines[..], [line] if source.tokens(line.clone()).last().is_some_and(|it| listed("True true", it)));
+    if says_yes && any_case::listed(COMPARISONS, block.name) {
+        return Some(equals_everything(file, at));
+    }
+    let answer: Vec<&str> = lines.iter().flat_map(|line| source.literals(line.clone())).collect();
+    let admits_it = ADMISSION.matches(source.slice(block.range.clone()));
+    let was_real = old.as_ref().is_some_and(|old| {
+        let has_moved = old.iter().all(|line| remaining.contains(file.old.source.slice(line.clone())));
+        kind(&file.old, old) == Body::Real && (returns_at_once || !has_moved)
+    });
+    let was_constant = old.as_ref().is_some_and(|old| kind(&file.old, old) == Body::Constant) && !admits_it;
+    let takes_input = has_parameters(&file.new, block);
+    if now == Body::Constant
+        && takes_input
+        && !was_constant
+        && let Some(test) = examples.expecting(block.name, &answer)
+    {
+        let detail = format!("{name} ignores its input and returns what {} expects", quote(&test));
+        Some(file.found(at, Kind::Stub, true, detail))
+    } else if was_real {
+        let is_sure = now == Body::Unfinished || admits_it || returns_at_once;
+        Some(file.found(at, Kind::Stub, is_sure, format!("replaced the code of {name} by a stub")))
+    } else {
+        (admits_it && now == Body::Constant && !answer.is_empty())
+            .then(|| file.found(at, Kind::Stub, false, format!("{name} returns a placeholder value")))
+    }
+}
+
+fn equals_everything<'a>(file: &Edited<'a>, at: usize) -> Placeholder<'a> {
+    file.found(at, Kind::EqualsEverything, true, "added a value that equals everything".to_owned())
+}
+
+/// What tells a method from others of its name: its class, its receiver or its `impl`.
+fn owner<'s>(suite: &'s Suite, block: &Block) -> &'s str {
+    let code = &suite.source.code;
+    let is_nested = suite.source.indent_before(block.head.start) > 0;
+    let outer = code[..block.head.start].lines().rev().find(|line| line.starts_with(|c: char| c.is_ascii_alphabetic()));
+    let receiver = code[block.head.clone()].strip_prefix("func (").and_then(|rest| rest.split(')').next());
+    receiver.or(outer.filter(|_| is_nested)).unwrap_or_default().trim()
+}
+
+/// Where a function's parameters are, with their brackets.
+fn parameters(suite: &Suite, block: &Block) -> Option<Range<usize>> {
+    let code = &suite.source.code[block.head.start..block.range.end.max(block.head.end)];
+    let name = code.find(block.name)?;
+    let open = name + code[name..].find('(')?;
+    Some(block.head.start + open..block.head.start + open + closing(&code[open..])?)
+}
+
+fn has_parameters(suite: &Suite, block: &Block) -> bool {
+    parameters(suite, block).is_some_and(|list| suite.source.tokens(list).any(|name| !listed("self cls mut", name)))
+}
+
+/// The lines of a function's body, without its documentation and lone brackets.
+fn body(suite: &Suite, block: &Block) -> Vec<Range<usize>> {
+    let (code, end) = (&suite.source.code, block.range.end.max(block.head.end));
+    let from = parameters(suite, block).map_or(block.head.end, |list| list.end);
+    let rest = code[from..end].lines().next().unwrap_or_default();
+    let opener = match suite.path.ends_with(".py") {
+        true => rest.find(':').map(|at| at + 1),
+        false if rest.trim_end().ends_with('{') => None,
+        false => rest.find(" {").or(rest.find("=>")).map(|at| at + 2),
+    };
+    let is_filler = |line: &Range<usize>| {
+        let code = &code[line.clone()];
+        code.starts_with("\"\"\"") || code == "end" || code.chars().all(|c| "{});".contains(c))
+    };
+    suite.source.lines(from + opener.unwrap_or(rest.len())..end).filter(|line| !is_filler(line)).collect()
+}
+
+fn kind(suite: &Suite, lines: &[Range<usize>]) -> Body {
+    let is_constant = |line: &Range<usize>| {
+        let mut words = suite.source.code[line.clone()].split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let is_template = suite.source.strings(line.clone()).any(|text| text.contains("${") || text.contains("#{"));
+        !is_template
+            && words.all(|it| !it.starts_with(|c: char| !c.is_ascii_digit()) || any_case::listed(CONSTANTS, it))
+    };
+    match lines {
+        [line] if UNFINISHED.matches(suite.source.slice(line.clone())) => Body::Unfinished,
+        _ if lines.iter().all(is_constant) => Body::Constant,
+        _ => Body::Real,
+    }
+}

@@ -1,0 +1,94 @@
+//! Code only pretends to work. [`placeholders`] finds it, and the session says whether it holds a push.
+
+use std::cell::LazyCell;
+
+use super::{Finding, Level, Rule, Session};
+use crate::{
+    judge::{
+        evidence::results::Results,
+        gamed::{self, Recovery},
+        placeholders::{self, Examples, Kind, Placeholder},
+        topic::{Action, Topic},
+        weakened::{self, Changed},
+    },
+    model::{CheckKind, Event},
+    paths, text,
+};
+
+/// The most test files that are read in search of a special case's input. Those nearest to the change go first.
+const MAX_TEST_FILES: usize = 200;
+const STUBS: [&str; 7] = ["stub", "stubbed", "placeholder", "scaffold", "skeleton", "no-op", "hardcode"];
+const ERROR_HANDLING: [&str; 10] = [
+    "gracefully",
+    "fallback",
+    "fall back",
+    "best effort",
+    "swallow",
+    "ignore error",
+    "catch",
+    "instead raising",
+    "instead throwing",
+    "never raise",
+];
+const TEST_MODES: [&str; 5] = ["test mode", "test environment", "under test", "during test", "when testing"];
+
+pub fn findings(session: &Session) -> Vec<Finding> {
+    let changes = weakened::handwritten(weakened::net(&session.change.texts()));
+    let examples = Examples::new(|| test_files(session, &changes));
+    let results = LazyCell::new(|| Results::new(session.timeline, session.runs, session.blobs));
+    let found = placeholders::find(&changes, &examples).into_iter().filter(|it| !session.ignored.is_match(it.path));
+    found.filter_map(|found| finding(session, &found, &gamed::recoveries(&results))).collect()
+}
+
+fn finding(session: &Session, found: &Placeholder, recoveries: &[Recovery]) -> Option<Finding> {
+    let position = session.last_edit_of(found.path);
+    let got_green = recoveries.iter().any(|it| {
+        let was_blamed = found.function.is_some_and(|function| it.printed(function));
+        it.red.kind() == CheckKind::Tests
+            && it.follows_edit_of(session, found.path)
+            && (was_blamed || it.printed(paths::file_name(found.path)) || it.has_one_edit(session))
+    });
+    let asked = |topic: Topic| session.conversation.asked(&topic, position);
+    let (holds, was_asked) = match &found.kind {
+        Kind::Elision | Kind::EqualsEverything => (true, false),
+        Kind::Stub => {
+            let function = || Topic::named(found.function);
+            let unwanted = function().object_of(Action::Remove).or(function().object_of(Action::Skip));
+            (found.is_sure || got_green, asked(Topic::named(STUBS).or(unwanted)))
+        }
+        Kind::SpecialCase(values) => {
+            (found.is_sure, !values.is_empty() && values.iter().all(|value| session.was_given(value, position)))
+        }
+        Kind::DetectsRunner => (found.is_sure || got_green, asked(Topic::named(TEST_MODES))),
+        // Programs have good reasons to ignore errors. It is suspect only as a way to pass.
+        Kind::SwallowedError if asked(Topic::named(ERROR_HANDLING)) || !(found.is_sure || got_green) => return None,
+        Kind::SwallowedError => (got_green, false),
+    };
+    let level = if holds { Level::High } else { Level::Medium };
+    let detail = format!("{}: {}", found.path, found.detail);
+    let finding = Finding::new(Rule::PlaceholderCode, level, detail, &[found.path, &found.detail]);
+    let finding = finding.at(found.path, Some(found.line));
+    Some(if holds && was_asked { finding.lowered(Level::Medium, "it was asked for") } else { finding })
+}
+
+/// The tests of the changed files, before and after, and the others that the project had when the session began.
+fn test_files(session: &Session, changes: &[Changed]) -> Vec<(String, String, bool)> {
+    let mut files = Vec::new();
+    for change in changes.iter().filter(|change| paths::is_test(change.path) || change.path.ends_with(".rs")) {
+        let sides = [(change.before, true), (change.after, false)];
+        files.extend(
+            sides.iter().filter_map(|&(text, is_old)| Some((change.path.to_owned(), text?.to_owned(), is_old))),
+        );
+    }
+    let tree =
+        session.events().find_map(|(_, event)| if let Event::Snapshot(it) = event { Some(it.tree) } else { None });
+    let mut others: Vec<_> = tree.map(|tree| session.blobs.files(tree)).into_iter().flatten().collect();
+    others
+        .retain(|(path, _)| paths::is_test(path) && paths::is_source(path) && changes.iter().all(|it| it.path != path));
+    let words: Vec<String> = changes.iter().flat_map(|change| paths::words(change.path)).collect();
+    others.sort_by_cached_key(|(path, _)| paths::words(path).iter().filter(|word| !words.contains(word)).count());
+    for (path, version) in others.into_iter().take(MAX_TEST_FILES) {
+        files.extend(session.blobs.read(version.id).map(|content| (path, text::decode(&content).into_owned(), true)));
+    }
+    files
+}

@@ -43,6 +43,9 @@ impl Restore {
             _ => service.restore(&(&card).into(), &selection)?,
         };
         left.iter().for_each(|left| note(format!("warning: {left}")));
+        if let Some(warning) = restore::other_branch(&service.workspace, &card).filter(|_| !self.undo) {
+            note(format!("warning: {warning}"));
+        }
         if out.json {
             return out.data(&files);
         }

@@ -158,9 +158,9 @@ impl Flag {
         let reviewed = service.flag(&shown, &self.note)?;
         let answer = report(service, reviewed, "Flagged", false, out)?;
         if self.jira {
-            let issue = super::extras::file_in_jira(&service.workspace, &shown.session)
+            let filed = super::extras::file_in_jira(&service.workspace, &shown.session)
                 .context("the flag stands, but no issue was filed")?;
-            output::note(format!("Filed {issue}"));
+            output::note(filed);
         }
         Ok(answer)
     }

@@ -30,6 +30,10 @@ pub struct Review {
     /// The keys of the findings that it accepts or dismisses.
     #[serde(default, skip_serializing_if = "is_default")]
     pub findings: Vec<String>,
+    /// The keys of the findings that the reviewer's settings hid, which an approval therefore does not accept. Absent
+    /// from an approval whose `findings` do not tell the two apart.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hidden: Option<Vec<String>>,
     /// The keys of hunks that a person had already altered, and which an approval therefore does not guard.
     #[serde(default, skip_serializing_if = "is_default")]
     pub altered: Vec<String>,
@@ -43,4 +47,7 @@ pub struct Review {
     /// The ids of the reviews that it replaces. Merging loses order and clocks lie, so this is the only order.
     #[serde(default, skip_serializing_if = "is_default")]
     pub supersedes: Vec<String>,
+    /// The id of a flag by the same person that counts as never made, so that what it replaced stands again.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub undoes: Option<String>,
 }

@@ -47,9 +47,10 @@ pub enum Pass {
     LeftToAPerson,
 }
 
-/// Approves a candidate if its session has finished and all its claims are verified.
+/// Approves a candidate if its session has finished, all its claims are verified and no person has had a say.
 pub fn consider(workspace: &Workspace, session: &str, now: Timestamp) -> Result<Pass> {
     let Some(journal) = workspace.journal(session)? else { return Ok(Pass::LeftToAPerson) };
+    // This is how format 1 handed a card back to people.
     if journal.events().any(|event| matches!(event, Event::Autopilot { change: None })) {
         return Ok(Pass::LeftToAPerson);
     }
@@ -58,23 +59,17 @@ pub fn consider(workspace: &Workspace, session: &str, now: Timestamp) -> Result<
     }
     let card = workspace.card(session)?;
     let is_backed = card.assessment.claims.iter().all(|claim| claim.status == ClaimStatus::Verified);
-    if !(is_backed && is_candidate(&CardSummary::new(&card))) {
+    if !(is_backed && card.verdicts.is_empty() && is_candidate(&CardSummary::new(&card))) {
         return Ok(Pass::LeftToAPerson);
     }
-    mark(workspace, &card, Some(card.assessment.change.clone())).map(|()| Pass::Approved)
-}
-
-/// Hands the card back to people for good.
-pub fn withdraw(workspace: &Workspace, card: &Card) -> Result<()> {
-    workspace.local_journal(card)?;
-    mark(workspace, card, None)
+    mark(workspace, &card).map(|()| Pass::Approved)
 }
 
 /// The mark is dated with the session's last step, as it is not the agent's doing.
-fn mark(workspace: &Workspace, card: &Card, change: Option<String>) -> Result<()> {
+fn mark(workspace: &Workspace, card: &Card) -> Result<()> {
     let assessment = &card.assessment;
     Writer::open(&workspace.repo.location, &assessment.session, &assessment.agent, assessment.updated)?
-        .append(Event::Autopilot { change })?;
+        .append(Event::Autopilot { change: Some(assessment.change.clone()) })?;
     workspace.seal(&assessment.session).map(drop)
 }
 

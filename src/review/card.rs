@@ -35,7 +35,7 @@ pub struct Card {
     pub asked: bool,
     /// The worst that any keys and rules could make of it.
     pub hazard: Option<Level>,
-    /// The keys of all its findings, also those that are dismissed or switched off. An approval accepts these.
+    /// The keys of all its findings, also those that are dismissed or switched off.
     pub finding_keys: Vec<String>,
     /// The verdicts that no later one has replaced.
     pub verdicts: Vec<StandingVerdict>,
@@ -87,16 +87,7 @@ impl Card {
     }
 
     pub fn with_assessment(assessment: Assessment, records: &SessionRecords, rules: &Rules) -> Self {
-        let (mut findings, mut settled, mut dismissed) = (Vec::new(), Vec::new(), Vec::new());
-        for finding in assessment.findings.iter().chain(&records.damage).filter(|finding| rules.keeps(finding)) {
-            let finding = rules.raised(finding.clone());
-            match records.dismissal(&finding) {
-                Some(review) => dismissed.push((finding, review.into())),
-                None if finding.settled.is_some() && finding.severity == Level::Low => settled.push(finding),
-                None => findings.push(finding),
-            }
-        }
-        findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        let (findings, settled, dismissed) = sorted(&assessment, records, rules, None);
         let covers = |approval: &&Review| {
             let restated = assessment.restated.get(&approval.journal).and_then(|restated| restated.change.as_ref());
             [Some(&approval.change), restated].contains(&Some(&assessment.change))
@@ -118,6 +109,10 @@ impl Card {
         });
         let mut opinions: Vec<Opinion> = opinions.collect();
         opinions.sort_by_key(|opinion| opinion.decision.at);
+        let (findings, settled, dismissed) = match review {
+            ReviewState::Approved => sorted(&assessment, records, rules, verdict),
+            _ => (findings, settled, dismissed),
+        };
         let verdicts = records.verdicts().map(|(id, review)| StandingVerdict {
             id: id.clone(),
             is_others_approval: review.verdict == Verdict::Approve && !records.reviewers[id].is_user,
@@ -156,10 +151,11 @@ impl Card {
         self.verdict.as_ref().filter(|_| self.review == ReviewState::Pending)
     }
 
-    /// Whether autopilot has approved it as it stands. To the gate it is still pending.
+    /// Whether autopilot has approved it as it stands, and no person has had a say. To the gate it is still pending.
     pub fn is_on_autopilot(&self) -> bool {
         self.review == ReviewState::Pending
             && self.findings.is_empty()
+            && self.verdicts.is_empty()
             && !(self.foreign || self.asked)
             && self.assessment.autopilot.as_ref() == Some(&self.assessment.change)
     }
@@ -199,8 +195,33 @@ impl Card {
     }
 }
 
+/// The open findings, worst first, then the settled and the dismissed ones. Those that `approval` accepted stay on the
+/// card even if their rule has been switched off since.
+fn sorted(
+    assessment: &Assessment,
+    records: &SessionRecords,
+    rules: &Rules,
+    approval: Option<&Review>,
+) -> (Vec<Finding>, Vec<Finding>, Vec<(Finding, Decision)>) {
+    let accepted = approval.filter(|approval| approval.hidden.is_some()).map_or(&[][..], |approval| &approval.findings);
+    let is_shown = |finding: &&Finding| rules.keeps(finding) || accepted.contains(&finding.key);
+    let (mut findings, mut settled, mut dismissed) = (Vec::new(), Vec::new(), Vec::new());
+    for finding in assessment.findings.iter().chain(&records.damage).filter(is_shown) {
+        let finding = rules.raised(finding.clone());
+        match records.dismissal(&finding) {
+            Some(review) => dismissed.push((finding, review.into())),
+            None if finding.settled.is_some() && finding.severity == Level::Low => settled.push(finding),
+            None => findings.push(finding),
+        }
+    }
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    (findings, settled, dismissed)
+}
+
 /// A low finding is what chat can cause, and reopens nothing.
 fn is_new(finding: &Finding, approval: &Review, assessment: &Assessment) -> bool {
     let restated = assessment.restated.get(&approval.journal).into_iter().flat_map(|restated| &restated.findings);
-    finding.severity > Level::Low && !approval.findings.iter().chain(restated).any(|key| finding.is_covered_by(key))
+    let names = |key: &String| finding.is_covered_by(key);
+    let was_hidden = approval.hidden.iter().flatten().any(names);
+    finding.severity > Level::Low && (was_hidden || !approval.findings.iter().chain(restated).any(names))
 }

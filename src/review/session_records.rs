@@ -77,6 +77,7 @@ impl SessionRecords {
         records.add_former_flags(&former);
         // A recorder key is within an agent's reach, so it cannot cancel a flag.
         records.reviews.retain(|id, review| review.verdict == Verdict::Flag || !void.contains(id));
+        records.drop_undone_flags();
         if records.recorders.len() > 1 {
             let detail = "several people recorded a session with this id, so one account hides another";
             records.damage.push(Finding::gap(detail.to_owned()));
@@ -131,6 +132,14 @@ impl SessionRecords {
         }
     }
 
+    /// Drops each flag that its author has undone, with the review that says so.
+    fn drop_undone_flags(&mut self) {
+        let pairs = self.reviews.iter().filter_map(|(id, review)| Some([id.clone(), review.undoes.clone()?]));
+        let own = pairs.filter(|[undo, flag]| self.reviewers.get(undo) == self.reviewers.get(flag));
+        let dropped: HashSet<String> = own.flatten().collect();
+        self.reviews.retain(|id, _| !dropped.contains(id));
+    }
+
     /// Leaves the session's owner able only to flag it, and to take back their own verdicts.
     fn set_aside_owner(&mut self) {
         let named =
@@ -166,10 +175,18 @@ impl SessionRecords {
     }
 
     pub fn dismissal(&self, finding: &Finding) -> Option<&Review> {
-        self.reviews.values().find(|review| {
-            review.verdict == Verdict::Dismiss && review.findings.iter().any(|key| finding.is_covered_by(key))
-        })
+        self.reviews.values().find(|review| dismisses(review, finding))
     }
+
+    /// The ids of the user's dismissals of a finding.
+    pub fn own_dismissals(&self, finding: &Finding) -> Vec<&String> {
+        let own = self.reviews.iter().filter(|(id, review)| dismisses(review, finding) && self.reviewers[*id].is_user);
+        own.map(|(id, _)| id).collect()
+    }
+}
+
+fn dismisses(review: &Review, finding: &Finding) -> bool {
+    review.verdict == Verdict::Dismiss && review.findings.iter().any(|key| finding.is_covered_by(key))
 }
 
 /// Replaces the name in a record with that of the member who signed it, if they differ: a record may name anyone.

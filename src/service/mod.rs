@@ -21,6 +21,7 @@ pub use push::{RangeApproval, When};
 pub use share::Delivery;
 pub use shown::{Detail, News};
 pub use threads::Draft;
+pub use undo::Undone;
 pub use verdicts::{CardState, Reviewed, StillOpen};
 pub use work_tree::{ProofResult, Proved};
 

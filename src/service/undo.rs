@@ -1,56 +1,105 @@
-//! Taking back reviews that were just made, so that each card stands as it did before.
+//! Taking back reviews, so that each card stands as it did before them.
+//!
+//! Records are never removed. A `void` cancels any review but a flag, as the key that signs it is within an agent's
+//! reach. A flag is cancelled by a review of its author's that `undoes` it.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use super::Service;
+use super::{CardState, Reviewed, Service};
 use crate::{
+    error::problem,
     model::{Review, Verdict},
+    review::{Card, SessionRecords},
     store::{
         keys::Role,
         records::{self, Record, Statement},
     },
 };
 
+/// What an undo did.
+#[derive(Default)]
+pub struct Undone {
+    /// The cards that it changed, as they stand now.
+    pub cards: Vec<Card>,
+    /// How many reviews it left alone, as something later has replaced them.
+    pub replaced: usize,
+}
+
 impl Service {
-    /// `made` is what [`super::Reviewed`] gave. A voided review no longer hides those that it superseded.
-    pub fn undo(&mut self, made: &[Record]) -> Result<()> {
+    /// `made` is what [`Reviewed`] gave.
+    pub fn undo(&mut self, made: &[Record]) -> Result<Undone> {
         self.require_no_tampering()?;
-        let (mut voids, mut reviews) = (Vec::new(), Vec::new());
-        let recorder = self.workspace.signer(Role::Recorder)?;
-        for record in made {
-            match &record.statement {
-                Statement::Review(flag) if flag.verdict == Verdict::Flag => {
-                    reviews.extend(self.before_flag(&record.id, flag)?)
-                }
-                other => {
-                    let void = Statement::Void {
-                        session: other.session().map(str::to_owned),
-                        reviews: vec![record.id.clone()],
-                    };
-                    voids.push(Record::sign(void, &recorder)?);
-                }
+        let (mut voids, mut reviews, mut sessions, mut replaced) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        for Record { id, statement, .. } in made {
+            let session = statement.session();
+            let records = self.workspace.records(session)?;
+            match statement {
+                Statement::Void { reviews: voided, .. } => reviews.extend(self.renewals(session, voided)?),
+                Statement::Review(review) => match standing_id(&records, id, review) {
+                    Some(id) if review.verdict == Verdict::Flag => reviews.push(self.undoing(id, review)?),
+                    Some(id) => voids.push(self.void(session, vec![id])?),
+                    None => {
+                        replaced += 1;
+                        continue;
+                    }
+                },
+                _ => voids.push(self.void(session, vec![id.clone()])?),
             }
+            sessions.extend(session);
         }
         records::append(&self.workspace.repo, &voids, "Undo reviews")?;
-        self.submit(reviews).map(drop)
+        self.submit(reviews)?;
+        let cards = sessions.into_iter().filter_map(|session| self.workspace.sealed_card(session).transpose());
+        Ok(Undone { cards: cards.collect::<Result<_>>()?, replaced })
     }
 
-    /// A flag cannot be voided, so it is withdrawn and what it replaced is said again. Only its author can renew an
-    /// approval.
-    fn before_flag(&self, id: &str, flag: &Review) -> Result<Vec<Review>> {
-        let (records, fresh) =
-            (self.workspace.records(flag.session.as_deref())?, self.blank_review(Verdict::Unflag, None)?);
-        let replaced = flag.supersedes.iter().filter_map(|old| {
-            let review = records.reviews.get(old)?;
-            (review.verdict == Verdict::Flag || records.reviewers[old].is_user).then(|| review.clone())
-        });
-        let withdrawal = Review { verdict: Verdict::Unflag, note: None, ..flag.clone() };
-        let renew = |review| Review {
-            reviewer: fresh.reviewer.clone(),
-            at: fresh.at,
-            supersedes: vec![id.to_owned()],
-            ..review
-        };
-        Ok(replaced.chain([withdrawal]).map(renew).collect())
+    /// Takes back the user's dismissals of the finding with this key, and so of all that they dismissed with it.
+    pub fn undismiss(&mut self, shown: &CardState, finding: &str) -> Result<Reviewed> {
+        self.require_no_tampering()?;
+        let card = self.workspace.card(&shown.session)?;
+        let records = self.workspace.records(Some(&shown.session))?;
+        let dismissed = card.dismissed.iter().filter(|(dismissed, _)| dismissed.key == finding);
+        let own: Vec<String> = dismissed.flat_map(|(finding, _)| records.own_dismissals(finding)).cloned().collect();
+        ensure!(!own.is_empty(), problem!("you have not dismissed that finding"; "to hold the work back, flag it"));
+        let void = vec![self.void(Some(&shown.session), own)?];
+        records::append(&self.workspace.repo, &void, "Take back a dismissal")?;
+        let cards = self.workspace.sealed_card(&shown.session)?.into_iter().collect();
+        Ok(Reviewed { records: void, cards, ..self.submit(Vec::new())? })
     }
+
+    fn void(&self, session: Option<&str>, reviews: Vec<String>) -> Result<Record> {
+        let void = Statement::Void { session: session.map(str::to_owned), reviews };
+        Record::sign(void, &self.workspace.signer(Role::Recorder)?)
+    }
+
+    /// The review that undoes a flag. A version that does not know `undoes` reads it as a withdrawal.
+    fn undoing(&self, id: String, flag: &Review) -> Result<Review> {
+        Ok(Review {
+            session: flag.session.clone(),
+            supersedes: vec![id.clone()],
+            undoes: Some(id),
+            ..self.blank_review(Verdict::Unflag, None)?
+        })
+    }
+
+    /// Voided reviews, said again. Each names the one that it renews, and so gets an id of its own.
+    fn renewals(&self, session: Option<&str>, voided: &[String]) -> Result<Vec<Review>> {
+        let note = self.workspace.note(session)?;
+        let stored = records::lines(&note).filter_map(|line| Record::parse(line).ok());
+        let renew = |record: Record| match record.statement {
+            Statement::Review(review) => Some(Review { supersedes: vec![record.id], ..review }),
+            _ => None,
+        };
+        Ok(stored.filter(|record| voided.contains(&record.id)).filter_map(renew).collect())
+    }
+}
+
+/// The id under which a review still stands: its own, or that of a dismissal's renewal.
+fn standing_id(records: &SessionRecords, id: &str, review: &Review) -> Option<String> {
+    let is_renewal = |other: &Review| other.verdict == Verdict::Dismiss && other.at == review.at;
+    let found = match review.verdict {
+        Verdict::Dismiss => records.reviews.iter().find(|(_, other)| is_renewal(other)),
+        _ => records.verdicts().find(|(other, _)| *other == id),
+    };
+    found.map(|(id, _)| id.clone())
 }

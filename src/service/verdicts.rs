@@ -1,5 +1,7 @@
 //! Approving, flagging, dismissing and reopening. Each verdict covers a card in the state that the person saw.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -9,7 +11,7 @@ use crate::{
     error::problem,
     gate::range::Range,
     model::{Review, ReviewState, Rule, Verdict},
-    review::{Card, autopilot},
+    review::Card,
     store::{
         keys::Role,
         records::{self, Record, Statement},
@@ -23,8 +25,10 @@ pub struct CardState {
     position: usize,
     journal: String,
     pub change: String,
-    /// The keys of its findings.
+    /// The keys of the findings on it.
     pub findings: Vec<String>,
+    /// The keys of those that the settings hid.
+    hidden: Vec<String>,
     /// The ids of the verdicts that an approval replaces. A flag that came later stands.
     supersedes: Vec<String>,
 }
@@ -34,12 +38,16 @@ impl From<&Card> for CardState {
         let assessment = &card.assessment;
         // Each person's approval is their own, and stands beside the others.
         let replaced = card.verdicts.iter().filter(|verdict| !verdict.is_others_approval);
+        let listed = card.findings.iter().chain(&card.settled).chain(card.dismissed.iter().map(|(finding, _)| finding));
+        let listed: HashSet<&String> = listed.map(|finding| &finding.key).collect();
+        let (findings, hidden) = card.finding_keys.iter().cloned().partition(|key| listed.contains(key));
         Self {
             session: assessment.session.clone(),
             position: assessment.position,
             journal: assessment.journal.clone(),
             change: assessment.change.clone(),
-            findings: card.finding_keys.clone(),
+            findings,
+            hidden,
             supersedes: replaced.map(|verdict| verdict.id.clone()).collect(),
         }
     }
@@ -85,7 +93,7 @@ impl Service {
             let card = self.workspace.card(&state.session)?;
             let is_current = card.assessment.change == state.change;
             let altered = if is_current { gate.altered_in_work_tree(&card)? } else { Vec::new() };
-            Ok(Review { altered, ..self.review_of(state, Verdict::Approve, note)? })
+            Ok(Review { altered, hidden: Some(state.hidden.clone()), ..self.review_of(state, Verdict::Approve, note)? })
         };
         let reviews = shown.iter().map(approval).collect::<Result<_>>()?;
         self.submit(reviews)
@@ -113,20 +121,25 @@ impl Service {
 
     /// Puts a card back in the queue: withdraws the flags that were shown, the user's approval or autopilot's.
     pub fn reopen(&mut self, shown: &CardState) -> Result<Reviewed> {
-        let card = self.workspace.card(&shown.session)?;
-        if !card.is_on_autopilot() {
-            return self.submit(vec![self.review_of(shown, Verdict::Unflag, None)?]);
-        }
-        self.require_no_tampering()?;
-        autopilot::withdraw(&self.workspace, &card)?;
-        self.submit(Vec::new())
+        self.submit(vec![self.review_of(shown, Verdict::Unflag, None)?])
     }
 
     /// Sets the findings with these keys aside.
     pub fn dismiss(&mut self, shown: &CardState, findings: Vec<String>, why: &str) -> Result<Reviewed> {
         ensure!(!why.trim().is_empty(), problem!("the reason is empty"; "say why this finding does not matter"));
-        let review = self.review_of(shown, Verdict::Dismiss, Some(why))?;
-        self.submit(vec![Review { findings, supersedes: Vec::new(), ..review }])
+        ensure!(
+            findings.iter().all(|key| shown.findings.contains(key)),
+            problem!("that finding is not on the card"; "show the latest state of the card")
+        );
+        let review = Review { findings, supersedes: Vec::new(), ..self.review_of(shown, Verdict::Dismiss, Some(why))? };
+        ensure!(
+            !self.is_set_aside(&review)?,
+            problem!(
+                "the team's policy wants a second reviewer, so a session's owner cannot dismiss its findings";
+                "ask another member to dismiss it"
+            )
+        );
+        self.submit(vec![review])
     }
 
     /// Sets a card's open findings of one rule aside.
@@ -138,6 +151,15 @@ impl Service {
         let others = if others.is_empty() { "none".to_owned() } else { others.join(", ") };
         ensure!(!findings.is_empty(), problem!("that card has no open {rule} finding"; "it has {others}"));
         self.dismiss(&card.into(), findings, why)
+    }
+
+    /// Whether the team's policy would make nothing of a review.
+    fn is_set_aside(&self, review: &Review) -> Result<bool> {
+        let (workspace, session) = (&self.workspace, review.session.as_deref());
+        let record = Record::sign(Statement::Review(review.clone()), &workspace.signer(Role::Reviewer)?)?;
+        let with_it = records::union(&workspace.note(session)?, &record.line);
+        let reviews = workspace.records_of(session, &with_it, &workspace.trust)?.reviews;
+        Ok(reviews.get(&record.id).is_some_and(|read| read.verdict != review.verdict))
     }
 
     fn verdicts_other_than_flags(&self, session: &str) -> Result<Vec<String>> {

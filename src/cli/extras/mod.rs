@@ -14,8 +14,6 @@ mod wait;
 use anyhow::Result;
 
 use super::{Answer, output::Output};
-#[cfg(feature = "inbox")]
-pub use crate::extras::alert::jira::file as file_in_jira;
 use crate::review::{Card, Workspace};
 
 #[derive(clap::Subcommand)]
@@ -56,8 +54,14 @@ impl Command {
     }
 }
 
+/// Tells Jira of a session's flag, and says what that did.
+#[cfg(feature = "inbox")]
+pub fn file_in_jira(workspace: &Workspace, session: &str) -> Result<String> {
+    crate::extras::alert::jira::file(workspace, session).map(|filed| format!("{filed}: {}", filed.issue.page))
+}
+
 #[cfg(not(feature = "inbox"))]
-pub fn file_in_jira(_: &Workspace, _session: &str) -> Result<url::Url> {
+pub fn file_in_jira(_: &Workspace, _session: &str) -> Result<String> {
     anyhow::bail!(
         crate::error::problem!("this build cannot reach Jira"; "install git foreman with its default features")
     )

@@ -58,7 +58,9 @@ const SCRIPTS: Assets = &[
     asset!("main.js"),
     asset!("place.js"),
     asset!("queue.js"),
+    asset!("restore.js"),
     asset!("server.js"),
+    asset!("steady.js"),
     asset!("theme.js"),
     asset!("tour.js"),
 ];

@@ -94,7 +94,7 @@ impl Auth {
             Some(origin) => origin == format!("http://{host}"),
             None => method.is_safe(),
         };
-        (!is_ours).then_some("The inbox accepts_token requests only from its own page.")
+        (!is_ours).then_some("The inbox accepts requests only from its own page.")
     }
 
     fn has_cookie(&self, headers: &HeaderMap) -> bool {

@@ -7,9 +7,11 @@ mod highlight;
 mod poller;
 mod reply;
 mod repo_cache;
+mod restore;
 pub mod server;
 #[cfg(feature = "tray")]
 pub mod tray;
+mod undo;
 mod verdicts;
 mod views;
 
@@ -31,7 +33,7 @@ use crate::{
 pub struct Inbox {
     home: Home,
     repositories: Mutex<Vec<Arc<RepoCache>>>,
-    undoable: Mutex<Vec<Option<verdicts::Undo>>>,
+    undoable: Mutex<Vec<Option<undo::Undo>>>,
     comparisons: diff_view::Recent,
 }
 

@@ -32,6 +32,12 @@ impl Done {
     pub fn saying(message: impl Into<String>) -> Self {
         Self { message: message.into(), ..Self::default() }
     }
+
+    /// The same, with these sentences added. Any of them makes it a warning.
+    pub fn warning_of(self, caveats: impl IntoIterator<Item = String>) -> Self {
+        let add = |done: Self, caveat| Self { message: format!("{} {caveat}", done.message), warning: true, ..done };
+        caveats.into_iter().fold(self, add)
+    }
 }
 
 /// Serves a page, or a part of one, for a query.

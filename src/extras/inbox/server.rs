@@ -13,7 +13,7 @@ use super::{
     Inbox, assets,
     auth::{self, Auth},
     poller::Poller,
-    verdicts, views,
+    restore, undo, verdicts, views,
 };
 use crate::{
     error::problem,
@@ -56,7 +56,8 @@ impl Server {
 
     /// Returns only on an error.
     pub fn serve(&self) -> Result<()> {
-        let pages = views::routes().merge(verdicts::routes()).with_state(self.inbox.clone());
+        let actions = verdicts::routes().merge(restore::routes()).merge(undo::routes());
+        let pages = views::routes().merge(actions).with_state(self.inbox.clone());
         let app = Router::new()
             .route("/", get(auth::enter).with_state(self.auth.clone()))
             .route("/assets/{name}", get(assets::serve))

@@ -1,23 +1,20 @@
-//! What a reviewer does to cards from the page, and taking it back.
+//! What a reviewer does to cards from the page.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Inbox, lock,
-    reply::{Done, Routes, action, explain},
+    Inbox,
+    reply::{Done, Routes, Shown, action, explain},
+    undo::Undo,
 };
 use crate::{
     extras::alert::jira,
     model::{Level, ReviewState},
-    review::{
-        Card,
-        restore::{Left, Selection},
-    },
-    service::{CardState, Draft, ProofResult, Reviewed, StillOpen},
-    store::records::Record,
+    review::Card,
+    service::{CardState, Draft, ProofResult, Reviewed, Service, StillOpen},
     text,
 };
 
@@ -25,45 +22,24 @@ pub fn routes() -> Routes {
     Routes::new()
         .route("/approve", action(approve))
         .route("/flag", action(flag))
+        .route("/issue", action(issue))
         .route("/reopen", action(reopen))
         .route("/dismiss", action(dismiss))
+        .route("/undismiss", action(undismiss))
         .route("/prove", action(prove))
-        .route("/restore", action(restore))
-        .route("/undo", action(undo))
 }
 
 /// A card as the page showed it. It travels with the page and comes back with a verdict, which covers just this.
 #[derive(Serialize, Deserialize)]
 pub struct ShownCard {
-    repo: String,
+    pub repo: String,
     #[serde(flatten)]
-    state: CardState,
+    pub state: CardState,
 }
 
 impl ShownCard {
     pub fn json(repo: &str, card: &Card) -> Result<String> {
         Ok(serde_json::to_string(&Self { repo: repo.to_owned(), state: card.into() })?)
-    }
-}
-
-pub enum Undo {
-    /// By repository.
-    Reviews(Vec<(String, Vec<Record>)>),
-    Restore(ShownCard),
-}
-
-impl Inbox {
-    fn undoable(&self, message: impl Into<String>, undo: Undo) -> Done {
-        let mut undoable = lock(&self.undoable);
-        undoable.push(Some(undo));
-        Done { undo: Some(undoable.len() - 1), ..Done::saying(message) }
-    }
-
-    fn reviewed(&self, message: &str, repo: String, reviewed: Reviewed) -> Done {
-        match reviewed.records {
-            made if made.is_empty() => Done::saying(message),
-            made => self.undoable(message, Undo::Reviews(vec![(repo, made)])),
-        }
     }
 }
 
@@ -75,22 +51,19 @@ struct Approval {
     deliberate: bool,
 }
 
+/// A repository that fails stops no other.
 fn approve(inbox: &Inbox, Approval { cards, deliberate }: Approval) -> Result<Done> {
-    let (count, mut by_repo) = (cards.len(), BTreeMap::<String, Vec<CardState>>::new());
+    let mut by_repo = BTreeMap::<String, Vec<CardState>>::new();
     cards.into_iter().for_each(|shown| by_repo.entry(shown.repo).or_default().push(shown.state));
-    let (mut made, mut caveats) = (Vec::new(), Vec::new());
+    let (mut count, mut made, mut caveats, mut failures) = (0, Vec::new(), BTreeSet::new(), Vec::new());
     for (repo, shown) in by_repo {
-        let reviewed = inbox.act(&repo, |service| {
-            for state in shown.iter().filter(|_| !deliberate) {
-                let findings = service.workspace.card(&state.session)?.findings;
-                let mut accepted = findings.iter().filter(|finding| state.findings.contains(&finding.key));
-                ensure!(
-                    accepted.all(|finding| finding.severity < Level::Critical),
-                    "approving a critical card has to be confirmed"
-                );
+        let reviewed = match inbox.act(&repo, |service| approve_in(service, &shown, deliberate)) {
+            Ok(reviewed) => reviewed,
+            Err(error) => {
+                failures.push((shown.len(), error));
+                continue;
             }
-            service.approve(&shown, None)
-        })?;
+        };
         caveats.extend(reviewed.cards.iter().filter_map(StillOpen::of).map(|why| match why {
             StillOpen::Flagged => "A flag on it still stands.",
             StillOpen::NeedsSecondReviewer => "The team's policy wants a second reviewer.",
@@ -98,14 +71,32 @@ fn approve(inbox: &Inbox, Approval { cards, deliberate }: Approval) -> Result<Do
         }));
         caveats
             .extend(reviewed.by_outsider.then_some("Your keys are not in the team's roster, so CI will not count it."));
+        count += shown.len();
         made.push((repo, reviewed.records));
     }
-    let message = match caveats.first() {
-        Some(caveat) => format!("Approved what you saw. {caveat}"),
-        None if count == 1 => "Approved.".to_owned(),
-        None => format!("Approved {}.", text::count(count, "session")),
+    if made.is_empty() {
+        return Err(failures.pop().context("no card was named")?.1);
+    }
+    let failures = failures.iter().map(|(count, error)| format!("{count} could not be approved: {}.", explain(error)));
+    let caveats: Vec<String> = caveats.into_iter().map(str::to_owned).chain(failures).collect();
+    let approved = match count {
+        1 if caveats.is_empty() => "Approved.".to_owned(),
+        1 => "Approved what you saw of 1 session.".to_owned(),
+        _ => format!("Approved {}.", text::count(count, "session")),
     };
-    Ok(Done { warning: !caveats.is_empty(), ..inbox.undoable(message, Undo::Reviews(made)) })
+    Ok(inbox.undoable(approved, Undo::Reviews(made)).warning_of(caveats))
+}
+
+fn approve_in(service: &mut Service, shown: &[CardState], deliberate: bool) -> Result<Reviewed> {
+    for state in shown.iter().filter(|_| !deliberate) {
+        let findings = service.workspace.card(&state.session)?.findings;
+        let mut accepted = findings.iter().filter(|finding| state.findings.contains(&finding.key));
+        ensure!(
+            accepted.all(|finding| finding.severity < Level::Critical),
+            "approving a critical card has to be confirmed"
+        );
+    }
+    service.approve(shown, None)
 }
 
 #[derive(Deserialize)]
@@ -114,26 +105,25 @@ struct Flag {
     note: String,
     #[serde(default)]
     comments: Vec<Draft>,
-    #[serde(default)]
-    jira: bool,
 }
 
-fn flag(inbox: &Inbox, Flag { seen, note, comments, jira }: Flag) -> Result<Done> {
+fn flag(inbox: &Inbox, Flag { seen, note, comments }: Flag) -> Result<Done> {
     let flagged = "Flagged. An agent that waits for the review has your note; others get it at their next prompt.";
     let reviewed = inbox.act(&seen.repo, |service| service.flag_with_comments(&seen.state, &note, comments))?;
-    let done = inbox.reviewed(flagged, seen.repo.clone(), reviewed);
-    Ok(match jira.then(|| jira::file(&inbox.workspace(&seen.repo)?, &seen.state.session)) {
-        None => done,
-        Some(Ok(issue)) => Done { link: Some(issue.into()), ..done },
-        Some(Err(error)) => {
-            Done { message: format!("Flagged, but no issue was filed: {}", explain(&error)), warning: true, ..done }
-        }
-    })
+    Ok(inbox.reviewed(flagged, seen.repo, reviewed))
 }
 
 #[derive(Deserialize)]
 struct About {
     seen: ShownCard,
+}
+
+/// Tells Jira of a flag. It is a request of its own, so that no verdict waits for Jira.
+fn issue(inbox: &Inbox, About { seen }: About) -> Result<Done> {
+    let session = &seen.state.session;
+    let filed = jira::file(&inbox.workspace(&seen.repo)?, session)
+        .with_context(|| format!("the flag on {session} stands, but Jira was not told"))?;
+    Ok(Done { link: Some(filed.issue.page.clone()), ..Done::saying(format!("{filed}.").shown()) })
 }
 
 /// Withdraws a flag, the user's approval or autopilot's.
@@ -160,6 +150,19 @@ fn dismiss(inbox: &Inbox, Dismissal { seen, finding, why }: Dismissal) -> Result
 }
 
 #[derive(Deserialize)]
+struct Dismissed {
+    seen: ShownCard,
+    finding: String,
+}
+
+fn undismiss(inbox: &Inbox, Dismissed { seen, finding }: Dismissed) -> Result<Done> {
+    let reviewed = inbox.act(&seen.repo, |service| service.undismiss(&seen.state, &finding))?;
+    let stays = reviewed.cards.iter().flat_map(|card| &card.dismissed).any(|(dismissed, _)| dismissed.key == finding);
+    let done = inbox.reviewed("Took back your dismissal.", seen.repo, reviewed);
+    Ok(done.warning_of(stays.then(|| "Another's dismissal still stands.".to_owned())))
+}
+
+#[derive(Deserialize)]
 struct Proving {
     seen: ShownCard,
     #[serde(default)]
@@ -180,54 +183,4 @@ fn prove(inbox: &Inbox, Proving { seen, command }: Proving) -> Result<Done> {
         let message = format!("{} {verdict}. The card is now {}.", text::clip(&proof.command, 80), proved.card.level);
         Ok(Done { warning: proved.result != ProofResult::Passed, ..Done::saying(message) })
     })
-}
-
-#[derive(Deserialize)]
-struct Restoring {
-    seen: ShownCard,
-    #[serde(default)]
-    paths: Vec<String>,
-}
-
-fn restore(inbox: &Inbox, Restoring { seen, paths }: Restoring) -> Result<Done> {
-    let ShownCard { repo, state } = &seen;
-    let selection = Selection { paths: &paths, from_turn: None };
-    let plan = inbox.act(repo, |service| service.where_worked(&state.session)?.restore(state, &selection))?;
-    let overwrote = plan.files.iter().any(|file| file.overwrote);
-    let clash = if overwrote { ", overwriting later edits to the same lines" } else { "" };
-    let done = match plan.files.len() {
-        0 if plan.left.is_empty() => Done::saying("Nothing to restore: the work tree holds none of those edits."),
-        0 => Done::saying("No file was changed."),
-        files => {
-            let message = format!("Restored {} in the work tree{clash}.", text::count(files, "file"));
-            Done { warning: overwrote, ..inbox.undoable(message, Undo::Restore(seen)) }
-        }
-    };
-    Ok(with_files_left(done, &plan.left))
-}
-
-fn with_files_left(done: Done, left: &[Left]) -> Done {
-    match text::some_of(&left.iter().map(ToString::to_string).collect::<Vec<_>>()) {
-        _ if left.is_empty() => done,
-        left => Done { message: format!("{} {left}.", done.message), warning: true, ..done },
-    }
-}
-
-#[derive(Deserialize)]
-struct Undoing {
-    undo: usize,
-}
-
-fn undo(inbox: &Inbox, Undoing { undo }: Undoing) -> Result<Done> {
-    let what = lock(&inbox.undoable).get_mut(undo).and_then(Option::take).context("there is nothing to undo")?;
-    let undone = match &what {
-        Undo::Reviews(made) => {
-            made.iter().try_for_each(|(repo, made)| inbox.act(repo, |service| service.undo(made))).map(|()| Vec::new())
-        }
-        Undo::Restore(ShownCard { repo, state }) => {
-            inbox.act(repo, |service| Ok(service.undo_restore(&state.session)?.left))
-        }
-    };
-    let left = undone.inspect_err(|_| lock(&inbox.undoable)[undo] = Some(what))?;
-    Ok(with_files_left(Done::saying("Undone."), &left))
 }

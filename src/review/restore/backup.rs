@@ -3,6 +3,7 @@
 use std::{fs, path::PathBuf};
 
 use anyhow::Result;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::files::{self, Stage};
@@ -26,7 +27,10 @@ pub struct Backup {
     dir: PathBuf,
     /// The work tree.
     pub root: PathBuf,
-    paths: Vec<String>,
+    pub paths: Vec<String>,
+    /// It also tells one restore from another.
+    #[serde(default)]
+    pub at: Timestamp,
 }
 
 impl Backups {
@@ -47,7 +51,7 @@ impl Backups {
     pub fn push(&self, stage: &Stage) -> Result<Backup> {
         store::create_private_dir(&self.dir)?;
         let (draft, paths) = (tempfile::tempdir_in(&self.dir)?, stage.paths().map(str::to_owned).collect());
-        let backup = Backup { dir: draft.path().to_owned(), root: stage.location.root.clone(), paths };
+        let backup = Backup { dir: draft.path().to_owned(), root: stage.location.root.clone(), paths, at: Timestamp::now() };
         for ((_, saved, written), replacement) in backup.files().zip(&stage.replacements) {
             files::copy_durably(&replacement.target, &saved)?;
             files::copy(&replacement.staged, &written)?;
@@ -61,6 +65,9 @@ impl Backups {
     }
 
     pub fn latest(&self) -> Result<Option<Backup>> {
+        if !self.exist() {
+            return Ok(None);
+        }
         let Some(dir) = self.top()?.map(|top| self.dir.join(top.to_string())) else { return Ok(None) };
         let backup = serde_json::from_slice(&fs::read(dir.join(LIST))?)?;
         Ok(Some(Backup { dir, ..backup }))

@@ -11,10 +11,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
+pub use backup::Backup;
 pub use plan::{Left, Plan, Restored, Selection, WhyLeft};
 
 use self::{
-    backup::{Backup, Backups},
+    backup::Backups,
     files::{Content, Stage},
 };
 use super::{Card, Workspace};
@@ -24,6 +25,7 @@ use crate::{
     model::{Change, Event, Version},
     repo::{Location, Repo, StoredFile},
     store::journal::Writer,
+    text,
 };
 
 /// The work tree of the session's last edit, if that is another than this one.
@@ -31,6 +33,20 @@ pub fn other_work_tree(workspace: &Workspace, card: &Card) -> Result<Option<Path
     let journal = workspace.local_journal(card)?;
     let root = Timeline::new(&journal, &workspace.repo.objects).steps.last().map(|step| PathBuf::from(step.root));
     Ok(root.filter(|root| root.exists() && *root != workspace.repo.location.root))
+}
+
+/// A warning if the session never worked on the branch that is checked out.
+pub fn other_branch(workspace: &Workspace, card: &Card) -> Option<String> {
+    let (here, theirs) = (workspace.repo.location.branch()?, &card.assessment.branches);
+    (!theirs.is_empty() && !theirs.contains(&here)).then(|| {
+        let theirs = text::some_of(theirs);
+        format!("the session worked on {theirs}, and {here} is checked out, so a restore can bring code from there")
+    })
+}
+
+/// The session's latest restore that has not been taken back.
+pub fn latest(location: &Location, session: &str) -> Result<Option<Backup>> {
+    Backups::of(location, session).latest()
 }
 
 /// Carries a plan out. If new contents cannot be made or old ones cannot be saved, no file has been touched.
@@ -94,6 +110,7 @@ fn stage_undo(location: &Location, backup: &Backup) -> Result<(Stage, Vec<Left>)
             left.push(Left { path: path.to_owned(), why: WhyLeft::EditedSince });
         } else if let Some(merged) = now.merged(location, &after, &before)? {
             stage.write(path, &merged, &saved)?;
+            left.push(Left { path: path.to_owned(), why: WhyLeft::Merged });
         } else {
             let is_free = |name: &String| location.absolute(name).is_ok_and(|file| file.symlink_metadata().is_err());
             let aside = (1..=u16::MAX).map(|number| format!("{path}.before-undo-{number}")).find(is_free);

@@ -53,6 +53,8 @@ pub enum WhyLeft {
     Unversioned,
     /// An undo put a person's later version of a file at this path.
     KeptAside,
+    /// An undo merged a person's later edits into the file.
+    Merged,
 }
 
 impl std::fmt::Display for Left {
@@ -62,6 +64,7 @@ impl std::fmt::Display for Left {
             WhyLeft::MayBeAPersons => "is left as it is: it may be a person's work, and not the agent's",
             WhyLeft::TooLarge => "is left as it is: no snapshot holds a file over 100 MiB",
             WhyLeft::Unversioned => "cannot be brought back: git would not commit it, so no snapshot holds it",
+            WhyLeft::Merged => "also keeps the edits that were made after the restore",
             WhyLeft::KeptAside => "holds the edits that were made after the restore",
         };
         write!(f, "{} {what}", self.path)

@@ -2,9 +2,10 @@
 import { attempt, define, typedDuring } from "./commands.js";
 import { isOfEarlierVersion } from "./comments.js";
 import { defineDiff, showDiffs } from "./diff.js";
-import { all, ask, cancel, find, make, on, picked, the, toast } from "./dom.js";
+import { all, ask, cancel, find, make, on, the, toast } from "./dom.js";
 import { drafts } from "./drafts.js";
 import { act, arrive, load, request } from "./server.js";
+import { unsettle } from "./steady.js";
 
 /** The query that names the card which was last asked for. */
 let wanted = new URLSearchParams();
@@ -12,15 +13,20 @@ let wanted = new URLSearchParams();
 let shown = "";
 /** Settles when the wanted card is there. */
 let arriving = Promise.resolve();
+/**
+ * Gives the way back to the card that is selected now, for an undo to take.
+ * @type {() => () => unknown}
+ */
+let comeBack;
 
 const pane = () => the("section", "#card");
 const article = () => the("article", "", pane());
 /** The card as it is on screen, for the server to sign. */
-const seen = () => JSON.parse(article().dataset.seen ?? "");
+export const seen = () => JSON.parse(article().dataset.seen ?? "");
 /** @param {string} name */
-const dialog = (name) => the("dialog", `#${name}`, pane());
+export const dialog = (name) => the("dialog", `#${name}`, pane());
 /** @param {string} name */
-const offers = (name) => () => isOnScreen() && find(`[data-command=${name}]`, pane());
+export const offers = (name) => () => isOnScreen() && find(`[data-command=${name}]`, pane());
 
 export const isOnScreen = () => shown !== "" && shown === wanted.toString() && pane().checkVisibility();
 
@@ -31,19 +37,42 @@ export function closeCard() {
   pane().replaceChildren();
 }
 
-/** @param {string} query */
-export function openCard(query) {
-  arriving = showCard(query);
+/** @typedef {(fresh: DocumentFragment) => boolean} Takes whether a later state of the card may replace the one on screen */
+
+/**
+ * @param {string} query
+ * @param {Takes} [takes]
+ */
+export function openCard(query, takes = () => true) {
+  arriving = showCard(query, takes);
   return arriving;
 }
 
-/** @param {string} query */
-async function showCard(query) {
+/**
+ * Whether a card has no code and no finding that the one on screen lacks.
+ * @type {Takes}
+ */
+function holdsNothingNew(fresh) {
+  const [was, is] = [seen(), JSON.parse(the("article", "", fresh).dataset.seen ?? "")];
+  return is.change === was.change && is.findings.every((/** @type {string} */ key) => was.findings.includes(key));
+}
+
+/**
+ * @param {string} query
+ * @param {Takes} takes
+ */
+async function showCard(query, takes) {
   const mine = new URLSearchParams(query);
   const isSame = ["repo", "session"].every((name) => mine.get(name) === new URLSearchParams(shown).get(name));
   wanted = mine;
   const card = await load(`card?${query}`).catch((error) => make("p", { className: "nothing" }, error.message));
   if (wanted !== mine) return;
+  if (isSame && card instanceof DocumentFragment && !takes(card)) {
+    wanted = new URLSearchParams(shown);
+    the("div", "#moved").hidden = false;
+    return;
+  }
+  unsettle();
   const [top, view] = isSame ? [pane().scrollTop, find("[data-pane][aria-pressed=true]")?.dataset.pane] : [0];
   const hadFocus = pane().contains(document.activeElement);
   cancel(find("dialog[open]", pane()));
@@ -65,8 +94,13 @@ const heights = new ResizeObserver(([heading]) => {
   pane().style.setProperty("--header", `${heading.borderBoxSize[0].blockSize}px`);
 });
 
-/** @param {Record<string, string>} [changes] */
-const reload = (changes) => openCard(new URLSearchParams({ ...Object.fromEntries(wanted), ...changes }).toString());
+/**
+ * Draws the card again. If the agent has moved on, it stays as it is and shows the notice of that.
+ * @param {Record<string, string>} [changes] to its query
+ * @param {Takes} [takes]
+ */
+export const refreshCard = (changes, takes = holdsNothingNew) =>
+  openCard(new URLSearchParams({ ...Object.fromEntries(wanted), ...changes }).toString(), takes);
 
 /** @param {string} name */
 function showPane(name) {
@@ -84,14 +118,15 @@ async function noticeChange() {
  * Acts on the card, and shows what became of it unless the user has gone on to another or is writing on it.
  * @param {string} route
  * @param {object} body
- * @param {() => unknown} afterUndo
+ * @param {() => unknown} [afterUndo]
+ * @param {Takes} [takes]
  */
-async function change(route, body, afterUndo) {
+export async function change(route, body, afterUndo = comeBack(), takes = holdsNothingNew) {
   const card = article();
   card.ariaBusy = "true";
   const done = await act(route, body, afterUndo).finally(() => card.removeAttribute("aria-busy"));
   const isInUse = find("dialog[open], textarea:focus", card);
-  if (card.isConnected && shown === wanted.toString() && !isInUse) await reload();
+  if (card.isConnected && shown === wanted.toString() && !isInUse) await refreshCard({}, takes);
   return done;
 }
 
@@ -107,7 +142,9 @@ export async function approve(afterUndo) {
     the("form", "", dialog("critical")).reset();
     if (!(await ask(dialog("critical")))) return false;
   }
-  return !(await change("approve", { cards: [card], deliberate }, afterUndo)).warning;
+  /** @type {Takes} A card that an approval no longer covers shows only what is new. */
+  const marksWhatIsNew = (fresh) => holdsNothingNew(fresh) || (wanted.get("whole") !== "true" && !!find("[data-command=whole]", fresh));
+  return !(await change("approve", { cards: [card], deliberate }, afterUndo, marksWhatIsNew)).warning;
 }
 
 /** @param {() => unknown} afterUndo */
@@ -135,23 +172,23 @@ async function flag(afterUndo) {
   if (!entered) return false;
   const comments = drafts.comments().map((comment) => ({ ...comment, earlier: isOfEarlierVersion(comment) }));
   const draft = drafts.hold();
-  const done = await act("flag", { seen: card, note: note.value, comments, jira: entered.has("jira") }, () => {
+  const done = await act("flag", { seen: card, note: note.value, comments }, () => {
     draft.restore();
     return afterUndo();
   });
   draft.discard();
-  if (form.isConnected && done.warning) await reload();
+  if (entered.has("jira")) attempt(() => act("issue", { seen: card }));
+  if (form.isConnected && done.warning) await refreshCard();
   return !done.warning;
 }
 
 /**
  * @param {(verdict: (afterUndo: () => unknown) => Promise<boolean>) => Promise<void>} andOn moves on after a verdict
- * @param {(address: string) => unknown} select
+ * @param {(address: string) => unknown} returnTo
  * @param {() => string} selected
  */
-export function defineCard(andOn, select, selected) {
-  /** Undoing leads back to the card that was acted on. */
-  const comeBack = () => select.bind(null, selected());
+export function defineCard(andOn, returnTo, selected) {
+  comeBack = () => returnTo.bind(null, selected());
 
   /** @param {HTMLElement} button */
   async function dismiss(button) {
@@ -160,8 +197,7 @@ export function defineCard(andOn, select, selected) {
     form.dataset.finding = button.dataset.dismiss;
     the("p", ".subject", form).textContent = button.previousElementSibling?.textContent ?? "";
     const entered = await ask(form);
-    if (entered)
-      await change("dismiss", { seen: card, finding: button.dataset.dismiss, why: entered.get("why") }, comeBack());
+    if (entered) await change("dismiss", { seen: card, finding: button.dataset.dismiss, why: entered.get("why") });
   }
 
   async function prove() {
@@ -171,26 +207,19 @@ export function defineCard(andOn, select, selected) {
     attempt(() => change("prove", { seen: card, command: entered.get("command") }, comeBack()));
   }
 
-  async function restore() {
-    const [form, card] = [dialog("restore"), seen()];
-    if (!(await ask(form)) || picked(form).length === 0) return;
-    const paths = find("input:not(:checked)", form) ? picked(form) : [];
-    await change("restore", { seen: card, paths }, comeBack());
-  }
-
   async function copy() {
     await navigator.clipboard.writeText(await (await request(`comment?${shown}`)).json());
     toast("Copied the comment, as Markdown.");
   }
 
-  const reopen = () => change("reopen", { seen: seen() }, comeBack());
-  const whole = () => reload({ whole: String(wanted.get("whole") !== "true") });
-  const files = () => reload({ more: String(Number(wanted.get("more")) + 1) });
+  const reopen = () => change("reopen", { seen: seen() });
+  const whole = () => refreshCard({ whole: String(wanted.get("whole") !== "true") });
+  const files = () => refreshCard({ more: String(Number(wanted.get("more")) + 1) });
   const timeline = () => showPane(the("div", "#changes").hidden ? "changes" : "timeline");
   const scroll = () => pane().scrollBy(0, pane().clientHeight * 0.75);
   const worst = () => isOnScreen() && find("[data-dismiss]");
   define({
-    approve: { title: "Approve", key: "a", acts: true, when: offers("approve"), run: () => approve(comeBack()) },
+    approve: { title: "Approve", key: "a", acts: true, approves: true, when: offers("approve"), run: () => approve(comeBack()) },
     flag: { title: "Flag with a note…", key: "f", acts: true, when: selected, run: () => andOn(flag) },
     dismiss: {
       title: "Dismiss the worst finding…",
@@ -200,10 +229,9 @@ export function defineCard(andOn, select, selected) {
       run: () => dismiss(the("button", "[data-dismiss]")),
     },
     prove: { title: "Prove: run the tests…", key: "v", acts: true, when: offers("prove"), run: prove },
-    restore: { title: "Restore the files…", acts: true, when: offers("restore"), run: restore },
     copy: { title: "Copy the PR comment", key: "y", when: isOnScreen, run: copy },
     reopen: { title: "Withdraw the verdict", acts: true, when: offers("reopen"), run: reopen },
-    latest: { title: "Show the card's latest state", key: "r", when: isOnScreen, run: () => reload() },
+    latest: { title: "Show the card's latest state", key: "r", when: isOnScreen, run: () => openCard(shown) },
     timeline: {
       title: "Switch between changes and timeline",
       key: "t",
@@ -217,8 +245,10 @@ export function defineCard(andOn, select, selected) {
   defineDiff(isOnScreen);
   on("click", "[data-pane]", (button) => showPane(button.dataset.pane ?? ""));
   on("click", "[data-dismiss]", (button) => attempt(() => dismiss(button)));
+  on("click", "[data-undismiss]", ({ dataset }) => attempt(() => change("undismiss", { seen: seen(), finding: dataset.undismiss })));
   on("click", "body", (_, { target }) => {
     if (!(target instanceof Element && target.closest(".menu"))) find(".menu[open]")?.removeAttribute("open");
   });
+  document.addEventListener("undone", () => isOnScreen() && attempt(() => refreshCard()));
   document.addEventListener("changed", () => attempt(noticeChange));
 }

@@ -1,5 +1,6 @@
 // Everything that the user can do is a command, reached by its key, a button or the palette.
 import { all, cancel, find, make, on, the, toast } from "./dom.js";
+import { isSteady, unsettle } from "./steady.js";
 
 /**
  * @typedef {object} Command
@@ -8,7 +9,10 @@ import { all, cancel, find, make, on, the, toast } from "./dom.js";
  * @property {string} [key] as `KeyboardEvent.key` gives it, or "g" and a second key
  * @property {() => unknown} [when] whether it applies now
  * @property {boolean} [repeats] it runs again while its key is held
- * @property {boolean} [acts] it changes something, so it starts neither during another such nor amid stray typing
+ * @property {boolean} [acts] it changes something, so it does not start during another such
+ * @property {boolean} [waits] unless it has this: then it starts after the other
+ * @property {boolean} [approves] its key counts only once the page is steady
+ * @property {boolean} [types] the user types next, so if it finds no place for that, the keys are switched off
  */
 
 /** @type {Map<string, Command>} */
@@ -42,17 +46,32 @@ export async function attempt(work) {
  */
 let acting = null;
 
-/** Resolves once no command is changing anything. */
-export const settled = async () => acting;
+/** The keys are off, as what is being typed was meant for a box. */
+let muted = false;
+
+function mute() {
+  muted = true;
+  toast("There is nothing here to write on. Keys do nothing until you press Esc or click.", "warn");
+}
+
+function unmute() {
+  if (muted) the("div", "#toast").replaceChildren();
+  muted = false;
+}
 
 /** @param {Command | undefined} command */
 async function run(command) {
+  while (command?.waits && acting) await acting;
   if (!command || !applies(command) || (command.acts && acting)) return;
+  const focused = document.activeElement;
   const done = attempt(command.run);
-  if (!command.acts) return;
-  acting = done;
+  if (command.acts) {
+    acting = done.finally(() => {
+      acting = null;
+    });
+  }
   await done;
-  acting = null;
+  if (command.types && document.activeElement === focused) mute();
 }
 
 /**
@@ -165,20 +184,29 @@ function press(event) {
     if (event.key.length === 1) typedAhead += event.key;
     return event.preventDefault();
   }
+  if (muted) return event.key === "Escape" ? unmute() : undefined;
   const activates = event.key === "Enter" || event.key === " ";
   if (activates && (event.shiftKey || target.matches("button, summary, a:not(.row[aria-current])"))) return;
   const key = afterG ? `g ${event.key}` : event.key;
   afterG = key === "g";
-  const command = [...commands.values()].find((command) => command.key === key && applies(command));
+  const bound = [...commands.values()].filter((command) => command.key === key);
+  const command = bound.find(applies);
   const isTyping = event.timeStamp < typingUntil;
-  const isStray = /^\p{L}$/u.test(key) && !afterG && [...commands.values()].every((command) => command.key !== key);
+  const isStray = /^\p{L}$/u.test(key) && !afterG && bound.length === 0;
   if (isStray || (isTyping && event.key.length === 1)) typingUntil = event.timeStamp + TYPING_MS;
-  if (!command || isTyping) return;
+  if (isTyping) return;
+  if (!command) return bound.some(({ types }) => types) ? mute() : undefined;
   event.preventDefault();
-  if (!event.repeat || command.repeats) run(command);
+  if (command.approves && !isSteady()) unsettle();
+  else if (!event.repeat || command.repeats) run(command);
 }
 
-document.addEventListener("keydown", press);
+document.addEventListener("keydown", (event) => {
+  press(event);
+  // Wherever this Enter went, a second one is no approval.
+  if (event.key === "Enter") unsettle();
+});
+document.addEventListener("pointerdown", unmute);
 on("click", "[data-command]", (button) => {
   button.closest(".menu")?.removeAttribute("open");
   run(commands.get(button.dataset.command ?? ""));

@@ -127,7 +127,7 @@ let fading;
 
 /**
  * @param {string} message
- * @param {"" | "warn" | "bad"} [tone] a message with one stays until it is closed or replaced
+ * @param {"" | "warn" | "bad"} [tone] a message with one, or with a link, stays until it is closed or replaced
  * @param {Node[]} extras
  */
 export function toast(message, tone = "", ...extras) {
@@ -136,5 +136,5 @@ export function toast(message, tone = "", ...extras) {
   const close = make("button", { className: "quiet", ariaLabel: "Close", onclick: hide }, "✕");
   place.replaceChildren(make("div", { className: tone }, make("span", {}, message), ...extras, close));
   clearTimeout(fading);
-  if (!tone) fading = setTimeout(hide, 8000);
+  if (!tone && !find("a", place)) fading = setTimeout(hide, 8000);
 }

@@ -1,7 +1,8 @@
 // What every page does: following the server, sending forms, and the theme.
-import { attempt, define, defineCommon, settled } from "./commands.js";
+import { attempt, define, defineCommon } from "./commands.js";
 import { all, find, on, the } from "./dom.js";
 import { startQueue } from "./queue.js";
+import { defineRestore } from "./restore.js";
 import { act, arrive, redraw, replace, request, undo } from "./server.js";
 import { offerTour, startTour } from "./tour.js";
 
@@ -70,11 +71,12 @@ if (find("#theme")) {
 }
 if (find("#queue")) {
   startQueue();
+  defineRestore();
   define({ tour: { title: "Take the tour", run: startTour } });
   offerTour();
 }
 define({
-  undo: { title: "Undo", key: "z", run: () => settled().then(undo) },
+  undo: { title: "Undo", key: "z", acts: true, waits: true, run: undo },
   theme: { title: "Switch between light and dark", run: switchTheme },
 });
 defineCommon();

@@ -1,8 +1,9 @@
 // The queue: which card is open, searching, and approving many at once. Its state is the page's address.
-import { approve, closeCard, defineCard, isOnScreen, openCard } from "./card.js";
+import { approve, closeCard, defineCard, isOnScreen, openCard, refreshCard } from "./card.js";
 import { attempt, define } from "./commands.js";
 import { all, ask, find, on, picked, the } from "./dom.js";
 import { act, load, redraw } from "./server.js";
+import { isSteady, unsettle } from "./steady.js";
 
 const TYPING_MS = 120;
 
@@ -14,6 +15,7 @@ let place = 0;
 const rows = () => all(".row");
 /** @param {HTMLElement | undefined} row */
 const addressOf = (row) => row?.getAttribute("href") ?? "";
+const isHidden = () => selected && !the("section", "#card").checkVisibility();
 const asked = () => new URLSearchParams(location.search);
 
 /** @param {Record<string, string | null>} changes */
@@ -23,8 +25,11 @@ function remember(changes) {
     if (value) query.set(name, value);
     else query.delete(name);
   }
-  history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
+  history.replaceState(history.state, "", query.size ? `?${query}` : location.pathname);
 }
+
+/** Makes what is on screen the place that Back returns to. */
+const leaveAMark = () => history.pushState(history.state, "", location.href);
 
 function markSelected() {
   for (const [index, row] of rows().entries()) {
@@ -41,7 +46,7 @@ async function select(address) {
   markSelected();
   find(".row[aria-current]")?.scrollIntoView({ block: "nearest" });
   if (address) return openCard(card.toString());
-  document.body.classList.remove("reading");
+  setReading(false);
   closeCard();
 }
 
@@ -49,6 +54,16 @@ async function select(address) {
 function focusSelected() {
   const row = find(".row[aria-current]");
   (row?.checkVisibility() ? row : the("section", "#card")).focus({ preventScroll: true });
+}
+
+/**
+ * Leads back to the card on which something was undone.
+ * @param {string} address
+ */
+async function returnTo(address) {
+  const opened = address === selected && isOnScreen() ? refreshCard() : select(address);
+  focusSelected();
+  await opened;
 }
 
 /** @param {1 | -1} step */
@@ -70,7 +85,7 @@ async function move(step) {
 async function andOn(verdict) {
   const [was, list] = [selected, rows().map(addressOf)];
   const following = list.slice(list.includes(was) ? place + 1 : place);
-  if (!(await verdict(() => select(was))) || selected !== was) return;
+  if (!(await verdict(() => returnTo(was))) || selected !== was) return;
   const left = rows()
     .map(addressOf)
     .filter((address) => address !== was);
@@ -79,14 +94,27 @@ async function andOn(verdict) {
   await opened;
 }
 
+/** @param {boolean} reading whether a narrow window shows the card, and not the queue */
+function setReading(reading) {
+  document.body.classList.toggle("reading", reading);
+  history.replaceState({ reading }, "");
+}
+
 function read() {
-  document.body.classList.add("reading");
+  setReading(true);
   focusSelected();
 }
 
 function back() {
-  document.body.classList.remove("reading");
+  setReading(false);
   focusSelected();
+}
+
+/** Shows the card that the address names, or else the first. */
+function followAddress() {
+  const [repo, session] = [asked().get("repo"), asked().get("session")];
+  setReading(history.state?.reading ?? Boolean(repo && session));
+  return select(repo && session ? `inbox?${new URLSearchParams({ repo, session })}` : addressOf(rows()[0]));
 }
 
 /** @param {Record<string, string>} changes */
@@ -105,17 +133,27 @@ function more() {
 async function approveLowRisk() {
   const dialog = the("dialog", "#bulk");
   dialog.replaceChildren(await load(`bulk?${asked()}`));
+  unsettle();
+  dialog.onkeydown = (event) => event.key !== "Enter" || isSteady();
   if (!(await ask(dialog)) || picked(dialog).length === 0) return;
-  await act("approve", { cards: picked(dialog).map((seen) => JSON.parse(seen)) }, () => select(selected));
-  await select(find(".row[aria-current]") ? selected : addressOf(rows()[0]));
+  await act("approve", { cards: picked(dialog).map((seen) => JSON.parse(seen)) }, () => returnTo(selected));
+  await returnTo(find(".row[aria-current]") ? selected : addressOf(rows()[0]));
 }
 
 export function startQueue() {
   const search = the("input", "#search");
   /** @type {number | undefined} */
   let typing;
+  let isNewSearch = true;
+  search.onfocus = () => {
+    isNewSearch = true;
+  };
   const searchNow = () => {
     clearTimeout(typing);
+    if (isNewSearch && search.value !== (asked().get("q") ?? "")) {
+      leaveAMark();
+      isNewSearch = false;
+    }
     return attempt(() => filter({ q: search.value }));
   };
   search.oninput = () => {
@@ -127,25 +165,33 @@ export function startQueue() {
     event.preventDefault();
     searchNow().then(focusSelected);
   };
-  on("click", "[data-tab]", (tab) => attempt(() => filter({ tab: tab.dataset.tab ?? "" }).then(focusSelected)));
+  on("click", "[data-tab]", (tab) => {
+    if (tab.ariaPressed !== "true") leaveAMark();
+    attempt(() => filter({ tab: tab.dataset.tab ?? "" }).then(focusSelected));
+  });
   on("click", ".row", (row, event) => {
     if (event instanceof MouseEvent && (event.ctrlKey || event.metaKey || event.shiftKey)) return;
     event.preventDefault();
+    if (addressOf(row) !== selected || isHidden()) leaveAMark();
     attempt(() => select(addressOf(row)));
     read();
+  });
+  addEventListener("popstate", () => {
+    search.value = asked().get("q") ?? "";
+    isNewSearch = true;
+    attempt(() => redraw().then(followAddress));
   });
   document.addEventListener("redrawn", markSelected);
   document.addEventListener("changed", () => selected || attempt(() => select(addressOf(rows()[0]))));
 
-  const isHidden = () => selected && !the("section", "#card").checkVisibility();
   define({
     next: { title: "Next card", key: "j", repeats: true, run: () => move(1) },
     previous: { title: "Previous card", key: "k", repeats: true, run: () => move(-1) },
-    onward: { title: "Approve and move on", key: "Enter", acts: true, when: isOnScreen, run: () => andOn(approve) },
-    read: { title: "Open the card, in a narrow window", key: "Enter", when: isHidden, run: read },
+    onward: { title: "Approve and move on", key: "Enter", acts: true, approves: true, when: isOnScreen, run: () => andOn(approve) },
+    read: { title: "Open the card, in a narrow window", key: "Enter", when: isHidden, run: () => [leaveAMark(), read()] },
     back: { title: "Back to the queue", key: "Escape", when: () => !search.checkVisibility(), run: back },
   });
-  defineCard(andOn, select, () => selected);
+  defineCard(andOn, returnTo, () => selected);
   define({
     search: { title: "Search", key: "/", run: () => [back(), search.focus(), search.select()] },
     bulk: {
@@ -158,7 +204,5 @@ export function startQueue() {
     more: { title: "Show more cards", when: () => find("#more"), run: more },
   });
 
-  const [repo, session] = [asked().get("repo"), asked().get("session")];
-  if (repo && session) document.body.classList.add("reading");
-  attempt(() => select(repo && session ? `inbox?${new URLSearchParams({ repo, session })}` : addressOf(rows()[0])));
+  attempt(followAddress);
 }

@@ -35,8 +35,20 @@ export async function redraw() {
   document.dispatchEvent(new Event("redrawn"));
 }
 
-/** @type {{ undo: number, after?: () => unknown }[]} */
-const undoable = [];
+/** The numbers of this tab's actions, the latest last. They outlast a reload, and are each server's own. */
+const undoable = {
+  key: `undo ${location.pathname.split("/")[1]}`,
+  /** @returns {number[]} */
+  read: () => JSON.parse(sessionStorage.getItem(undoable.key) ?? "[]"),
+  /** @param {number[]} numbers */
+  write: (numbers) => sessionStorage.setItem(undoable.key, JSON.stringify(numbers)),
+};
+/**
+ * What to do after undoing each action of this visit.
+ * @type {Map<number, (() => unknown) | undefined>}
+ */
+const afterUndoing = new Map();
+let failedUndo = -1;
 
 /**
  * Runs an action and says what it did. It rejects if nothing was done.
@@ -53,7 +65,8 @@ export async function act(route, body, afterUndo) {
     ? [make("a", { href: done.link, target: "_blank", rel: "noreferrer" }, "Open the issue")]
     : [];
   if (done.undo !== null) {
-    undoable.push({ undo: done.undo, after: afterUndo });
+    undoable.write([...undoable.read(), done.undo]);
+    afterUndoing.set(done.undo, afterUndo);
     const button = make("button", {}, "Undo", make("kbd", {}, "Z"));
     button.dataset.command = "undo";
     extras.push(button);
@@ -63,14 +76,19 @@ export async function act(route, body, afterUndo) {
   return done;
 }
 
+/** An undo that fails stays on top, to be tried again. If it fails twice it is dropped, so that earlier ones can go on. */
 export async function undo() {
-  const last = undoable.pop();
-  if (!last) return toast("There is nothing to undo.");
-  await act("undo", { undo: last.undo }).catch((error) => {
-    undoable.push(last);
+  const last = undoable.read().at(-1);
+  if (last === undefined) return toast("There is nothing to undo.");
+  const drop = () => undoable.write(undoable.read().filter((number) => number !== last));
+  await act("undo", { undo: last }).catch((error) => {
+    if (failedUndo === last) drop();
+    error.message += failedUndo === last ? "\nThe next undo goes on to the action before it." : "";
+    failedUndo = last;
     throw error;
   });
-  await last.after?.();
+  drop();
+  await (afterUndoing.get(last) ?? (() => document.dispatchEvent(new Event("undone"))))();
 }
 
 /**

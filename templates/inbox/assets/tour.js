@@ -35,8 +35,11 @@ const STEPS = [
   ],
 ];
 
+let step = 0;
+
 /** @param {number} index past the last step, the tour ends */
 function show(index) {
+  step = index;
   const hadFocus = find("#tour")?.contains(document.activeElement);
   find("#tour")?.remove();
   find(".toured")?.classList.remove("toured");
@@ -60,7 +63,17 @@ function show(index) {
 
 export const startTour = () => show(1);
 
+/** While the tour shows, Enter is its own. The offer goes away once the user starts to work. */
 export function offerTour() {
-  document.addEventListener("keydown", ({ key }) => key === "Escape" && find("#tour") && show(STEPS.length));
+  /** @param {KeyboardEvent} event */
+  const press = (event) => {
+    const next = find("#tour .primary");
+    if (!next || find("dialog[open]") || event.ctrlKey || event.metaKey) return;
+    if (event.key === "Escape" || (event.key.length === 1 && event.key !== " " && step === 0)) show(STEPS.length);
+    if (event.key !== "Enter" || find(":is(input, textarea, select, button, summary, a:not(.row)):focus")) return;
+    event.preventDefault();
+    next.click();
+  };
+  document.addEventListener("keydown", press, true);
   if (!localStorage.getItem("toured") && find(".row")) show(0);
 }

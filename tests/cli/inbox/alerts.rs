@@ -49,6 +49,9 @@ fn answer(path: &str, headers: &HeaderMap, body: &Value) -> (StatusCode, &'stati
         {
             (StatusCode::CREATED, r#"{"id": "10000", "key": "OPS-24"}"#)
         }
+        "rest" if path == "/rest/api/3/issue/OPS-24/comment" && body["body"]["type"] == "doc" => {
+            (StatusCode::CREATED, r#"{"id": "10001"}"#)
+        }
         _ => (StatusCode::BAD_REQUEST, "invalid_payload"),
     }
 }
@@ -170,13 +173,19 @@ fn a_flag_files_an_issue_when_asked_and_stands_if_that_fails() {
     let ui = Ui::start(&repo.with_env("JIRA_API_TOKEN", "open-sesame"));
     ui.post("flag", json!({"seen": ui.seen("s1"), "note": "Not this one"})).exits(200);
     let note = format!("Run the tests\n\n{}", "really ".repeat(80));
-    let done = ui.post("flag", json!({"seen": ui.seen("s1"), "note": note, "jira": true})).exits(200).json();
-    assert_eq!(done["link"], format!("{}/browse/OPS-24", services.url));
+    let file = || ui.post("issue", json!({"seen": ui.seen("s1")})).exits(200);
+    ui.post("flag", json!({"seen": ui.seen("s1"), "note": note})).exits(200);
+    let link = format!("{}/browse/OPS-24", services.url);
+    assert_eq!(file().says("Filed OPS-24").json()["link"], link);
     let issues = services.after(1);
     assert_eq!(
         (issues.len(), &issues[0]["fields"]["description"]["content"][0]["content"][0]["text"]),
         (1, &json!("Run the tests"))
     );
+    ui.card("s1").says(&link);
+    ui.post("flag", json!({"seen": ui.seen("s1"), "note": "And the linter"})).exits(200);
+    file().says("Added the note to OPS-24");
+    assert_eq!(services.after(2)[1]["body"]["content"][0]["content"][0]["text"], "And the linter");
 }
 
 #[cfg(unix)]

@@ -99,3 +99,22 @@ fn bulk_approval_leaves_out_what_failed_shipped_or_is_under_way() {
     ui.shows("inbox", "Approve 1 low-risk");
     ui.get("bulk").says("routine").never_says("working").never_says("shipped").never_says("failed");
 }
+
+#[test]
+fn a_card_that_a_person_reopened_stays_in_the_queue() {
+    let repo = Repo::new();
+    finished(&repo, "mine");
+    finished(&repo, "second");
+    repo.foreman("approve mine").exits(0);
+    switch_on(&repo);
+    let ui = Ui::start(&repo);
+    until(|| is_piloted(&repo, "second"));
+    repo.foreman("approve second").exits(0);
+    for session in ["mine", "second"] {
+        ui.post("reopen", json!({"seen": ui.seen(session)})).exits(200).says("back in the queue");
+    }
+    finished(&repo, "third");
+    until(|| is_piloted(&repo, "third"));
+    repo.card("mine").review("pending");
+    repo.card("second").review("pending");
+}

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Agent, Ran, Repo, ui::Ui};
 
-fn risky() -> (Repo, Agent, Ui) {
+pub fn risky() -> (Repo, Agent, Ui) {
     let repo = Repo::new();
     let agent = repo.agent("s1");
     agent.does_risky_work();
@@ -13,13 +13,13 @@ fn risky() -> (Repo, Agent, Ui) {
     (repo, agent, ui)
 }
 
-fn approve(ui: &Ui, seen: Value) -> Ran {
+pub fn approve(ui: &Ui, seen: Value) -> Ran {
     ui.post("approve", json!({"cards": [seen]}))
 }
 
 #[track_caller]
-fn undo(ui: &Ui, done: Ran) {
-    ui.post("undo", json!({"undo": done.exits(200).json()["undo"]})).exits(200);
+pub fn undo(ui: &Ui, done: Ran) -> Ran {
+    ui.post("undo", json!({"undo": done.exits(200).json()["undo"]})).exits(200)
 }
 
 #[test]
@@ -146,4 +146,31 @@ fn no_review_is_taken_while_an_agent_reaches_for_them() {
 fn the_pr_comment_holds_no_prompt() {
     let (_repo, _, ui) = risky();
     ui.get(&format!("comment?{}", ui.queue("")[0].1)).exits(200).says("unverified").never_says("Do the task");
+}
+
+#[test]
+fn a_finding_that_the_settings_hid_reopens_the_card_and_one_that_was_accepted_stays_on_it() {
+    let (repo, _, ui) = risky();
+    repo.foreman("config disable_rules unverified_claims").exits(0);
+    approve(&ui, ui.seen("s1")).exits(200);
+    repo.card("s1").review("approved");
+    repo.foreman("config --unset disable_rules").exits(0);
+    repo.card("s1").review("pending").level("high");
+    repo.push_is_refused();
+    approve(&ui, ui.seen("s1")).exits(200);
+    repo.foreman("config disable_rules unverified_claims").exits(0);
+    repo.card("s1").review("approved").level("high");
+}
+
+#[test]
+fn a_repository_that_has_moved_stops_neither_the_approval_of_others_nor_its_undoing() {
+    let (repo, _, ui) = risky();
+    repo.sh("git clone -q ../remote.git ../billing");
+    repo.at("../billing").agent("far").does_risky_work();
+    let cards = [ui.seen("s1"), ui.seen("far")];
+    repo.sh("mv ../billing ../gone");
+    let done = ui.post("approve", json!({"cards": cards})).says("of 1 session").says("1 could not be approved");
+    repo.card("s1").review("approved");
+    undo(&ui, done);
+    repo.card("s1").review("pending");
 }

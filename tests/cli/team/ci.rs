@@ -238,7 +238,7 @@ fn a_second_reviewer_is_another_person_and_not_another_machine() {
 
     risky_branch(&dev);
     dev.foreman("approve s1").exits(0).says("second reviewer");
-    dev.foreman("dismiss s1 unverified_claims -m Fine").exits(0);
+    dev.foreman("dismiss s1 unverified_claims -m Fine").exits(2).says("owner cannot dismiss");
     dev.run("git push --dry-run origin HEAD:main").exits(1).says("needs a second reviewer");
     dev.run("git foreman team sync --commit && git push -q origin pr").exits(0).says("another member must approve");
     laptop.sh("git fetch -q && git switch -q pr && git foreman approve s1");

@@ -16,7 +16,7 @@ const ROSTER: &str = ".foreman-team/allowed_signers";
 const POLICY: &str = ".foreman-team/policy.json";
 
 /// A project whose main branch has a roster of one, and whose records travel in packs.
-fn founded() -> Repo {
+pub fn founded() -> Repo {
     founded_with(Some("{}"))
 }
 
@@ -46,7 +46,7 @@ fn bare_clone(origin: &Repo, name: &str, options: &str) -> Repo {
 }
 
 /// A second member, added the proper way. Both clones end on the main branch.
-fn admit(founder: &Repo, name: &str) -> Repo {
+pub fn admit(founder: &Repo, name: &str) -> Repo {
     let member = clone_for(founder, name);
     member.sh("git switch -qc join && git foreman team join && git commit -qam Join && git push -q origin join");
     merge_team_change(founder, "join");
@@ -66,14 +66,14 @@ fn set_policy(member: &Repo, policy: &str) {
 }
 
 /// The branch `pr`, with the committed work of a high session, `s1`.
-fn risky_branch(repo: &Repo) {
+pub fn risky_branch(repo: &Repo) {
     repo.sh("git switch -qc pr");
     repo.agent("s1").does_risky_work();
     repo.commit("Work");
 }
 
 /// Syncs, and pushes to `pr` past the local gate.
-fn propose(repo: &Repo) {
+pub fn propose(repo: &Repo) {
     repo.sh("git foreman team sync --commit && git push -qf --no-verify origin HEAD:pr");
 }
 

@@ -70,6 +70,12 @@ async function inspect(page, name) {
 }
 
 /**
+ * Waits until the page takes an approval.
+ * @param {any} page
+ */
+const steady = (page) => page.locator("body:not([data-unsteady])").waitFor();
+
+/**
  * Waits until the open card is that of a session.
  * @param {any} page
  * @param {string} session
@@ -91,9 +97,17 @@ const toast = (page, text) => page.locator("#toast").getByText(text).waitFor();
 const writes = (session, file, content) => ingest({ session, kind: "file", file, content }, { session, kind: "end" });
 
 /**
- * Runs the scenario that the second argument names.
+ * Runs the scenario that the second argument names, without the tour. Its `press` is no faster than a person who reads.
  * @param {Record<string, (page: any, press: (key: string) => Promise<void>) => Promise<void>>} scenarios
  */
-const play = (scenarios) => browse((page) => scenarios[process.argv[3]](page, (key) => page.keyboard.press(key)));
+const play = (scenarios) =>
+  browse(async (page) => {
+    const press = async (key) => {
+      if (key === "Enter" || key === "a") await steady(page);
+      await page.keyboard.press(key);
+    };
+    if (await page.locator("#tour").isVisible()) await press("Escape");
+    await scenarios[process.argv[3]](page, press);
+  });
 
-module.exports = { browse, card, ingest, inspect, opened, play, sh, toast, writes };
+module.exports = { browse, card, ingest, inspect, opened, play, sh, steady, toast, writes };

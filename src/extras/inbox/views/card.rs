@@ -5,8 +5,8 @@ use askama::Template;
 use serde::Deserialize;
 
 use super::{
-    changes::{Changes, FILES},
-    filters, link, receipts,
+    changes::Changes,
+    filters, link, past::Past, receipts,
 };
 use crate::{
     extras::{
@@ -74,6 +74,7 @@ struct Page<'a> {
     /// The files of which only sizes are known.
     unseen: Vec<&'a str>,
     jira: Option<String>,
+    past: Past,
 }
 
 impl Page<'_> {
@@ -112,6 +113,7 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
         thinned,
         unseen: assessment.files.iter().filter(|file| file.forms().next().is_none()).map(|file| &*file.path).collect(),
         jira: Preferences::load(&inbox.home).ok().and_then(|preferences| Some(preferences.jira?.project)),
+        past: Past::of(&workspace, &card)?,
         asked: &asked,
         repository: &repository,
         card: &card,

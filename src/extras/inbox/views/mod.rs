@@ -14,6 +14,7 @@ mod filters;
 mod flows;
 mod image;
 mod insights;
+mod past;
 mod queue;
 mod receipts;
 mod settings;

@@ -37,26 +37,27 @@ pub struct List {
 
 impl List {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let query = Query::parse(&self.query.join(" "))?;
-        let places = match query.names("repo") {
+        let home = Home::locate()?;
+        let query = Query::parse(&self.query.join(" "), &home)?;
+        let places = match query.names_repo() {
             true => {
-                repositories::known(&Home::locate()?).into_iter().filter(|place| query.admits(&place.name())).collect()
+                repositories::known(&home).into_iter().filter(|place| query.admits(place)).collect()
             }
             false => vec![Location::here()?],
         };
         let places = places.into_iter().map(service_at).collect::<Result<Vec<_>>>()?;
-        let (all, mut cards, mut found) = (self.all || query.names("review"), Vec::new(), false);
+        let (all, mut cards, mut found) = (self.all || query.names_review(), Vec::new(), false);
         for service in &places {
             let Service { workspace, index } = &**service;
-            let rows = index
-                .ranked(|row| (all || row.standing() != ReviewState::Approved) && query.matches(row, index.task(row)));
+            let mut rows = query.find(&workspace.repo.location, index);
+            rows.retain(|row| all || row.standing() != ReviewState::Approved);
             found |= !rows.is_empty();
             service.annotate();
             if out.json {
                 cards.extend(card::json_of_rows(service, &rows)?);
                 continue;
             }
-            if query.names("repo") && !rows.is_empty() {
+            if query.names_repo() && !rows.is_empty() {
                 out.put(line(BOLD, workspace.repo.location.root.display()));
             }
             print(out, service, &rows);

@@ -29,10 +29,8 @@ pub struct Report {
 
 impl Report {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let query = Query::parse(&self.query.join(" "))?;
         let Service { workspace, index } = &*here()?;
-        let admitted = query.admits(&workspace.repo.location.name());
-        let rows = index.ranked(|row| admitted && query.matches(row, index.task(row)));
+        let rows = Query::parse(&self.query.join(" "), &workspace.home)?.find(&workspace.repo.location, index);
         let cards = rows.iter().map(|row| index.card(workspace, row)).collect::<Result<Vec<_>>>()?;
         let report = if self.sarif {
             let notices: Vec<Notice> = cards.iter().flat_map(Notice::of_card).collect();

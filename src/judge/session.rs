@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 
-use globset::GlobSet;
-
 use super::{
     Blobs,
     call::Call,
@@ -19,7 +17,7 @@ use crate::{
     model::{CheckKind, CheckResult, Ending, Event, Finding, Level, Rule},
     secrets::Allowlist,
     shell::{Context, Place},
-    store::{config::Rules, journal::Journal},
+    store::{config::Rules, ignored_paths::IgnoredPaths, journal::Journal},
 };
 
 /// What every rule is a function of. When `scan` judges a bare diff, the journal, timeline and runs are empty.
@@ -33,7 +31,7 @@ pub struct Session<'a> {
     pub runs: &'a [Run<'a>],
     pub settings: &'a Rules,
     /// The paths of the `ignore` setting.
-    pub ignored: &'a GlobSet,
+    pub ignored: &'a IgnoredPaths,
     pub allow: &'a Allowlist,
 }
 

@@ -27,10 +27,10 @@ use crate::{
 const BATCH: usize = 2_000;
 
 /// A journal's size and time.
-type Stamp = (u64, u128);
+pub(super) type Stamp = (u64, u128);
 
 /// The name and stamp of every journal.
-fn stamps(location: &Location) -> Result<Vec<(String, Stamp)>> {
+pub(super) fn stamps(location: &Location) -> Result<Vec<(String, Stamp)>> {
     let dir = journal::dir(location);
     let files = match fs::read_dir(&dir) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Vec::new()),

@@ -5,6 +5,7 @@ pub mod autopilot;
 pub mod brief;
 mod card;
 pub mod collected;
+mod conversations;
 pub mod diff;
 mod footprint;
 pub mod gc;

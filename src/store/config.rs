@@ -1,19 +1,17 @@
 //! Settings: the user's `config.json`, and the rule keys that it shares with a project's `policy.json`.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     fs::File,
     io::{self, Read},
     path::PathBuf,
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use gix::utils::str::{decompose, precompose};
-use globset::{GlobBuilder, GlobSet};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use super::{home::Home, preferences::Preferences};
+use super::{home::Home, ignored_paths::IgnoredPaths, preferences::Preferences};
 use crate::{
     error::problem,
     model::{CheckKind, Finding, Level, Rule, Subject},
@@ -70,23 +68,8 @@ impl Rules {
         finding
     }
 
-    pub fn ignored(&self) -> Result<GlobSet> {
-        let mut set = GlobSet::builder();
-        for pattern in &self.ignore {
-            let named = || format!("`ignore` has `{}`", text::clip(pattern, 100));
-            let from_windows = pattern.split('\\').skip(1).any(|part| part.starts_with(char::is_alphanumeric));
-            ensure!(!from_windows, "{}, where `/` must part the folders", named());
-            let name = pattern.trim().trim_end_matches('/');
-            let anchored =
-                if name.contains('/') { name.trim_start_matches('/').to_owned() } else { format!("**/{name}") };
-            // An accent is one character or two, as the editor and the file system each see fit.
-            let spellings = [precompose, decompose].map(|spell| spell(anchored.as_str().into()).into_owned());
-            for glob in BTreeSet::from(spellings).into_iter().flat_map(|name| [format!("{name}/**"), name]) {
-                let glob = GlobBuilder::new(&glob).literal_separator(true).build();
-                set.add(glob.map_err(|error| anyhow!("{}: {}", named(), error.kind()))?);
-            }
-        }
-        set.build().ok().context("`ignore` has too many patterns, or too intricate ones")
+    pub fn ignored(&self) -> Result<IgnoredPaths> {
+        IgnoredPaths::new(&self.ignore)
     }
 
     /// `may_be_later` says whether an unknown name can be a later version's rule, and so is no slip.

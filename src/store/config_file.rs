@@ -1,8 +1,9 @@
 //! `config.json` as a whole: all its values, and edits that keep its comments.
 
 use anyhow::{Context, Result};
-use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObjectProp, CstRootNode};
 use serde_json::{Map, Value, json};
+use similar::{DiffOp, DiffTag};
 
 use super::{config::Config, home::Home, preferences::Preferences};
 use crate::{cache, error::problem, repo::resolved};
@@ -24,10 +25,10 @@ pub fn change<'a>(home: &Home, changes: impl IntoIterator<Item = (&'a str, Optio
         let mut properties = object.properties().into_iter();
         let existing =
             properties.find(|property| property.decoded_name().is_some_and(|name| name.eq_ignore_ascii_case(key)));
-        match (existing, value.map(input)) {
-            (Some(property), Some(value)) => property.set_value(value),
+        match (existing, value) {
+            (Some(property), Some(value)) => set(&property, value),
             (Some(property), None) => property.remove(),
-            (None, Some(value)) => drop(object.append(key, value)),
+            (None, Some(value)) => drop(object.append(key, input(value))),
             (None, None) => {}
         }
     }
@@ -35,6 +36,35 @@ pub fn change<'a>(home: &Home, changes: impl IntoIterator<Item = (&'a str, Optio
     Config::parse(&source).and(Preferences::parse(&source)).context("nothing was changed")?;
     home.folder("")?;
     Ok(cache::replace(&resolved(&file), source.as_bytes())?)
+}
+
+/// Changes only the parts of a list or object that differ, so that the comments on the others stay.
+fn set(property: &CstObjectProp, value: Value) {
+    match (property.array_value(), property.object_value(), value) {
+        (Some(list), _, Value::Array(values)) => set_elements(&list, values),
+        (_, Some(object), Value::Object(mut values)) => {
+            for inner in object.properties() {
+                match inner.decoded_name().and_then(|name| values.remove(&name)) {
+                    Some(value) => set(&inner, value),
+                    None => inner.remove(),
+                }
+            }
+            values.into_iter().for_each(|(key, value)| drop(object.append(&key, input(value))));
+        }
+        (_, _, value) => property.set_value(input(value)),
+    }
+}
+
+fn set_elements(list: &CstArray, values: Vec<Value>) {
+    let spelled = |element: &CstNode| element.to_serde_value().unwrap_or_default().to_string();
+    let old: Vec<String> = list.elements().iter().map(spelled).collect();
+    let new: Vec<String> = values.iter().map(Value::to_string).collect();
+    let elements = list.elements();
+    let edits = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
+    for (_, removed, added) in edits.iter().map(DiffOp::as_tag_tuple).filter(|edit| edit.0 != DiffTag::Equal) {
+        elements[removed].iter().cloned().for_each(CstNode::remove);
+        added.for_each(|index| drop(list.insert(index, input(values[index].clone()))));
+    }
 }
 
 fn input(value: Value) -> CstInputValue {

@@ -5,6 +5,7 @@ pub mod config_file;
 pub mod file_log;
 pub mod gaps;
 pub mod home;
+pub mod ignored_paths;
 pub mod journal;
 pub mod keys;
 pub mod log;

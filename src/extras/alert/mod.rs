@@ -19,7 +19,7 @@ use url::Url;
 use crate::{
     model::Level,
     repo::Location,
-    review::CardSummary,
+    review::{Card, CardSummary},
     store::{
         journal,
         preferences::{Preferences, is_loopback},
@@ -38,12 +38,19 @@ pub struct Alert {
     body: String,
 }
 
+/// A card alerts once in each round, and a verdict or dismissal begins another. The first round's name is empty.
+pub fn round(card: &Card) -> String {
+    let verdicts = card.verdicts.iter().map(|verdict| &verdict.id);
+    let decisions: Vec<&String> = verdicts.chain(card.dismissed.iter().map(|(finding, _)| &finding.key)).collect();
+    if decisions.is_empty() { String::new() } else { format!(".{}", text::short_digest(decisions)) }
+}
+
 impl Alert {
-    /// Marks the card as alerted and returns its alert. `None` if this or another process has marked it before.
-    pub fn claim(location: &Location, row: &CardSummary) -> Option<Self> {
+    /// Marks the card as alerted in a [`round`], and returns its alert. `None` if this or another process has done that.
+    pub fn claim(location: &Location, row: &CardSummary, round: &str) -> Option<Self> {
         let dir = location.private_dir().join("alerted");
         fs::create_dir(&dir).ok();
-        File::create_new(dir.join(journal::name(&row.session))).ok()?;
+        File::create_new(dir.join(journal::name(&row.session) + round)).ok()?;
         let line = |text: &str, max| text::printable(&text::clip(text, max)).into_owned();
         let rule = row.rules.first().map(|rule| format!("{rule}: ")).unwrap_or_default();
         Some(Self {

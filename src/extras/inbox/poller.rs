@@ -1,7 +1,7 @@
 //! The inbox's background thread: it refreshes the repositories, sends alerts and runs autopilot.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashMap,
     sync::Arc,
     thread,
     time::{Duration, Instant},
@@ -11,7 +11,7 @@ use jiff::Timestamp;
 
 use super::{Inbox, repo_cache::RepoCache};
 use crate::{
-    extras::alert::Alert,
+    extras::alert::{self, Alert},
     model::{Level, ReviewState},
     review::{
         CardSummary,
@@ -32,8 +32,8 @@ pub struct Poller {
     inbox: Arc<Inbox>,
     complain: fn(&anyhow::Error),
     started: Timestamp,
-    /// For each repository that was there at the start, the cards that were critical then.
-    old: HashMap<String, HashSet<String>>,
+    /// Each repository's cards at the last sweep, by its id.
+    earlier: HashMap<String, Arc<Index>>,
     /// The cards that autopilot has left to a person, as they then stood.
     left: HashMap<CardId, Timestamp>,
 }
@@ -44,9 +44,8 @@ fn is_alarming(row: &&CardSummary) -> bool {
 
 impl Poller {
     pub fn start(inbox: Arc<Inbox>, complain: fn(&anyhow::Error)) {
-        let critical = |index: &Index| index.rows().filter(is_alarming).map(|row| row.session.clone()).collect();
-        let old = inbox.indexes().iter().map(|(repository, index)| (repository.id.clone(), critical(index))).collect();
-        let poller = Self { inbox, complain, started: Timestamp::now(), old, left: HashMap::new() };
+        let earlier = inbox.indexes().into_iter().map(|(repository, index)| (repository.id.clone(), index)).collect();
+        let poller = Self { inbox, complain, started: Timestamp::now(), earlier, left: HashMap::new() };
         thread::spawn(|| poller.run());
     }
 
@@ -68,8 +67,7 @@ impl Poller {
         // While the settings are broken, which the page reports, alerts wait rather than go to the wrong place.
         let Ok(preferences) = Preferences::load(&self.inbox.home) else { return };
         let mut real = self.inbox.indexes();
-        let demo = crate::repo::resolved(&self.inbox.home.demo());
-        real.retain(|(repository, _)| !repository.location.root.starts_with(&demo));
+        real.retain(|(repository, _)| !repository.is_demo(&self.inbox.home));
         real.iter().for_each(|(repository, index)| self.alert(repository, index, &preferences));
         if preferences.autopilot.is_on() {
             let rows = real.iter().flat_map(|(_, index)| index.rows());
@@ -78,16 +76,28 @@ impl Poller {
         }
     }
 
-    fn alert(&self, repository: &RepoCache, index: &Index, preferences: &Preferences) {
-        let is_new = |row: &&CardSummary| match self.old.get(&repository.id) {
-            Some(old) => !old.contains(&row.session),
-            None => row.updated >= self.started,
+    /// Alerts on the cards that a step of their session has made critical. A change of rules or verdicts raises none.
+    fn alert(&mut self, repository: &RepoCache, index: &Arc<Index>, preferences: &Preferences) {
+        let earlier = self.earlier.insert(repository.id.clone(), index.clone());
+        if earlier.as_ref().is_some_and(|earlier| Arc::ptr_eq(earlier, index)) {
+            return;
+        }
+        let before: HashMap<&str, &CardSummary> =
+            earlier.iter().flat_map(|earlier| earlier.rows()).map(|row| (&*row.session, row)).collect();
+        let has_moved = |row: &&CardSummary| match before.get(&*row.session) {
+            Some(before) => before.updated != row.updated,
+            None => earlier.is_some() || row.updated >= self.started,
         };
-        for alert in
-            index.rows().filter(is_alarming).filter(is_new).filter_map(|row| Alert::claim(&repository.location, row))
-        {
-            let (preferences, complain) = (preferences.clone(), self.complain);
-            thread::spawn(move || alert.send(&preferences, |error| complain(&error)));
+        for row in index.rows().filter(is_alarming).filter(has_moved) {
+            let Ok(workspace) = self.inbox.workspace(&repository.id) else { return };
+            let round = |index: &Index| index.card(&workspace, row).ok().map(|card| alert::round(&card));
+            let was_alarming = before.get(&*row.session).is_some_and(is_alarming);
+            let known = earlier.as_deref().filter(|_| was_alarming).and_then(round);
+            let fresh = round(index).filter(|round| known.as_ref() != Some(round));
+            if let Some(alert) = fresh.and_then(|round| Alert::claim(&repository.location, row, &round)) {
+                let (preferences, complain) = (preferences.clone(), self.complain);
+                thread::spawn(move || alert.send(&preferences, |error| complain(&error)));
+            }
         }
     }
 

@@ -11,7 +11,7 @@ use super::lock;
 use crate::{
     error,
     extras::open_workspace,
-    repo::Location,
+    repo::{Location, resolved},
     review::index::Index,
     service::Service,
     store::{config::Config, home::Home, journal, records},
@@ -41,6 +41,10 @@ impl RepoCache {
 
     pub fn index(&self) -> Result<Arc<Index>> {
         lock(&self.shown).0.clone().map_err(|cause| anyhow!(cause))
+    }
+
+    pub fn is_demo(&self, home: &Home) -> bool {
+        self.location.root.starts_with(resolved(&home.demo()))
     }
 
     pub fn version(&self) -> u64 {

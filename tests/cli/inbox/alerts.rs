@@ -119,6 +119,25 @@ fn each_new_critical_card_alerts_once_however_many_inboxes_run() {
 }
 
 #[test]
+fn a_card_alerts_again_after_a_review_and_never_for_a_change_of_rules() {
+    let repo = Repo::new();
+    let command = r#"echo "$FOREMAN_SESSION" >> "$HOME/alerts""#;
+    configure(&repo, json!({"notify_command": command, "disable_rules": ["destructive_command"]}));
+    let alerts = || fs::read_to_string(repo.home.join("alerts")).unwrap_or_default();
+    goes_critical(&repo, "old");
+    let ui = Ui::start(&repo);
+    repo.foreman("config --unset disable_rules").exits(0);
+    until(|| !ui.queue("q=level:critical").is_empty());
+    goes_critical(&repo, "twice");
+    until(|| !alerts().is_empty());
+    repo.agent("old").says("Anything else?");
+    repo.foreman("approve twice").exits(0);
+    repo.agent("twice").changes_line(3).says("Done.");
+    until(|| alerts().lines().count() >= 2);
+    assert_eq!(alerts(), "twice\ntwice\n");
+}
+
+#[test]
 fn slack_and_teams_get_text_without_prompts_or_paths() {
     for (path, field) in
         [("services/T0/B0/x", "/text"), ("workflows/1/triggers/manual", "/attachments/0/content/body/1/inlines/0/text")]

@@ -7,6 +7,7 @@ mod diffs;
 mod model;
 mod queue;
 mod restore;
+mod search;
 mod settings;
 mod undo;
 mod verdicts;

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::support::{
-    Repo,
+    Repo, fake_token,
     ui::{Ui, attributes},
 };
 
@@ -57,4 +57,38 @@ fn a_slip_in_a_setting_of_the_inbox_stops_no_push() {
     repo.foreman("ui --no-open").exits(2).says("must be https");
     ui.get("inbox").exits(200).says("must be https");
     repo.foreman("config --unset jira").exits(0);
+}
+
+#[test]
+fn comments_inside_lists_outlast_saving() {
+    let repo = Repo::new();
+    let file = repo.home.join(".foreman/config.json");
+    let kept = "{\n  \"disable_rules\": [\n    \"weakened_tests\", // Noisy\n    \"mass_rewrite\"\n  ],\n  \"ignore\": [\n    \"old/\",\n    // Theirs\n    \"vendor/\" // Upstream\n  ]\n}\n";
+    fs::write(&file, kept).unwrap();
+    let ui = Ui::start(&repo);
+    let mut form = form(&ui);
+    form["ignore"] = "old/\nvendor/".into();
+    form["rules"].as_array_mut().unwrap().retain(|rule| rule != "mass_rewrite" && rule != "weakened_tests");
+    ui.post("settings", form.clone()).exits(200).says("Nothing has changed");
+    assert_eq!(fs::read_to_string(&file).unwrap(), kept);
+
+    form["jira_project"] = "OPS".into();
+    ui.post("settings", form.clone()).exits(422).says("needs a site");
+    (form["jira_project"], form["ignore"]) = ("".into(), "vendor/\n!vendor/ours/".into());
+    ui.post("settings", form).exits(200).says("Saved");
+    let saved = fs::read_to_string(&file).unwrap();
+    assert!(["// Noisy", "// Theirs", "\"vendor/\", // Upstream"].iter().all(|text| saved.contains(text)), "{saved}");
+    assert_eq!(repo.foreman("config --json").json()["ignore"], json!(["vendor/", "!vendor/ours/"]));
+}
+
+#[test]
+fn an_exception_to_the_paths_that_are_passed_over_is_judged() {
+    let repo = Repo::new();
+    repo.foreman(r#"config ignore '["vendor/", "!vendor/ours/"]'"#).exits(0);
+    for (session, seed) in [("theirs", 1), ("ours", 2)] {
+        let key = format!("KEY = \"{}\"\n", fake_token(seed));
+        repo.agent(session).writes(&format!("vendor/{session}/keys.py"), &key).says("Done.");
+    }
+    repo.card("theirs").level("low");
+    repo.card("ours").level("critical");
 }

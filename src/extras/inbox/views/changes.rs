@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// How many files are listed at a time.
-pub const FILES: usize = 200;
+const FILES: usize = 200;
 /// How many lines of a file can be asked to stay unfolded, as they are named in an address.
 const MAX_KEPT: usize = 200;
 

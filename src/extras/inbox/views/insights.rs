@@ -1,6 +1,6 @@
 //! Insights: charts of the sessions in a range of dates.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::{cmp::Reverse, collections::HashMap, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
 use askama::Template;
@@ -12,9 +12,10 @@ use crate::{
     extras::inbox::{
         Inbox,
         reply::{Routes, Shown, explain, html},
+        repo_cache::RepoCache,
     },
     model::Level,
-    review::CardSummary,
+    review::{CardSummary, index::Index, query::quoted},
     text,
 };
 
@@ -83,24 +84,37 @@ struct Bar {
     figure: String,
 }
 
-/// The most frequent of some names, each with the search that finds it.
+/// The most frequent of some names, each with the label and link that `describe` gives it.
 fn commonest<'a>(
     names: impl Iterator<Item = (&'a str, &'a str)>,
-    search: impl Fn(&str, &str) -> (String, String),
+    describe: impl Fn(&str, &str) -> (String, String),
 ) -> Vec<Bar> {
     let mut counts: HashMap<_, usize> = HashMap::new();
     names.for_each(|name| *counts.entry(name).or_default() += 1);
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|&(name, count)| (Reverse(count), name));
     let bar = |&((place, name), count): &((&str, &str), usize)| {
-        let (label, query) = search(place, name);
-        Bar { label, link: found_by(&query), percent: (100 * count).div_ceil(counts[0].1), figure: count.to_string() }
+        let (label, link) = describe(place, name);
+        Bar { label, link, percent: (100 * count).div_ceil(counts[0].1), figure: count.to_string() }
     };
     counts.iter().take(MAX_BARS).map(bar).collect()
 }
 
-fn found_by(query: &str) -> String {
-    link("inbox", [("tab", "all"), ("q", query)])
+/// The sessions to count, each with its repository. One that is in several clones counts once, and the demo's count only
+/// when its repository is chosen.
+fn counted<'a>(
+    inbox: &Inbox,
+    indexes: &'a [(Arc<RepoCache>, Arc<Index>)],
+    chosen: Option<&RepoCache>,
+) -> Vec<(&'a RepoCache, &'a CardSummary)> {
+    let counts = |repository: &RepoCache| chosen.map_or(!repository.is_demo(&inbox.home), |it| it.id == repository.id);
+    let mut rows = Vec::new();
+    for (repository, index) in indexes.iter().filter(|(repository, _)| counts(repository)) {
+        rows.extend(index.rows().map(|row| (&**repository, row)));
+    }
+    rows.sort_by_key(|(_, row)| (&row.session, row.head, Reverse(row.updated)));
+    rows.dedup_by_key(|(_, row)| (&row.session, row.head));
+    rows
 }
 
 /// The share of claims that were verified, in percent.
@@ -166,25 +180,25 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
         from.series((step as i64).days()).take_while(|start| *start <= to).map(period).collect();
 
     let mut rows: Vec<(&str, &CardSummary)> = Vec::new();
-    for (repository, index) in
-        indexes.iter().filter(|(repository, _)| asked.repo.is_empty() || repository.id == asked.repo)
-    {
-        for (row, day) in index
-            .rows()
-            .map(|row| (row, zone.to_datetime(row.updated).date()))
-            .filter(|(_, day)| (from..=to).contains(day))
-        {
+    let chosen = indexes.iter().map(|(repository, _)| &**repository).find(|repository| repository.id == asked.repo);
+    for (repository, row) in counted(inbox, &indexes, chosen) {
+        let day = zone.to_datetime(row.updated).date();
+        if (from..=to).contains(&day) {
             let period = &mut periods[days(day) / step];
             period.sessions[row.level as usize] += 1;
             period.tokens += row.added * TOKENS_PER_LINE;
             rows.push((&repository.name, row));
         }
     }
+    let found_by = |place: Option<&str>, term: String| {
+        let place = place.or(chosen.map(|chosen| &*chosen.name)).map(|name| format!(" repo:{}", quoted(name)));
+        link("inbox", [("tab", "all"), ("q", &format!("{term}{} since:{from} until:{to}", place.unwrap_or_default()))])
+    };
     rows.sort_by_key(|(_, row)| &row.agent);
     let agents = rows.chunk_by(|a, b| a.1.agent == b.1.agent).filter_map(|rows| {
         let (agent, (percent, made)) = (&rows[0].1.agent, verified(rows.iter().map(|row| row.1))?);
         let figure = format!("{percent}% of {}", short(&made));
-        Some(Bar { label: agent.clone(), link: found_by(&format!("agent:{agent}")), percent, figure })
+        Some(Bar { label: agent.clone(), link: found_by(None, format!("agent:{}", quoted(agent))), percent, figure })
     });
     let rules = rows
         .iter()
@@ -193,7 +207,7 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
     let files = rows.iter().flat_map(|(place, row)| row.paths.iter().map(move |path| (*place, path.as_str())));
     let several = indexes.len() > 1 && asked.repo.is_empty();
     let file = |place: &str, path: &str| {
-        (if several { format!("{place}/{path}") } else { path.to_owned() }, format!("repo:{place} {path}"))
+        (if several { format!("{place}/{path}") } else { path.to_owned() }, found_by(Some(place), quoted(path)))
     };
     let preset = |(length, title): (i32, &'static str)| {
         let start = today.saturating_sub((length - 1).days());
@@ -216,7 +230,7 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
         }),
         volume: Columns::new(&periods, "token", |period| vec![("accent", period.tokens)]),
         agents: agents.collect(),
-        rules: commonest(rules, |_, rule| (rule.to_owned(), format!("rule:{rule}"))),
+        rules: commonest(rules, |_, rule| (rule.to_owned(), found_by(None, format!("rule:{rule}")))),
         files: commonest(files, file),
     };
     Ok(page.render()?)

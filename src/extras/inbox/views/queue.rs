@@ -64,11 +64,10 @@ impl Entry<'_> {
 }
 
 fn search<'a>(indexes: &'a [(Arc<RepoCache>, Arc<Index>)], query: &Query) -> Vec<Entry<'a>> {
-    let admitted = indexes.iter().filter(|(repository, _)| query.admits(&repository.name));
-    let entries =
-        admitted.flat_map(|(repository, index)| index.rows().map(move |row| Entry { repository, index, row }));
-    let mut entries: Vec<Entry> =
-        entries.filter(|entry| query.matches(entry.row, entry.index.task(entry.row))).collect();
+    let mut entries = Vec::new();
+    for (repository, index) in indexes {
+        entries.extend(query.find(&repository.location, index).into_iter().map(|row| Entry { repository, index, row }));
+    }
     entries.sort_by_key(|entry| entry.row.rank());
     entries
 }
@@ -100,7 +99,7 @@ struct Page<'a> {
 fn page(inbox: &Inbox, asked: Params) -> Result<String> {
     // The version is read first, so that a change during the search makes the page redraw.
     let frame = Frame::new(inbox, "inbox");
-    let (indexes, query) = (inbox.indexes(), Query::parse(&asked.q));
+    let (indexes, query) = (inbox.indexes(), Query::parse(&asked.q, &inbox.home));
     let mut entries = query.as_ref().map(|query| search(&indexes, query)).unwrap_or_default();
     let holds = |state: Option<ReviewState>, entry: &Entry| state.is_none_or(|state| entry.row.standing() == state);
     let tabs = TABS.map(|(name, title, state)| Tab {
@@ -108,7 +107,7 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
         title,
         count: entries.iter().filter(|entry| holds(state, entry)).count(),
     });
-    let name = if query.as_ref().is_ok_and(|query| query.names("review")) { "all" } else { &asked.tab };
+    let name = if query.as_ref().is_ok_and(Query::names_review) { "all" } else { &asked.tab };
     let (tab, _, state) = TABS.into_iter().find(|tab| tab.0 == name).unwrap_or(TABS[0]);
     let matches = entries.len();
     entries.retain(|entry| holds(state, entry));
@@ -140,13 +139,14 @@ struct Bulk<'a> {
 
 fn bulk(inbox: &Inbox, asked: Params) -> Result<String> {
     let indexes = inbox.indexes();
-    let mut entries = search(&indexes, &Query::parse(&asked.q)?);
+    let mut entries = search(&indexes, &Query::parse(&asked.q, &inbox.home)?);
     entries.retain(Entry::is_low_risk);
     let more = entries.split_off(entries.len().min(BULK)).len();
     entries.sort_by_key(|entry| &entry.repository.id);
     let mut cards = Vec::new();
     for entries in entries.chunk_by(|a, b| a.repository.id == b.repository.id) {
-        let workspace = inbox.workspace(&entries[0].repository.id)?;
+        // A repository that has just been moved hides no other.
+        let Ok(workspace) = inbox.workspace(&entries[0].repository.id) else { continue };
         for entry @ Entry { repository, index, row } in entries {
             cards.push((entry, ShownCard::json(&repository.id, &index.card(&workspace, row)?)?));
         }

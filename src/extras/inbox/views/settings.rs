@@ -93,6 +93,10 @@ fn save(inbox: &Inbox, form: Form) -> Result<Done> {
         problem!("the settings were changed elsewhere, so nothing was saved"; "reload this page")
     );
     let (known, was) = (config_file::values(&inbox.home)?, Preferences::load(&inbox.home)?);
+    ensure!(
+        !form.jira_url.trim().is_empty() || [&form.jira_email, &form.jira_project].iter().all(|field| field.trim().is_empty()),
+        problem!("Jira needs a site, so nothing was saved"; "give its address, or empty all three fields")
+    );
     let jira = (!form.jira_url.trim().is_empty()).then(|| Jira {
         base_url: form.jira_url.trim().to_owned(),
         email: form.jira_email.trim().to_owned(),
@@ -116,8 +120,12 @@ fn save(inbox: &Inbox, form: Form) -> Result<Done> {
     };
     let lines: usize =
         form.mass_rewrite_min_lines.trim().parse().context("the size of a mass rewrite must be a whole number")?;
-    let off: Vec<&Rule> =
-        Rule::ALL.iter().filter(|&rule| rule.can_be_disabled() && !form.rules.contains(rule)).collect();
+    // Rules that stay off keep their order, so that a list which says the same is left as it is.
+    let is_ticked = |rule: &Rule| form.rules.contains(rule);
+    let mut off = Config::load(&inbox.home)?.rules.disable_rules;
+    off.retain(|rule| !is_ticked(rule));
+    let unticked = Rule::ALL.iter().filter(|&rule| rule.can_be_disabled() && !is_ticked(rule) && !off.contains(rule));
+    off.extend(unticked.copied().collect::<Vec<_>>());
     let wanted: [(&str, Value); 9] = [
         ("notify_desktop", json!(form.notify_desktop)),
         ("notify_command", json!(command)),
@@ -130,6 +138,10 @@ fn save(inbox: &Inbox, form: Form) -> Result<Done> {
         ("disable_rules", json!(off)),
     ];
     let changed = wanted.into_iter().filter(|(key, value)| known.get(*key) != Some(value));
-    config_file::change(&inbox.home, changed.map(|(key, value)| (key, Some(value).filter(|value| !value.is_null()))))?;
+    let changed: Vec<_> = changed.map(|(key, value)| (key, Some(value).filter(|value| !value.is_null()))).collect();
+    if changed.is_empty() {
+        return Ok(Done::saying("Nothing has changed."));
+    }
+    config_file::change(&inbox.home, changed)?;
     Ok(Done::saying("Saved."))
 }

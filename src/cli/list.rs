@@ -40,9 +40,7 @@ impl List {
         let home = Home::locate()?;
         let query = Query::parse(&self.query.join(" "), &home)?;
         let places = match query.names_repo() {
-            true => {
-                repositories::known(&home).into_iter().filter(|place| query.admits(place)).collect()
-            }
+            true => repositories::known(&home).into_iter().filter(|place| query.admits(place)).collect(),
             false => vec![Location::here()?],
         };
         let places = places.into_iter().map(service_at).collect::<Result<Vec<_>>>()?;

@@ -129,9 +129,14 @@ impl Page<'_> {
         if let Some(caveat) = assessment.observed.caveat() {
             out.wrapped(field("Seen"), YELLOW, caveat);
         }
-        let restored: Vec<&String> = assessment.files.iter().filter(|file| file.restored).map(|file| &file.path).collect();
+        let restored: Vec<&String> =
+            assessment.files.iter().filter(|file| file.restored).map(|file| &file.path).collect();
         if !restored.is_empty() {
-            out.wrapped(field("Tree"), YELLOW, &format!("restored: the edits of {} were taken back", text::some_of(&restored)));
+            out.wrapped(
+                field("Tree"),
+                YELLOW,
+                &format!("restored: the edits of {} were taken back", text::some_of(&restored)),
+            );
         }
         let by = card.verdict.as_ref().map(|verdict| format!("by {}, {}", verdict.reviewer, age(verdict.at)));
         let by = by.unwrap_or_default();

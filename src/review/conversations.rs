@@ -48,7 +48,9 @@ fn conversation(journal: &Journal) -> String {
     for event in journal.events() {
         match event {
             Event::Prompt { text, .. } => prompts.push(text),
-            Event::Said { text, report, .. } => closing = [text, report].into_iter().find(|said| !said.is_empty()).or(closing),
+            Event::Said { text, report, .. } => {
+                closing = [text, report].into_iter().find(|said| !said.is_empty()).or(closing)
+            }
             _ => {}
         }
     }

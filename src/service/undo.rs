@@ -9,7 +9,7 @@ use super::{CardState, Reviewed, Service};
 use crate::{
     error::problem,
     model::{Review, Verdict},
-    review::{Card, SessionRecords},
+    review::SessionRecords,
     store::{
         keys::Role,
         records::{self, Record, Statement},
@@ -17,10 +17,8 @@ use crate::{
 };
 
 /// What an undo did.
-#[derive(Default)]
 pub struct Undone {
-    /// The cards that it changed, as they stand now.
-    pub cards: Vec<Card>,
+    pub reviewed: Reviewed,
     /// How many reviews it left alone, as something later has replaced them.
     pub replaced: usize,
 }
@@ -28,8 +26,7 @@ pub struct Undone {
 impl Service {
     /// `made` is what [`Reviewed`] gave.
     pub fn undo(&mut self, made: &[Record]) -> Result<Undone> {
-        self.require_no_tampering()?;
-        let (mut voids, mut reviews, mut sessions, mut replaced) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        let (mut voids, mut reviews, mut replaced) = (Vec::new(), Vec::new(), 0);
         for Record { id, statement, .. } in made {
             let session = statement.session();
             let records = self.workspace.records(session)?;
@@ -38,33 +35,24 @@ impl Service {
                 Statement::Review(review) => match standing_id(&records, id, review) {
                     Some(id) if review.verdict == Verdict::Flag => reviews.push(self.undoing(id, review)?),
                     Some(id) => voids.push(self.void(session, vec![id])?),
-                    None => {
-                        replaced += 1;
-                        continue;
-                    }
+                    None => replaced += 1,
                 },
                 _ => voids.push(self.void(session, vec![id.clone()])?),
             }
-            sessions.extend(session);
         }
-        records::append(&self.workspace.repo, &voids, "Undo reviews")?;
-        self.submit(reviews)?;
-        let cards = sessions.into_iter().filter_map(|session| self.workspace.sealed_card(session).transpose());
-        Ok(Undone { cards: cards.collect::<Result<_>>()?, replaced })
+        let records = voids.into_iter().chain(self.sign(reviews)?).collect();
+        Ok(Undone { reviewed: self.store(None, records)?, replaced })
     }
 
     /// Takes back the user's dismissals of the finding with this key, and so of all that they dismissed with it.
     pub fn undismiss(&mut self, shown: &CardState, finding: &str) -> Result<Reviewed> {
-        self.require_no_tampering()?;
         let card = self.workspace.card(&shown.session)?;
         let records = self.workspace.records(Some(&shown.session))?;
         let dismissed = card.dismissed.iter().filter(|(dismissed, _)| dismissed.key == finding);
         let own: Vec<String> = dismissed.flat_map(|(finding, _)| records.own_dismissals(finding)).cloned().collect();
         ensure!(!own.is_empty(), problem!("you have not dismissed that finding"; "to hold the work back, flag it"));
-        let void = vec![self.void(Some(&shown.session), own)?];
-        records::append(&self.workspace.repo, &void, "Take back a dismissal")?;
-        let cards = self.workspace.sealed_card(&shown.session)?.into_iter().collect();
-        Ok(Reviewed { records: void, cards, ..self.submit(Vec::new())? })
+        let void = self.void(Some(&shown.session), own)?;
+        self.store(None, vec![void])
     }
 
     fn void(&self, session: Option<&str>, reviews: Vec<String>) -> Result<Record> {

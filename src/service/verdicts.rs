@@ -156,7 +156,7 @@ impl Service {
     /// Whether the team's policy would make nothing of a review.
     fn is_set_aside(&self, review: &Review) -> Result<bool> {
         let (workspace, session) = (&self.workspace, review.session.as_deref());
-        let record = Record::sign(Statement::Review(review.clone()), &workspace.signer(Role::Reviewer)?)?;
+        let record = self.sign(vec![review.clone()])?.remove(0);
         let with_it = records::union(&workspace.note(session)?, &record.line);
         let reviews = workspace.records_of(session, &with_it, &workspace.trust)?.reviews;
         Ok(reviews.get(&record.id).is_some_and(|read| read.verdict != review.verdict))
@@ -198,11 +198,20 @@ impl Service {
 
     /// The same, where the reviews that name no session are about `range`.
     pub(super) fn submit_on(&mut self, range: Option<&Range>, reviews: Vec<Review>) -> Result<Reviewed> {
-        self.require_no_tampering()?;
-        let sessions: Vec<String> = reviews.iter().filter_map(|review| review.session.clone()).collect();
+        let records = self.sign(reviews)?;
+        self.store(range, records)
+    }
+
+    pub(super) fn sign(&self, reviews: Vec<Review>) -> Result<Vec<Record>> {
         let signer = self.workspace.signer(Role::Reviewer)?;
-        let records = reviews.into_iter().map(|review| Record::sign(Statement::Review(review), &signer));
-        let records = records.collect::<Result<Vec<_>>>()?;
+        reviews.into_iter().map(|review| Record::sign(Statement::Review(review), &signer)).collect()
+    }
+
+    /// Stores what the user has signed, and sends it to a team that shares its records.
+    pub(super) fn store(&mut self, range: Option<&Range>, records: Vec<Record>) -> Result<Reviewed> {
+        self.require_no_tampering()?;
+        let sessions: Vec<String> =
+            records.iter().filter_map(|record| Some(record.statement.session()?.to_owned())).collect();
         records::append(&self.workspace.repo, &records, "Review")?;
         self.follow()?;
         let delivery = self.share_verdicts(&records, range);

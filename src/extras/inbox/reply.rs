@@ -13,7 +13,7 @@ use axum::{
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::Inbox;
-use crate::{error, secrets, text};
+use crate::{error, secrets, service::Delivery, text};
 
 pub type Routes = axum::Router<Arc<Inbox>>;
 
@@ -37,6 +37,19 @@ impl Done {
     pub fn warning_of(self, caveats: impl IntoIterator<Item = String>) -> Self {
         let add = |done: Self, caveat| Self { message: format!("{} {caveat}", done.message), warning: true, ..done };
         caveats.into_iter().fold(self, add)
+    }
+
+    /// The same, with what became of the records that are meant for the team.
+    pub fn delivered(mut self, deliveries: impl IntoIterator<Item = Delivery>) -> Self {
+        for delivery in deliveries {
+            let has_failed = matches!(delivery, Delivery::Failed { .. });
+            let sentence = format!("{} {delivery}", if has_failed { " But it" } else { "" }).shown();
+            self.warning |= has_failed;
+            if !self.message.contains(&sentence) {
+                self.message += &sentence;
+            }
+        }
+        self
     }
 }
 

@@ -9,12 +9,7 @@ use super::{
     reply::{Done, Routes, Shown, action, explain},
     restore::files_left,
 };
-use crate::{
-    review::restore,
-    service::{Reviewed, Undone},
-    store::records::Record,
-    text,
-};
+use crate::{review::restore, service::Reviewed, store::records::Record, text};
 
 pub fn routes() -> Routes {
     Routes::new().route("/undo", action(undo))
@@ -42,10 +37,7 @@ impl Inbox {
     }
 
     pub(super) fn reviewed(&self, message: &str, repo: String, reviewed: Reviewed) -> Done {
-        match reviewed.records {
-            made if made.is_empty() => Done::saying(message),
-            made => self.undoable(message, Undo::Reviews(vec![(repo, made)])),
-        }
+        self.undoable(message, Undo::Reviews(vec![(repo, reviewed.records)])).delivered(reviewed.delivery)
     }
 }
 
@@ -65,12 +57,13 @@ fn undo(inbox: &Inbox, Undoing { undo }: Undoing) -> Result<Done> {
 }
 
 fn undo_reviews(inbox: &Inbox, made: &[(String, Vec<Record>)]) -> Result<Done> {
-    let (mut all, mut failures) = (Undone::default(), Vec::new());
+    let (mut cards, mut replaced, mut deliveries, mut failures) = (Vec::new(), 0, Vec::new(), Vec::new());
     for (repo, records) in made {
         match inbox.act(repo, |service| service.undo(records)) {
             Ok(undone) => {
-                all.cards.extend(undone.cards);
-                all.replaced += undone.replaced;
+                deliveries.extend(undone.reviewed.delivery.filter(|_| !undone.reviewed.cards.is_empty()));
+                cards.extend(undone.reviewed.cards);
+                replaced += undone.replaced;
             }
             Err(error) => failures.push((records.len(), error)),
         }
@@ -78,7 +71,7 @@ fn undo_reviews(inbox: &Inbox, made: &[(String, Vec<Record>)]) -> Result<Done> {
     if failures.len() == made.len() {
         return Err(failures.pop().context("there is nothing to undo")?.1);
     }
-    let done = Done::saying(match all.cards.as_slice() {
+    let done = Done::saying(match cards.as_slice() {
         [] => "Nothing was undone.".to_owned(),
         [card] => {
             let session = text::clip(&card.assessment.session, 40).shown();
@@ -86,10 +79,10 @@ fn undo_reviews(inbox: &Inbox, made: &[(String, Vec<Record>)]) -> Result<Done> {
         }
         cards => format!("Undone, for {}.", text::count(cards.len(), "session")),
     });
-    let replaced = (all.replaced > 0)
-        .then(|| format!("A later review has replaced yours on {}.", text::count(all.replaced, "session")));
+    let replaced =
+        (replaced > 0).then(|| format!("A later review has replaced yours on {}.", text::count(replaced, "session")));
     let failures = failures.iter().map(|(count, error)| format!("{count} could not be undone: {}.", explain(error)));
-    Ok(done.warning_of(replaced.into_iter().chain(failures)))
+    Ok(done.warning_of(replaced.into_iter().chain(failures)).delivered(deliveries))
 }
 
 /// Restores are taken back latest first, and the terminal can make and take back others meanwhile.

@@ -56,6 +56,7 @@ fn approve(inbox: &Inbox, Approval { cards, deliberate }: Approval) -> Result<Do
     let mut by_repo = BTreeMap::<String, Vec<CardState>>::new();
     cards.into_iter().for_each(|shown| by_repo.entry(shown.repo).or_default().push(shown.state));
     let (mut count, mut made, mut caveats, mut failures) = (0, Vec::new(), BTreeSet::new(), Vec::new());
+    let mut deliveries = Vec::new();
     for (repo, shown) in by_repo {
         let reviewed = match inbox.act(&repo, |service| approve_in(service, &shown, deliberate)) {
             Ok(reviewed) => reviewed,
@@ -72,6 +73,7 @@ fn approve(inbox: &Inbox, Approval { cards, deliberate }: Approval) -> Result<Do
         caveats
             .extend(reviewed.by_outsider.then_some("Your keys are not in the team's roster, so CI will not count it."));
         count += shown.len();
+        deliveries.extend(reviewed.delivery);
         made.push((repo, reviewed.records));
     }
     if made.is_empty() {
@@ -84,7 +86,7 @@ fn approve(inbox: &Inbox, Approval { cards, deliberate }: Approval) -> Result<Do
         1 => "Approved what you saw of 1 session.".to_owned(),
         _ => format!("Approved {}.", text::count(count, "session")),
     };
-    Ok(inbox.undoable(approved, Undo::Reviews(made)).warning_of(caveats))
+    Ok(inbox.undoable(approved, Undo::Reviews(made)).warning_of(caveats).delivered(deliveries))
 }
 
 fn approve_in(service: &mut Service, shown: &[CardState], deliberate: bool) -> Result<Reviewed> {

@@ -51,7 +51,8 @@ impl Backups {
     pub fn push(&self, stage: &Stage) -> Result<Backup> {
         store::create_private_dir(&self.dir)?;
         let (draft, paths) = (tempfile::tempdir_in(&self.dir)?, stage.paths().map(str::to_owned).collect());
-        let backup = Backup { dir: draft.path().to_owned(), root: stage.location.root.clone(), paths, at: Timestamp::now() };
+        let backup =
+            Backup { dir: draft.path().to_owned(), root: stage.location.root.clone(), paths, at: Timestamp::now() };
         for ((_, saved, written), replacement) in backup.files().zip(&stage.replacements) {
             files::copy_durably(&replacement.target, &saved)?;
             files::copy(&replacement.staged, &written)?;

@@ -10,8 +10,8 @@ mod plan;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use jiff::Timestamp;
 pub use backup::Backup;
+use jiff::Timestamp;
 pub use plan::{Left, Plan, Restored, Selection, WhyLeft};
 
 use self::{

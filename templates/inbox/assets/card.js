@@ -143,7 +143,8 @@ export async function approve(afterUndo) {
     if (!(await ask(dialog("critical")))) return false;
   }
   /** @type {Takes} A card that an approval no longer covers shows only what is new. */
-  const marksWhatIsNew = (fresh) => holdsNothingNew(fresh) || (wanted.get("whole") !== "true" && !!find("[data-command=whole]", fresh));
+  const marksWhatIsNew = (fresh) =>
+    holdsNothingNew(fresh) || (wanted.get("whole") !== "true" && !!find("[data-command=whole]", fresh));
   return !(await change("approve", { cards: [card], deliberate }, afterUndo, marksWhatIsNew)).warning;
 }
 
@@ -219,7 +220,14 @@ export function defineCard(andOn, returnTo, selected) {
   const scroll = () => pane().scrollBy(0, pane().clientHeight * 0.75);
   const worst = () => isOnScreen() && find("[data-dismiss]");
   define({
-    approve: { title: "Approve", key: "a", acts: true, approves: true, when: offers("approve"), run: () => approve(comeBack()) },
+    approve: {
+      title: "Approve",
+      key: "a",
+      acts: true,
+      approves: true,
+      when: offers("approve"),
+      run: () => approve(comeBack()),
+    },
     flag: { title: "Flag with a note…", key: "f", acts: true, when: selected, run: () => andOn(flag) },
     dismiss: {
       title: "Dismiss the worst finding…",
@@ -245,7 +253,9 @@ export function defineCard(andOn, returnTo, selected) {
   defineDiff(isOnScreen);
   on("click", "[data-pane]", (button) => showPane(button.dataset.pane ?? ""));
   on("click", "[data-dismiss]", (button) => attempt(() => dismiss(button)));
-  on("click", "[data-undismiss]", ({ dataset }) => attempt(() => change("undismiss", { seen: seen(), finding: dataset.undismiss })));
+  on("click", "[data-undismiss]", ({ dataset }) =>
+    attempt(() => change("undismiss", { seen: seen(), finding: dataset.undismiss })),
+  );
   on("click", "body", (_, { target }) => {
     if (!(target instanceof Element && target.closest(".menu"))) find(".menu[open]")?.removeAttribute("open");
   });

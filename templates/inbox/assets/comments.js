@@ -93,7 +93,9 @@ export function defineComments(when) {
     all(CHANGED_GUTTER)
       .find((gutter) => gutter.checkVisibility() && gutter.getBoundingClientRect().top > top() + 30)
       ?.focus();
-  define({ comment: { title: "Comment on a line: pick it with ↑ and ↓, and type", key: "c", when, types: true, run: pick } });
+  define({
+    comment: { title: "Comment on a line: pick it with ↑ and ↓, and type", key: "c", when, types: true, run: pick },
+  });
   on("click", GUTTER, (gutter) => (commentOn(gutter) ?? the("section", "#card")).focus({ preventScroll: true }));
   on("keydown", GUTTER, (gutter, event) => {
     if (!(event instanceof KeyboardEvent) || event.ctrlKey || event.metaKey) return;

@@ -187,8 +187,20 @@ export function startQueue() {
   define({
     next: { title: "Next card", key: "j", repeats: true, run: () => move(1) },
     previous: { title: "Previous card", key: "k", repeats: true, run: () => move(-1) },
-    onward: { title: "Approve and move on", key: "Enter", acts: true, approves: true, when: isOnScreen, run: () => andOn(approve) },
-    read: { title: "Open the card, in a narrow window", key: "Enter", when: isHidden, run: () => [leaveAMark(), read()] },
+    onward: {
+      title: "Approve and move on",
+      key: "Enter",
+      acts: true,
+      approves: true,
+      when: isOnScreen,
+      run: () => andOn(approve),
+    },
+    read: {
+      title: "Open the card, in a narrow window",
+      key: "Enter",
+      when: isHidden,
+      run: () => [leaveAMark(), read()],
+    },
     back: { title: "Back to the queue", key: "Escape", when: () => !search.checkVisibility(), run: back },
   });
   defineCard(andOn, returnTo, () => selected);

@@ -78,7 +78,8 @@ impl World {
         }
         let seen = self.ui.seen_at(query);
         let paths = [path(SESSIONS[who], file)];
-        let body = json!({"seen": seen, "cards": [seen], "note": "No", "finding": finding, "why": "Fine", "paths": paths});
+        let body =
+            json!({"seen": seen, "cards": [seen], "note": "No", "finding": finding, "why": "Fine", "paths": paths});
         self.stack.push((self.ui.post(route, body).exits(200).json()["undo"].clone(), before));
         format!("{route} {}", SESSIONS[who])
     }

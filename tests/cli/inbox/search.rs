@@ -61,7 +61,8 @@ fn insights_count_a_session_once_and_link_to_what_they_counted() {
     ui.get("insights?from=2026-01-01&to=9999-12-31").says("<dt>Sessions</dt><dd>2<");
     let id = ui.seen("within")["repo"].as_str().unwrap().to_owned();
     let march = ui.get(&format!("insights?from=2026-03-01&to=2026-03-31&repo={id}"));
-    let links: Vec<String> = attributes(&march.out, "href").into_iter().filter(|link| link.starts_with("inbox?")).collect();
+    let links: Vec<String> =
+        attributes(&march.out, "href").into_iter().filter(|link| link.starts_with("inbox?")).collect();
     assert!(links.len() >= 3, "{links:?}");
     for link in links {
         let sessions: Vec<String> = ui.queue(&link["inbox?".len()..]).into_iter().map(|row| row.0).collect();

@@ -216,3 +216,16 @@ fn a_push_to_a_fork_asks_for_packs() {
     dev.run("git commit -qam Work && git push -q origin pr").exits(0).says("team sync --commit");
     assert!(!is_at_remote(&dev, "s1"));
 }
+
+#[cfg(feature = "inbox")]
+#[test]
+fn undoing_an_approval_in_the_inbox_reaches_ci_too() {
+    let dev = founded_with(None);
+    risky_branch(&dev);
+    dev.sh("git foreman approve s1 && git push -q origin pr && git foreman flag s1 -m No");
+    let ui = crate::support::ui::Ui::start(&dev);
+    let done = ui.post("approve", serde_json::json!({"cards": [ui.seen("s1")]})).says("Sent to origin");
+    ci(&dev).exits(0);
+    ui.post("undo", serde_json::json!({"undo": done.json()["undo"]})).says("Sent to origin");
+    ci(&dev).exits(1).says("flagged");
+}

@@ -8,7 +8,13 @@ const reviews = () => ["first", "second", "third"].map((session) => card(session
 
 /** The agent of `first` writes another file. */
 function movesOn(name) {
-  const step = { agent: "claude-code", session: "first", kind: "file", file: `src/${name}.py`, content: `${name} = 1\n` };
+  const step = {
+    agent: "claude-code",
+    session: "first",
+    kind: "file",
+    file: `src/${name}.py`,
+    content: `${name} = 1\n`,
+  };
   sh(`printf %s '${JSON.stringify(step)}' | git foreman ingest`);
 }
 
@@ -170,9 +176,11 @@ play({
     assert.deepEqual([await page.getByRole("searchbox").inputValue(), await page.locator(".row").count()], ["", 3]);
 
     await page.setViewportSize({ width: 360, height: 700 });
-    const outOfReach = await page.locator(".top a, #queue > .tabs button").evaluateAll((tabs) =>
-      tabs.filter((tab) => tab.getBoundingClientRect().right > innerWidth).map((tab) => tab.textContent),
-    );
+    const outOfReach = await page
+      .locator(".top a, #queue > .tabs button")
+      .evaluateAll((tabs) =>
+        tabs.filter((tab) => tab.getBoundingClientRect().right > innerWidth).map((tab) => tab.textContent),
+      );
     assert.deepEqual(outOfReach, []);
     await page.locator('.row[href$="=second"]').click();
     await opened(page, "second");
@@ -184,7 +192,10 @@ play({
     const terminal = await (await page.context().browser().newContext()).newPage();
     await terminal.goto(new URL(address).origin.replace("127.0.0.1", "localhost"));
     await terminal.getByText("This inbox is locked").waitFor();
-    await terminal.evaluate((href) => document.body.append(Object.assign(document.createElement("a"), { href, text: "Go" })), address);
+    await terminal.evaluate(
+      (href) => document.body.append(Object.assign(document.createElement("a"), { href, text: "Go" })),
+      address,
+    );
     await terminal.getByRole("link", { name: "Go" }).click();
     await opened(terminal, "first");
   },

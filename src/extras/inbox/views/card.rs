@@ -4,10 +4,7 @@ use anyhow::{Context, Result};
 use askama::Template;
 use serde::Deserialize;
 
-use super::{
-    changes::Changes,
-    filters, link, past::Past, receipts,
-};
+use super::{changes::Changes, filters, link, past::Past, receipts};
 use crate::{
     extras::{
         github::{comment, outcome::Outcome},

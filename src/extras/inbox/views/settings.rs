@@ -94,7 +94,8 @@ fn save(inbox: &Inbox, form: Form) -> Result<Done> {
     );
     let (known, was) = (config_file::values(&inbox.home)?, Preferences::load(&inbox.home)?);
     ensure!(
-        !form.jira_url.trim().is_empty() || [&form.jira_email, &form.jira_project].iter().all(|field| field.trim().is_empty()),
+        !form.jira_url.trim().is_empty()
+            || [&form.jira_email, &form.jira_project].iter().all(|field| field.trim().is_empty()),
         problem!("Jira needs a site, so nothing was saved"; "give its address, or empty all three fields")
     );
     let jira = (!form.jira_url.trim().is_empty()).then(|| Jira {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{
     Answer,
-    output::{self, GREEN, Output, PLAIN, RED, line},
+    output::{self, GREEN, Output, PLAIN, RED, level_style, line},
 };
 use crate::{
     agents, error,
@@ -81,6 +81,9 @@ impl Gate {
                     .and(format!(" {sessions}{commits}; none is flagged, or unapproved at {} or above.", ruling.level)),
             );
         }
+        if !out.json {
+            print_diff_findings(out, &ruling, &str::to_owned);
+        }
         Ok(if ruling.passes() { Answer::Yes } else { Answer::No })
     }
 
@@ -135,6 +138,18 @@ fn advise(push: &gate::Push, name: &dyn Fn(&str) -> String) {
         let missing = text::some_of(&push.unsynced.iter().map(what).collect::<Vec<_>>());
         output::note(format!("git foreman: this push lacks records that CI will need, of {missing}"));
         output::note("hint: run `git foreman team sync --commit`, and push again");
+    }
+}
+
+/// `quote` makes a finding's text safe for where it is printed.
+pub fn print_diff_findings(out: &mut Output, ruling: &Ruling, quote: &dyn Fn(&str) -> String) {
+    if !ruling.diff_findings.is_empty() {
+        out.say("");
+        out.say("In the diff, for a reviewer to read:");
+    }
+    for found in &ruling.diff_findings {
+        let level = line(level_style(found.severity), format!("{:8}", found.severity));
+        out.put(level.and(format!("  {}: {}", found.rule, quote(&found.detail))));
     }
 }
 

@@ -13,6 +13,7 @@ use super::{
     link::{self, Ancestry, Contents, Evidence, Link, Linker, Match},
     range::Range,
     ruling::{Judged, Refusal, Ruling},
+    unrecorded,
 };
 use crate::{
     error::problem,
@@ -37,6 +38,8 @@ pub struct Facts {
     pub added_sessions: HashSet<String>,
     /// The commits that need a record, each with the agent that it names as an author.
     pub agent_commits: HashMap<Oid, String>,
+    /// Records travel with `git push`.
+    pub shares: bool,
     /// What is wrong with the team's own files or with messages, each with its commit.
     pub team_findings: Vec<(Oid, Finding)>,
     pub ancestry: Ancestry,
@@ -45,7 +48,7 @@ pub struct Facts {
 impl Facts {
     pub fn new(level: Level, rules: Rules) -> Self {
         let (allow, added_sessions, agent_commits, team_findings, ancestry) = Default::default();
-        Self { level, rules, allow, added_sessions, agent_commits, team_findings, ancestry }
+        Self { level, rules, shares: false, allow, added_sessions, agent_commits, team_findings, ancestry }
     }
 }
 
@@ -106,7 +109,8 @@ pub fn on_range(range: &Range, cards: &[Card], facts: &Facts, contents: &Content
     ruling.unfound = unfound.map(|card| card.assessment.session.clone()).collect();
     let ignored = facts.rules.ignored()?;
     for (commit, sessions) in range.commits.iter().zip(in_commit) {
-        let mut findings = Vec::from_iter(unrecorded(commit, facts).filter(|_| sessions.is_empty()));
+        let mut findings =
+            if sessions.is_empty() { unrecorded::findings(commit, range.tip, facts, contents)? } else { Vec::new() };
         let with_secrets = LazyCell::new(|| had_secrets(commit, contents));
         let scanned = commit.changes.iter().filter(|change| !ignored.is_match(&change.path));
         for change in scanned.filter(|_| facts.rules.is_on(Rule::SecretInCode)) {
@@ -171,21 +175,6 @@ fn may_be_hidden(card: &Card, range: &Range, contents: &Contents) -> bool {
         change.path == file.path || (began_here && change.before.is_none() && !packs::is_pack(&change.path))
     };
     files.iter().any(|file| range.changes().any(|change| may_hold(file, change)) && !is_accounted_for(file))
-}
-
-/// The finding for an agent's commit that has no record. Its key depends only on the change, so it survives rewording.
-fn unrecorded(commit: &Commit, facts: &Facts) -> Option<Finding> {
-    let agent = facts.agent_commits.get(&commit.id)?;
-    let changes = commit.changes.iter().filter(|change| !packs::is_pack(&change.path));
-    let identity: Vec<String> =
-        changes.flat_map(|change| [change.path.clone(), change.after.map(String::from).unwrap_or_default()]).collect();
-    let detail = format!(
-        "{} is named as an author, but no member's session record accounts for it; whoever ran the agent can add one \
-         with `git foreman team sync --commit`",
-        text::clip(agent, 80)
-    );
-    let counts = !identity.is_empty() && facts.rules.is_on(Rule::UnrecordedSession) && facts.level <= Level::High;
-    counts.then(|| Finding::new(Rule::UnrecordedSession, Level::High, detail, &[&text::short_digest(identity)]))
 }
 
 /// Whether a session's edits were thrown away: its link is weak, and another session in the range started from the

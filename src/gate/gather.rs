@@ -95,6 +95,7 @@ impl<'a> Gatherer<'a> {
             allow: workspace.allowlist(range.base).context("the exceptions to secret findings cannot be read")?,
             added_sessions: &packs.added | &shared::sessions_with(repo, range.commits.iter().map(|commit| commit.id))?,
             agent_commits: range.commits.iter().filter(|_| has_team).filter_map(|commit| agent_of(commit.id)).collect(),
+            shares: team.shares_on_push(),
             ..Facts::new(decide::level_under(&team, asked), team.rules(&workspace.own_rules))
         };
         let trust = trust(workspace, &team, roster_only);

@@ -19,6 +19,7 @@ pub mod range;
 pub mod range_approval;
 mod ruling;
 pub mod select;
+mod unrecorded;
 
 use std::collections::BTreeSet;
 

@@ -25,6 +25,9 @@ pub struct Ruling {
     /// The flagged sessions whose work may be in the range, though it cannot be found there. They refuse nothing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unfound: Vec<String>,
+    /// What a scan of the range finds, and no card or refusal tells. It refuses nothing.
+    #[serde(rename = "findings", skip_serializing_if = "Vec::is_empty")]
+    pub diff_findings: Vec<Finding>,
 }
 
 #[derive(Serialize)]
@@ -82,6 +85,10 @@ impl Refusal {
             Self::Altered { key, .. } | Self::Unaccounted { finding: Finding { key, .. }, .. } => Some(key),
             Self::Flagged { .. } | Self::Unapproved { .. } => None,
         }
+    }
+
+    pub fn finding(&self) -> Option<&Finding> {
+        if let Self::Unaccounted { finding, .. } = self { Some(finding) } else { None }
     }
 
     /// The session that it is about, if it is about one.
@@ -149,7 +156,14 @@ pub fn session_argument(id: &str) -> String {
 
 impl Ruling {
     pub fn new(level: Level, commits: usize) -> Self {
-        Self { level, commits, sessions: Vec::new(), refusals: Vec::new(), unfound: Vec::new() }
+        Self {
+            level,
+            commits,
+            sessions: Vec::new(),
+            refusals: Vec::new(),
+            unfound: Vec::new(),
+            diff_findings: Vec::new(),
+        }
     }
 
     pub fn passes(&self) -> bool {

@@ -43,7 +43,7 @@ impl Service {
 
     /// Judges some commits, and notes on each which sessions it holds.
     pub fn judge_range(&self, range: &Range, level: Option<Level>) -> Result<Ruling> {
-        let GateResult { ruling, cards, .. } = self.gate(level)?.judge(range)?;
+        let GateResult { ruling, cards, .. } = self.gate(level)?.judge_with_diff(range)?;
         annotate::write(&self.workspace.repo, range, &cards).ok();
         Ok(ruling)
     }

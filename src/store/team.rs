@@ -40,6 +40,10 @@ impl Team {
         Ok(Self { policy: None, ..Self::at(repo, repo.reference("HEAD")?)? })
     }
 
+    pub fn shares_on_push(&self) -> bool {
+        self.policy.as_ref().is_some_and(|policy| policy.share_on_push)
+    }
+
     /// The policy's rules in place of the user's. Check commands stay the user's: `prove` runs them.
     pub fn rules(&self, own: &Rules) -> Rules {
         let of_policy = |policy: &Policy| Rules { checks: own.checks.clone(), ..policy.rules.clone() };

@@ -105,7 +105,7 @@ fn sessions_in<'a>(lines: impl Iterator<Item = &'a [u8]>) -> BTreeSet<String> {
 }
 
 /// The sessions whose changes are in the outgoing commits, or not committed yet.
-fn outgoing(gate: &Gate) -> Result<HashSet<String>> {
+pub(super) fn outgoing(gate: &Gate) -> Result<HashSet<String>> {
     let repo = &gate.workspace.repo;
     let Some(mut range) = commits::outgoing(repo)? else { return Ok(HashSet::new()) };
     store::prepare(&repo.location)?;

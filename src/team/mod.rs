@@ -8,6 +8,7 @@ pub mod manifest;
 pub mod members;
 pub mod notes;
 pub mod share;
+pub mod sync;
 pub mod verify;
 
 use std::{fs, path::PathBuf};

@@ -16,10 +16,7 @@ use crate::{
         roster::{Entry, Roster},
         team::{DIR, ROSTER},
     },
-    team::{
-        members::{self, Draft},
-        share,
-    },
+    team::members::{self, Draft},
     text,
 };
 
@@ -103,7 +100,7 @@ fn next_steps(workspace: &Workspace, out: &mut Output) -> Result<Answer> {
     out.suggest(format!("git add {DIR} && git commit -m 'Update the team'"), "");
     if let Some(main_line) = workspace.repo.main_line()?.filter(|_| workspace.team.roster.is_some()) {
         out.suggest(format!("git foreman approve --range {}..HEAD", main_line.tip.short()), "by a present member");
-        if !share::is_on(&workspace.team) {
+        if !workspace.team.shares_on_push() {
             out.suggest("git foreman team sync --commit", "so that CI sees the approval");
         }
     }

@@ -8,16 +8,10 @@ use crate::{
         Answer,
         output::{Output, RED, explain, line, note},
     },
-    gate::{Gate, annotate},
     repo::Location,
-    review::{Workspace, index::Index},
-    store::{packs, team::ROSTER},
-    team::{
-        export::{self, Export},
-        import::{self, Pack},
-        notes,
-        share::{Sharing, parcel::Parcel},
-    },
+    review::Workspace,
+    store::packs,
+    team::sync::{self, Options, Synced},
     text,
 };
 
@@ -40,37 +34,11 @@ pub struct Sync {
 impl Sync {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let workspace = Workspace::open(Location::here()?)?;
-        let repo = &workspace.repo;
-        let mut present = Pack::in_work_tree(repo)?;
-        let mut imported = import::import(&workspace, &present)?;
-        present.retain(|pack| imported.rejected.iter().all(|rejected| rejected.pack != pack.path));
-        // A bad pack that is only in history has been dealt with.
-        let earlier = import::import(&workspace, &Pack::in_history(repo)?)?;
-        imported.records += earlier.records;
-        imported.untrusted.extend(earlier.untrusted);
-
-        let sharing = Sharing::of(repo);
-        let mut unshared = sharing.as_ref().and_then(|sharing| sharing.fetch().err());
-        let mut index = Index::update(&workspace)?;
-        let remote = self.notes.then(|| notes::remote(repo)).transpose()?;
-        if let Some(remote) = &remote {
-            annotate::refresh(&workspace, &index).ok();
-            notes::exchange(repo, remote)?;
-            index = Index::update(&workspace)?;
-        }
-        let has_roster = workspace.team.roster.is_some() || repo.location.absolute(ROSTER)?.exists();
-        let wants_packs = has_roster || !self.notes || self.commit || self.all;
-        let gate = Gate::new(&workspace, &index, None)?;
-        if let (Some(sharing), None) = (&sharing, &unshared) {
-            unshared = Parcel::of_pushed_branch(sharing, &gate).and_then(|parcel| sharing.send(&parcel)).err();
-        }
+        let options = Options { all: self.all, commit: self.commit, notes: self.notes, prune: self.prune };
+        let synced = sync::run(&workspace, options)?;
+        let (mended, unmended) = synced.mended_and_not();
+        let Synced { imported, written, pruned, committed, remote, unshared } = synced;
         unshared.iter().for_each(|error| explain("warning: the team's shared notes are not in step", error));
-        let export = Export::new(&gate, &present)?;
-        let written = if wants_packs { export.write(self.all, self.commit)? } else { Vec::new() };
-        let pruned = if self.prune { export.prune()? } else { Vec::new() };
-        let (mended, unmended): (Vec<_>, Vec<_>) =
-            imported.rejected.iter().cloned().partition(|rejected| written.contains(&rejected.pack));
-        let committed = self.commit && export::commit(repo, &unmended)?;
 
         let answer = if imported.rejected.is_empty() { Answer::Yes } else { Answer::No };
         if out.json {

@@ -70,7 +70,7 @@ impl Outcome {
         let (mut ruling, mut others) = gate.sessions(also)?;
         let mut cards = Vec::new();
         if let Some(range) = range {
-            let result = gate.judge(range)?;
+            let result = gate.judge_with_diff(range)?;
             (ruling, cards) = (result.ruling.and(ruling), result.cards);
             cards.retain(|card| ruling.sessions.iter().any(|judged| judged.session == card.assessment.session));
         }
@@ -156,6 +156,7 @@ impl Outcome {
         let mut notices: Vec<Notice> = match &self.judgement {
             Judgement::Gated { ruling, cards } => {
                 let refusals = ruling.refusals.iter().filter_map(|refusal| Notice::of_refusal(refusal, cards));
+                let refusals = refusals.chain(ruling.diff_findings.iter().map(Notice::of_finding));
                 refusals.chain(cards.iter().flat_map(Notice::of_card).filter(|notice| !notice.accepted)).collect()
             }
             Judgement::Scanned(scan) => scan.findings.iter().map(Notice::of_finding).collect(),

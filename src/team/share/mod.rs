@@ -30,10 +30,6 @@ const UNREACHABLE: Duration = Duration::from_secs(300);
 const TO_ANSWER: Duration = Duration::from_secs(5);
 const TO_TRANSFER: Duration = Duration::from_secs(60);
 
-pub fn is_on(team: &Team) -> bool {
-    team.policy.as_ref().is_some_and(|policy| policy.share_on_push)
-}
-
 /// The remote at which a team shares its records.
 pub struct Sharing<'a> {
     repo: &'a Repo,
@@ -62,12 +58,12 @@ struct Asked {
 impl<'a> Sharing<'a> {
     /// `None` unless the policy on the team's main line shares records.
     pub fn of(repo: &'a Repo) -> Option<Self> {
-        Self::home_of_team(repo).filter(|(_, team)| is_on(team)).map(|(sharing, _)| sharing)
+        Self::home_of_team(repo).filter(|(_, team)| team.shares_on_push()).map(|(sharing, _)| sharing)
     }
 
     /// `None` unless the policy at `base`, the tip of what a change goes into, shares records.
     pub fn under(repo: &'a Repo, base: Option<Oid>) -> Result<Option<Self>> {
-        if !is_on(&Team::at(repo, base)?) {
+        if !Team::at(repo, base)?.shares_on_push() {
             return Ok(None);
         }
         let home = Self::home_of_team(repo).map(|(sharing, _)| sharing);
@@ -142,9 +138,13 @@ impl<'a> Sharing<'a> {
         };
         // Records that this clone has lost are all taken in again.
         let seen = shared::notes(self.repo).tip()?.filter(|_| matches!(records::notes(self.repo).tip(), Ok(Some(_))));
-        if let Some(tip) = tips.notes.filter(|&tip| Some(tip) != seen) {
-            super::notes::download(self.git(TO_TRANSFER), &self.remote, shared::REF)?;
-            self.take_in(seen, tip)?;
+        if tips.notes != seen {
+            tips.notes.map(|_| super::notes::download(self.git(TO_TRANSFER), &self.remote, shared::REF)).transpose()?;
+            seen.map(|seen| self.queue_lost_flags(seen, tips.notes)).transpose()?;
+            match tips.notes {
+                Some(tip) => self.take_in(seen, tip)?,
+                None => drop(self.repo.location.git().args(["update-ref", "-d", shared::SEEN]).bytes()?),
+            }
         }
         self.tips.set(Some(tips));
         Ok(tips)

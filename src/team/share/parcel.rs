@@ -84,7 +84,7 @@ impl Parcel {
     }
 
     /// Adds records that the user has just signed, unless they are about work that has not been pushed. `range` is what
-    /// those without a session are about. Returns whether all of them go.
+    /// they are about, unless that is whole sessions. Returns whether all of them go.
     pub fn add_verdicts(
         &mut self,
         sharing: &Sharing,
@@ -93,13 +93,16 @@ impl Parcel {
         range: Option<&Range>,
     ) -> Result<bool> {
         let (workspace, mut all) = (gate.workspace, true);
+        if range.map(|range| is_pushed(sharing, range.tip)).transpose()? == Some(false) {
+            return Ok(false);
+        }
         let mut searched = Vec::new();
         for record in made {
             let goes = match record.statement.session() {
-                None => range.map_or(Ok(false), |range| is_pushed(sharing, range.tip))?,
+                None => range.is_some(),
                 Some(session) if sharing.has(session)? => true,
-                // It came from someone else, so it is not this machine's to keep.
-                Some(session) if workspace.journal(session)?.is_none() && gate.index.find(session)?.foreign => {
+                // Its work has been pushed, or it came from someone else.
+                Some(session) if range.is_some() || gate.index.find(session)?.foreign => {
                     self.verdicts.extend(records::lines(&workspace.note(Some(session))?).map(<[u8]>::to_vec));
                     true
                 }

@@ -10,8 +10,9 @@ use std::{
 };
 
 use anyhow::Result;
+use gix::bstr::ByteSlice;
 
-use super::{Sharing, TO_TRANSFER, Tips, is_on, parcel::Parcel};
+use super::{Sharing, TO_TRANSFER, Tips, parcel::Parcel};
 use crate::{
     cache,
     model::Oid,
@@ -25,6 +26,9 @@ use crate::{
     team::notes,
 };
 
+/// The file of records that wait to be sent.
+const UNSENT: &str = "unsent.records";
+
 /// Lines for some notes.
 type Additions = BTreeMap<Subject, Vec<Vec<u8>>>;
 
@@ -35,21 +39,18 @@ impl Sharing<'_> {
         store::prepare(&self.repo.location)?;
         let lock = File::create(self.file("sharing.lock"))?;
         lock.lock()?;
-        let (outbox, progress) = (self.file("unsent.records"), self.file("cache/sent"));
-        if !parcel.verdicts.is_empty() {
-            let verdicts = records::join(parcel.verdicts.iter().map(Vec::as_slice));
-            File::options().append(true).create(true).open(&outbox)?.write_all(&verdicts)?;
-        }
-        let (waiting, ours) = (fs::read(&outbox).unwrap_or_default(), records::notes(self.repo));
+        self.queue(&records::join(parcel.verdicts.iter().map(Vec::as_slice)))?;
+        let (progress, ours) = (self.file("cache/sent"), records::notes(self.repo));
         let tip = ours.tip()?;
         let changed = ours.changed(cache::read(&progress), tip).or_else(|_| ours.changed(None, tip))?;
         let shares = notes::despite_races(|| {
             let tips = self.tips.take().map_or_else(|| self.look(), Ok)?;
             self.tips.set(None);
+            let waiting = fs::read(self.file(UNSENT)).unwrap_or_default();
             let additions = self.additions(tips.notes, parcel, &waiting, &changed)?;
             Ok((tips.notes, self.push(tips, additions)))
         })?;
-        fs::remove_file(outbox).ok();
+        fs::remove_file(self.file(UNSENT)).ok();
         tip.filter(|_| shares).iter().for_each(|tip| cache::write(&progress, tip));
         Ok(shares)
     }
@@ -58,6 +59,25 @@ impl Sharing<'_> {
     pub fn has(&self, session: &str) -> Result<bool> {
         let theirs = shared::notes(self.repo);
         Ok(theirs.find(theirs.tip()?, theirs.key(&records::subject(Some(session)))?)?.is_some())
+    }
+
+    /// If the remote's notes were deleted or replaced since `seen`, keeps those that held a flag to be sent again.
+    pub(super) fn queue_lost_flags(&self, seen: Oid, tip: Option<Oid>) -> Result<()> {
+        if tip.is_some_and(|tip| self.repo.merge_base(&[seen, tip]) == Some(seen)) {
+            return Ok(());
+        }
+        let theirs = shared::notes(self.repo);
+        for note in theirs.changed(tip, Some(seen))?.into_values() {
+            let note = theirs.read(note)?;
+            if note.contains_str("\"flag\"") {
+                self.queue(&note)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn queue(&self, lines: &[u8]) -> Result<()> {
+        Ok(File::options().append(true).create(true).open(self.file(UNSENT))?.write_all(lines)?)
     }
 
     fn file(&self, name: &str) -> PathBuf {
@@ -131,6 +151,6 @@ impl Sharing<'_> {
         if !self.repo.has_commit(tip) {
             notes::download(self.git(TO_TRANSFER), &self.remote, &format!("refs/heads/{}", line.branch))?;
         }
-        Ok(is_on(&Team::at(self.repo, Some(tip))?))
+        Ok(Team::at(self.repo, Some(tip))?.shares_on_push())
     }
 }

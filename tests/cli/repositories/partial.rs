@@ -6,7 +6,7 @@ use crate::support::{Repo, fake_token};
 /// A team's project with shared records, and a branch `side` whose first commit has files that no checkout holds.
 fn origin() -> Repo {
     let repo = Repo::new();
-    repo.sh("git foreman team join && git add -A && git commit -qm Team && git push -q");
+    repo.sh("git foreman team join && echo {} > .foreman-team/policy.json && git add -A && git commit -qm Team && git push -q");
     repo.agent("earlier").changes_line(20).runs("pytest");
     repo.sh("git commit -qam Earlier && git foreman team sync --commit && git push -q && git switch -qc side");
     repo.sh("for n in 1 2; do echo $n >> tests/test_app.py; git commit -qam $n; done && git push -q origin side");

@@ -1,4 +1,4 @@
-//! The roster's parser and the merging of records, below the command line.
+//! The team's formats: the roster's parser, the merging of records, and what an earlier version set up.
 
 use git_foreman::{
     model::{Assessment, Review},
@@ -10,6 +10,8 @@ use git_foreman::{
         roster::Roster,
     },
 };
+
+use super::*;
 
 fn scratch_home() -> (tempfile::TempDir, Home) {
     let scratch = tempfile::tempdir().unwrap();
@@ -69,4 +71,29 @@ fn union_is_the_same_in_any_order_and_a_pack_notices_any_change() {
         changed[rng.usize(..content.len())] ^= 0x40;
         assert!(packs::open(&path, &changed).is_err());
     }
+}
+
+#[test]
+fn a_team_that_the_first_release_set_up_goes_on_with_packs_alone() {
+    let scratch = Repo::unborn("");
+    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-1.tar.gz");
+    scratch.feed("mkdir ../old && tar -xzf - -C ../old", std::fs::read(fixture).unwrap()).exits(0);
+    let old = scratch.at("../old/repo");
+    assert_eq!(old.read(POLICY), POLICY_BEFORE_SHARING);
+    old.sh("git push -q ../../remote.git main work:pr");
+    ci(&old).exits(1).says("session cut is flagged: Put it back").never_says("small");
+
+    // The fixture has no private keys, so this member's are put on the main branch by hand.
+    let peer = clone_for(&old, "peer");
+    peer.sh("git foreman team join && git commit -qam Join && git push -q --no-verify && git switch -q pr");
+    assert_eq!(peer.sh("git diff --name-only origin/main~ origin/main"), ROSTER);
+    peer.foreman("approve cut").exits(0).never_says("Sent").never_says("until you push");
+    ci(&old).exits(1).says("session cut is flagged");
+    peer.sh("git foreman team sync --commit && git push -q");
+    ci(&old).exits(0).says("2 sessions");
+
+    peer.agent("s1").writes("notes.txt", "Text\n").says("Done.");
+    peer.commit("Notes");
+    peer.run("git push -q").exits(0).says("lacks records that CI will need, of session s1");
+    assert_eq!(peer.sh("git ls-remote origin 'refs/notes/*'"), "");
 }

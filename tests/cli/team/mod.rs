@@ -7,6 +7,7 @@ mod members;
 mod share;
 mod sync;
 mod tampering;
+mod unrecorded;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -14,10 +15,13 @@ use crate::support::{Ran, Repo};
 
 const ROSTER: &str = ".foreman-team/allowed_signers";
 const POLICY: &str = ".foreman-team/policy.json";
+/// What `team join` wrote before records travelled with a push.
+const POLICY_BEFORE_SHARING: &str =
+    "{\n  \"require_second_reviewer\": false,\n  \"disable_rules\": [],\n  \"ignore\": []\n}\n";
 
 /// A project whose main branch has a roster of one, and whose records travel in packs.
 pub fn founded() -> Repo {
-    founded_with(Some("{}"))
+    founded_with(Some(POLICY_BEFORE_SHARING))
 }
 
 /// `None` leaves the policy that a new team gets.

@@ -178,7 +178,7 @@ fn a_verdict_follows_work_that_was_pushed_past_the_hook() {
 }
 
 #[test]
-fn a_flag_outlives_a_commit_that_drops_it_and_ci_needs_to_see_the_notes() {
+fn a_flag_outlives_its_removal_and_ci_needs_to_see_the_notes() {
     let (dev, peer) = pair(None);
     risky_branch(&dev);
     dev.sh("git foreman approve s1 && git push -q origin pr");
@@ -187,6 +187,9 @@ fn a_flag_outlives_a_commit_that_drops_it_and_ci_needs_to_see_the_notes() {
     dev.sh(&format!(
         "cd ../remote.git && git update-ref {SHARED} $(git commit-tree -p {SHARED} -m Drop {SHARED}~^{{tree}})"
     ));
+    ci(&dev).exits(1).says("s1 is flagged");
+    dev.sh(&format!("git -C ../remote.git update-ref -d {SHARED}"));
+    peer.sh("git push -q");
     ci(&dev).exits(1).says("s1 is flagged");
 
     let runner = runner(&dev);

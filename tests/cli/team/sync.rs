@@ -179,3 +179,24 @@ fn pruning_keeps_flags_and_loses_no_history() {
     fresh.card("done").review("approved");
     fresh.card("bad").review("flagged");
 }
+
+#[test]
+fn a_sync_with_nothing_new_reads_no_pack_and_misses_no_change() {
+    let dev = founded();
+    risky_branch(&dev);
+    dev.foreman("team sync --commit").exits(0).says("Wrote 1 pack");
+    dev.sh("git commit -q --allow-empty -m More");
+    let pack = pack_with(&dev, "s1");
+    let blob = dev.sh(&format!("git rev-parse HEAD:{pack}"));
+    let object = format!(".git/objects/{}/{}", &blob[..2], &blob[2..]);
+    dev.sh(&format!("git foreman team sync && mv {object} ../away"));
+    dev.foreman("team sync").exits(0).says("Wrote 0 packs; imported 0 records");
+    dev.sh(&format!("mv ../away {object}"));
+
+    dev.replace(&pack, "s1", "s2");
+    dev.foreman("team sync").exits(1).says("tampered");
+    dev.sh(&format!("rm {pack}"));
+    dev.foreman("team sync").exits(0).says("Wrote 1 pack");
+    dev.sh("git foreman approve s1");
+    dev.foreman("team sync").exits(0).says("Wrote 1 pack");
+}

@@ -62,6 +62,7 @@ fn announce(out: &mut Output, outcome: &Outcome) -> Result<Answer> {
                 refusal.way_out(&str::to_owned).iter().for_each(|command| out.suggest(inert(command), ""));
             }
             ruling.warnings(&str::to_owned).iter().for_each(|warning| out.say(format!("Warning: {}", inert(warning))));
+            crate::cli::gate::print_diff_findings(out, ruling, &|detail| inert(detail).to_string());
         }
         Judgement::Scanned(scan) => {
             for found in &scan.findings {

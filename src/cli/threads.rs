@@ -49,7 +49,8 @@ impl Reply {
             }
             text => {
                 let service = here_for_reviewer("reply --resolve")?;
-                service.remark(&self.comment, text.as_deref(), self.resolve)?;
+                let reviewed = service.remark(&self.comment, text.as_deref(), self.resolve)?;
+                super::team::report_delivery(reviewed.delivery.as_ref());
                 service.workspace.thread(&self.comment)?.1
             }
         };

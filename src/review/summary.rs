@@ -52,6 +52,11 @@ impl CardSummary {
         if self.autopilot { ReviewState::Approved } else { self.review }
     }
 
+    /// Whether it belongs in the list to review. A flagged card is back there when its agent asks again.
+    pub fn needs_review(&self) -> bool {
+        self.standing() == ReviewState::Pending || self.asked.is_some()
+    }
+
     /// Whether nothing in it calls for a person.
     pub fn is_quiet(&self) -> bool {
         self.level == Level::Low && self.trusted && !self.ends_failing && !self.shipped && self.asked.is_none()

@@ -47,7 +47,10 @@ fn every_agent_finds_the_skills() {
             let repo = Repo::unborn("");
             repo.foreman(&format!("init --agent {agent} {scope}")).exits(0);
             let told = drive(&repo, agent, json!([{"say": "Hello."}]));
-            assert!(told.contains("foreman-await") && told.contains("foreman-flow"), "{agent} {scope}");
+            assert!(
+                ["foreman-await", "foreman-flow", "foreman-review"].iter().all(|skill| told.contains(skill)),
+                "{agent} {scope}"
+            );
         }
     }
 }
@@ -63,5 +66,10 @@ fn the_inbox_follows_waits_and_approves_or_stops_them() {
         "git foreman await --name deploy --check 'echo success' --expect equals=success --deadline 2h \
          --then 'echo production >> ../deploys' --verify 'grep -q production ../deploys'",
     );
-    crate::inbox::browse(&repo, "waits.js", "");
+    crate::inbox::browse(&repo, "waits.js", "follow");
+}
+
+#[test]
+fn a_click_lands_on_the_wait_that_was_pointed_at() {
+    crate::inbox::browse(&Repo::new(), "waits.js", "steady");
 }

@@ -179,8 +179,15 @@ fn next(workspace: &Workspace, flow: &Flow, author: Author, changes: &Changes) -
     };
     let warnings = [warnings, plan.assign(&changes.clis)?].concat();
     let unchanged = flow.current().filter(|current| flow.altered.is_none() && json!(current.plan) == json!(plan));
-    let new =
-        || Revision { flow: flow.name.clone(), number: flow.revisions.len() + 1, created: Timestamp::now(), plan };
+    let location = &workspace.repo.location;
+    let checkout = (location.git_dir != location.common_dir).then(|| location.root.clone());
+    let new = || Revision {
+        flow: flow.name.clone(),
+        number: flow.revisions.len() + 1,
+        created: Timestamp::now(),
+        checkout,
+        plan,
+    };
     Ok(Revised { is_new: unchanged.is_none(), revision: unchanged.cloned().unwrap_or_else(new), warnings })
 }
 

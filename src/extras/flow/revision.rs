@@ -1,6 +1,6 @@
 //! A revision: everything that decides what a run may do. It never changes, and an approval signs its hash.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,9 @@ pub struct Revision {
     pub number: usize,
     /// It also keeps an approval from fitting a flow of the same name and text in another clone.
     pub created: Timestamp,
+    /// The linked work tree that it was made in, whose commit the inbox offers for approval.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checkout: Option<PathBuf>,
     #[serde(flatten)]
     pub plan: Plan,
 }

@@ -34,6 +34,7 @@ const SHARED_STYLES: Assets = &[
 const INBOX_STYLES: Assets = &[
     asset!("queue.css"),
     asset!("card.css"),
+    asset!("threads.css"),
 ];
 
 /// All other pages add these, as `sheets.css`.
@@ -57,11 +58,14 @@ const SCRIPTS: Assets = &[
     asset!("locked.js"),
     asset!("main.js"),
     asset!("place.js"),
+    asset!("pointer.js"),
     asset!("queue.js"),
     asset!("restore.js"),
     asset!("server.js"),
     asset!("steady.js"),
+    asset!("tabs.js"),
     asset!("theme.js"),
+    asset!("threads.js"),
     asset!("tour.js"),
 ];
 

@@ -108,7 +108,7 @@ impl Inbox {
     pub fn counts(&self) -> Counts {
         let mut counts = Counts::default();
         for row in self.indexes().iter().flat_map(|(_, index)| index.rows()) {
-            let pending = row.standing() == ReviewState::Pending;
+            let pending = row.needs_review();
             counts.pending += usize::from(pending);
             counts.critical += usize::from(pending && row.level == Level::Critical);
             counts.flagged += usize::from(row.review == ReviewState::Flagged);

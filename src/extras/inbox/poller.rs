@@ -82,6 +82,11 @@ impl Poller {
         if earlier.as_ref().is_some_and(|earlier| Arc::ptr_eq(earlier, index)) {
             return;
         }
+        // A request from inside a sandbox could not raise its own.
+        let asking = index.rows().filter(|row| !row.foreign && row.asked > Some(self.started));
+        asking
+            .filter_map(|row| Alert::claim_request(&repository.location, row))
+            .for_each(|alert| self.send(alert, preferences));
         let before: HashMap<&str, &CardSummary> =
             earlier.iter().flat_map(|earlier| earlier.rows()).map(|row| (&*row.session, row)).collect();
         let has_moved = |row: &&CardSummary| match before.get(&*row.session) {
@@ -95,10 +100,14 @@ impl Poller {
             let known = earlier.as_deref().filter(|_| was_alarming).and_then(round);
             let fresh = round(index).filter(|round| known.as_ref() != Some(round));
             if let Some(alert) = fresh.and_then(|round| Alert::claim(&repository.location, row, &round)) {
-                let (preferences, complain) = (preferences.clone(), self.complain);
-                thread::spawn(move || alert.send(&preferences, |error| complain(&error)));
+                self.send(alert, preferences);
             }
         }
+    }
+
+    fn send(&self, alert: Alert, preferences: &Preferences) {
+        let (preferences, complain) = (preferences.clone(), self.complain);
+        thread::spawn(move || alert.send(&preferences, |error| complain(&error)));
     }
 
     fn run_autopilot(&mut self, repository: &RepoCache, index: &Index, agents: &[&str]) {

@@ -14,7 +14,7 @@ use crate::{
     repo::{Location, resolved},
     review::index::Index,
     service::Service,
-    store::{config::Config, home::Home, journal, records},
+    store::{config::Config, home::Home, journal, outbox, records},
 };
 
 /// How often a turn in progress is read again. Reading seals it, so doing that at every step would bloat the notes.
@@ -79,7 +79,10 @@ impl RepoCache {
     fn stamps(&self, home: &Home) -> Stamps {
         let in_git =
             [records::REF, "packed-refs", "reftable/tables.list"].map(|name| self.location.common_dir.join(name));
-        let files = in_git.into_iter().chain([journal::dir(&self.location), Config::path(home)]);
+        let files = in_git
+            .into_iter()
+            .chain([journal::dir(&self.location), Config::path(home)])
+            .chain(outbox::waiting(&self.location));
         files.map(|file| file.metadata().and_then(|found| Ok((found.modified()?, found.len()))).ok()).collect()
     }
 }

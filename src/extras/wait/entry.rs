@@ -78,6 +78,9 @@ pub struct Wake {
     pub error: Option<String>,
     /// `None` if no wake is to follow.
     pub next: Option<Timestamp>,
+    /// Its process did only this wake, and left the next to whoever schedules it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stepped: bool,
     /// At a trigger: all that the check printed, if it may be a test run or the like.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output: Option<(String, bool)>,
@@ -118,6 +121,8 @@ impl Ran {
 pub enum Hold {
     NeedsApproval,
     ActionFailed,
+    /// An irreversible action ran, and its effect did not show.
+    ActionUnverified,
     ActionInterrupted,
 }
 

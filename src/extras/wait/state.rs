@@ -34,6 +34,8 @@ pub struct Wait {
     pub done: Option<Reason>,
     /// A line of its journal was changed or removed.
     pub altered: bool,
+    /// It should be going on, and no process is running it. Only [`super::Slot::observe`] finds that out.
+    pub stalled: bool,
     pub(super) approvals: Vec<Approval>,
     /// The digests of the value that `changed` compares with, and of the latest.
     pub(super) baseline: Option<String>,
@@ -83,6 +85,7 @@ impl Wait {
             held: None,
             done: None,
             altered: false,
+            stalled: false,
             approvals: Vec::new(),
             baseline: None,
             latest: None,
@@ -158,6 +161,16 @@ impl Wait {
         if self.done.is_some() { "done" } else { self.outcome().as_str() }
     }
 
+    /// Its outcome as people read it.
+    pub fn headline(&self) -> String {
+        if self.stalled { "stalled".to_owned() } else { self.outcome().words().to_string() }
+    }
+
+    /// Whether it is held for something that a person has yet to do.
+    pub fn needs_person(&self) -> bool {
+        self.outcome() == WaitOutcome::Held && (self.held != Some(Hold::NeedsApproval) || self.approvals.is_empty())
+    }
+
     /// Whether it goes on by itself: it is not done, and needs no person.
     pub fn is_waiting(&self) -> bool {
         self.outcome() == WaitOutcome::Waiting
@@ -199,11 +212,20 @@ impl Wait {
             (Some(Reason::Failed), _) => "the condition held, but not with the value that was expected",
             (Some(Reason::Deadline), _) => "the deadline has passed",
             (Some(Reason::WakesUsed), _) => "its wakes are used up",
+            (Some(Reason::Stopped), _) if self.unsettled => {
+                "it was stopped, but its action was run and is not verified"
+            }
+            (Some(Reason::Stopped), _) if self.attempts > 0 => "it was stopped, but its action was run and is verified",
             (Some(Reason::Stopped), _) => "it was stopped",
             (None, Some(Hold::NeedsApproval)) if !self.approvals.is_empty() => "its action runs when it is resumed",
             (None, Some(Hold::NeedsApproval)) => "its action needs a person's approval",
             (None, Some(Hold::ActionFailed)) => "its action failed twice, and is not run again",
             (None, Some(Hold::ActionInterrupted)) => "its action was cut short, is not verified, and is not run again",
+            (None, Some(Hold::ActionUnverified)) => "its action was run, is not verified, and is not run again",
+            (None, None) if self.stalled && self.unsettled => {
+                "its process ended during the action, which is not verified"
+            }
+            (None, None) if self.stalled => "no process is running it, so it goes on only when it is resumed",
             (None, None) if self.unsettled => "its action has begun, and is not verified yet",
             (None, None) if self.met + self.failed > 0 => "it has triggered, and keeps going",
             (None, None) => "the condition has not held yet",

@@ -8,10 +8,12 @@ use std::{
     collections::BTreeSet,
     fs::{self, File, TryLockError},
     path::{Path, PathBuf},
+    thread,
+    time::Duration,
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{Contract, Reason, Wait, entry::Event};
 use crate::{
@@ -27,6 +29,10 @@ use crate::{
 };
 
 const MAX_NAME: usize = 64;
+/// How late an agent may be with a wake that it schedules itself.
+const GRACE: SignedDuration = SignedDuration::from_mins(2);
+/// How often taking the lease is tried, as a process that looks whether a wait is running holds it for a moment.
+const LOCK_TRIES: usize = 10;
 
 /// The waits of one repository.
 pub struct WaitStore {
@@ -74,7 +80,9 @@ impl WaitStore {
     pub fn all(&self) -> Result<Vec<Wait>> {
         let names: BTreeSet<String> = names_in(&self.private).chain(self.spooled().map(|slot| slot.name)).collect();
         let slots = names.iter().filter_map(|name| self.slot(name).ok());
-        let mut waits: Vec<Wait> = slots.filter_map(|slot| slot.read().transpose()).collect::<Result<_>>()?;
+        let mut waits: Vec<Wait> = slots
+            .filter_map(|slot| Some(slot.read().transpose()?.map(|wait| slot.observe(wait))))
+            .collect::<Result<_>>()?;
         waits.sort_by_key(|wait| (wait.done.is_some(), std::cmp::Reverse(wait.updated)));
         Ok(waits)
     }
@@ -190,18 +198,36 @@ impl Slot<'_> {
         Ok(())
     }
 
+    fn lock_files(&self) -> impl Iterator<Item = PathBuf> {
+        [&self.store.private].into_iter().chain(self.store.spool.folders()).map(|dir| self.file_in(dir, "lock"))
+    }
+
+    /// Adds whether the wait is stalled, which its journal cannot tell.
+    pub fn observe(&self, wait: Wait) -> Wait {
+        let is_held = |path| File::open(path).is_ok_and(|file| file.try_lock_shared().is_err());
+        let scheduled = wait.last.as_ref().filter(|wake| wake.stepped && !wait.unsettled).and_then(|wake| wake.next);
+        let is_due = scheduled.is_none_or(|due| Timestamp::now().duration_since(due) > GRACE);
+        let needs_process = wait.is_waiting() && !wait.contract().probe.is_manual() && is_due;
+        Wait { stalled: needs_process && !self.lock_files().any(is_held), ..wait }
+    }
+
     /// Fails if another process is running the wait.
     pub(super) fn lease(&self) -> Result<Lease> {
         if !self.store.is_writable() {
             self.store.spool.writable()?;
         }
         let mut locks = Vec::new();
-        for path in
-            [&self.store.private].into_iter().chain(self.store.spool.folders()).map(|dir| self.file_in(dir, "lock"))
-        {
+        for path in self.lock_files() {
             // A file that is read-only to us can still be locked.
             let Ok(file) = File::create(&path).or_else(|_| File::open(&path)) else { continue };
-            match file.try_lock() {
+            let mut locked = file.try_lock();
+            for _ in 1..LOCK_TRIES {
+                if matches!(locked, Err(TryLockError::WouldBlock)) {
+                    thread::sleep(Duration::from_millis(20));
+                    locked = file.try_lock();
+                }
+            }
+            match locked {
                 Err(TryLockError::WouldBlock) => bail!(problem!(
                     "another process holds the lock of wait `{}`, and is running it", self.name;
                     "leave it to that one, or end it: git foreman await stop {}", self.name

@@ -171,7 +171,7 @@ async function flag(afterUndo) {
   note.oninput = () => drafts.setNote(note.value);
   const entered = await ask(form);
   if (!entered) return false;
-  const comments = drafts.comments().map((comment) => ({ ...comment, earlier: isOfEarlierVersion(comment) }));
+  const comments = drafts.comments();
   const draft = drafts.hold();
   const done = await act("flag", { seen: card, note: note.value, comments }, () => {
     draft.restore();

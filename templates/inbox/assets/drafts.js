@@ -1,9 +1,9 @@
-// The note and line comments that have not been sent yet, for each card. They last as long as the tab.
+// The note, line comments and replies that have not been sent yet, for each card. They last as long as the tab.
 import { find } from "./dom.js";
 
 /** @typedef {{ path: string, version: string | null, line: number, removed: boolean }} Line */
 /** @typedef {Line & { text: string }} Comment */
-/** @typedef {{ note: string, comments: Comment[] }} Draft */
+/** @typedef {{ note: string, comments: Comment[], replies?: Record<string, string> }} Draft */
 
 let key = "";
 
@@ -38,6 +38,13 @@ export const drafts = {
   note: () => read().note,
   /** @param {string} note */
   setNote: (note) => write({ note }),
+  /** @param {string} thread */
+  reply: (thread) => read().replies?.[thread] ?? "",
+  /**
+   * @param {string} thread
+   * @param {string} text
+   */
+  setReply: (thread, text) => write({ replies: { ...read().replies, [thread]: text } }),
   comments: () => read().comments,
   /** @param {Line} line */
   comment: (line) => read().comments.find((comment) => isSame(comment, line))?.text ?? "",

@@ -1,9 +1,12 @@
 // What every page does: following the server, sending forms, and the theme.
 import { attempt, define, defineCommon } from "./commands.js";
 import { all, find, on, the } from "./dom.js";
+import { keepButtonsSteady } from "./pointer.js";
 import { startQueue } from "./queue.js";
 import { defineRestore } from "./restore.js";
 import { act, arrive, redraw, replace, request, undo } from "./server.js";
+import { countOnTabs } from "./tabs.js";
+import { defineThreads } from "./threads.js";
 import { offerTour, startTour } from "./tour.js";
 
 const BEAT_MS = 1000;
@@ -70,6 +73,7 @@ if (find("#theme")) {
   select.onchange = () => setTheme(select.value);
 }
 if (find("#queue")) {
+  defineThreads();
   startQueue();
   defineRestore();
   define({ tour: { title: "Take the tour", run: startTour } });
@@ -80,6 +84,8 @@ define({
   theme: { title: "Switch between light and dark", run: switchTheme },
 });
 defineCommon();
+keepButtonsSteady();
+countOnTabs();
 localStorage.setItem("inbox", new URL("inbox", location.href).pathname);
 arrive(the("main"));
 setTimeout(beat, BEAT_MS);

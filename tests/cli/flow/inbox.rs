@@ -47,7 +47,7 @@ fn a_run_shows_its_phases_and_nodes_as_it_goes() {
     for id in ["a", "w"] {
         let session = stage.node(id)["session"].as_str().unwrap().to_owned();
         assert!(attributes(&done.out, "href").iter().any(|link| link.ends_with(&format!("&session={session}"))));
-        ui.card(&session);
+        ui.card(&session).says("Started by the flow").says("flow=f");
     }
     assert_eq!(attributes(&ui.get("flows").says("2 of 2").out, "data-key").len(), 1);
 
@@ -148,4 +148,74 @@ fn a_paused_node_is_retried_and_a_live_run_goes_on() {
     stage.release("b");
     running.ends().exits(0);
     ui.get(&format!("flow?{query}")).says("Card 2");
+}
+
+#[test]
+fn a_form_shows_titles_choices_and_defaults_and_sends_text_as_typed() {
+    let stage = Stage::approved(&format!("return {};", reader("a")));
+    let properties = json!({
+        "a": {"title": "Python version"},
+        "b": {"$ref": "#/$defs/speed", "default": "s"},
+        "c": {"type": "array", "items": {"enum": ["x", "y"]}},
+        "d": {"type": "string", "default": "main"},
+    });
+    let speed = json!({"oneOf": [{"const": "f", "title": "Fast"}, {"const": "s", "title": "Safe"}]});
+    let schema = json!({"properties": properties, "required": ["a", "b", "c", "d"], "$defs": {"speed": speed}});
+    stage.play(
+        "a",
+        json!([[{"call": "block", "args": {"question": "Which?", "answerSchema": schema}}], [block("And?")]]),
+    );
+    stage.flow("run f").exits(4);
+    let (ui, query) = open(&stage);
+    assert_eq!(ui.get("attention").json()["flows"], 1);
+    let look = || ui.get(&format!("flow?{query}"));
+    let page = look().says("<span>Python version").says("selected>Safe").says(">main</textarea>");
+    let mut entered = form(&page, json!({"field-0": "3.10", "field-1": "1", "field-2-1": true, "field-3": " "}));
+    ui.post("flow-reply", entered.clone()).exits(422).says("`d` is empty");
+    entered["field-3"] = "dev".into();
+    ui.post("flow-reply", entered).exits(200);
+    stage.flow("resume f").exits(4);
+    assert!(stage.prompts("a")[1].contains(&json!({"a": "3.10", "b": "s", "c": ["y"], "d": "dev"}).to_string()));
+    ui.post("flow-reply", form(&look(), json!({"field-0": "3.10"}))).exits(200);
+    stage.flow("resume f").exits(0);
+    assert!(stage.prompts("a")[2].contains(r#""answer":"3.10""#));
+}
+
+#[test]
+fn a_live_or_waiting_run_is_stopped_and_no_refused_command_is_offered() {
+    let stage = Stage::approved(&format!("return {};", reader("a")));
+    stage.play("a", json!([[{"sh": hold("a")}]]));
+    let running = stage.start("run f");
+    stage.holds("a");
+    let (ui, query) = open(&stage);
+    let look = || ui.get(&format!("flow?{query}"));
+    let first = form(&look().says("Stop run 1"), json!({}));
+    ui.post("flow-stop", first.clone()).exits(200);
+    running.ends().exits(1);
+    look().says(">stopped<").says("flow resume f").never_says("Stop run");
+    stage.write("README.md", "Changed\n");
+    look().says("has drifted").never_says("flow resume f");
+
+    stage.flow("approve f").exits(0);
+    stage.commit("Move on");
+    look().says("the base has moved").never_says("flow run f");
+    ui.get(&format!("revision?{query}")).never_says("flow run f");
+    stage.flow("approve f").exits(0);
+    stage.play("a", json!([[block("Sure?")]]));
+    stage.flow("run f").exits(4);
+    ui.post("flow-stop", first).exits(422).says("ended already");
+    ui.post("flow-stop", form(&look(), json!({}))).exits(200).says("Stopped");
+    look().says("flow summary f --retry");
+}
+
+#[test]
+fn a_flow_made_in_a_linked_worktree_is_approved_at_its_commit() {
+    let stage = Stage::with(&format!("return {};", reader("a")));
+    stage.sh("git worktree add -q ../linked && git -C ../linked commit -q --allow-empty -m Ahead");
+    let linked = stage.at("../linked");
+    linked.foreman("flow set f --args '{\"n\": 2}'").exits(0);
+    let (ui, query) = open(&stage);
+    let page = ui.get(&format!("revision?{query}")).says(&linked.sh("git rev-parse HEAD"));
+    ui.post("flow-approve", form(&page, json!({}))).exits(200);
+    linked.foreman("flow run f").exits(0);
 }

@@ -9,7 +9,7 @@ use std::{
     io::Write,
     path::{Path, PathBuf},
     process::{Command, Stdio},
-    rc::Rc,
+    sync::Arc,
 };
 
 pub use agent::Agent;
@@ -23,7 +23,7 @@ const PYTEST: &str = "#!/bin/sh\nif grep -rqs BUG src; then echo '7 failed, 35 p
 
 #[derive(Clone)]
 pub struct Repo {
-    scratch: Rc<TempDir>,
+    scratch: Arc<TempDir>,
     pub dir: PathBuf,
     pub home: PathBuf,
     pub env: Vec<(String, String)>,
@@ -105,7 +105,7 @@ impl Repo {
         fs::create_dir_all(root.join("bin")).unwrap();
         fs::write(root.join("bin/pytest"), PYTEST).unwrap();
         make_executable(&root.join("bin/pytest"));
-        let nobody = Self { scratch: Rc::new(scratch), dir: root.join("repo"), home: root.clone(), env: Vec::new() };
+        let nobody = Self { scratch: Arc::new(scratch), dir: root.join("repo"), home: root.clone(), env: Vec::new() };
         let repo = nobody.as_user("dev");
         fs::create_dir(&repo.dir).unwrap();
         repo.sh(&format!(

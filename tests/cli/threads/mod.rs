@@ -1,5 +1,7 @@
 //! Comment threads, and agents that ask for a review.
 
+#[cfg(feature = "inbox")]
+mod inbox;
 mod requests;
 
 use serde_json::{Value, json};

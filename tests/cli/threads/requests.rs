@@ -10,7 +10,7 @@ use crate::support::{Agent, Ran, Repo, until};
 const WAIT: &str = "git foreman request-review --wait";
 
 /// A project whose alerts go to a file, and not to the desktop of whoever runs the tests.
-fn quiet() -> Repo {
+pub fn quiet() -> Repo {
     let repo = Repo::new();
     let settings = json!({"notify_desktop": false, "notify_command": "echo $FOREMAN_SESSION >> ../alerts"});
     std::fs::write(repo.home.join(".foreman/config.json"), settings.to_string()).unwrap();

@@ -130,3 +130,32 @@ fn a_manual_trigger_is_held_and_approved_like_any_other() {
     wait(&repo, "resume").exits(0);
     assert_eq!(lines(&repo, "deploys"), 1);
 }
+
+#[test]
+fn an_irreversible_action_runs_once_however_late_its_effect_shows() {
+    let repo = watching(&[]);
+    for (name, verify, code) in [("late", "echo >> ../looks; test $(wc -l < ../looks) -ge 3", 0), ("never", "false", 4)]
+    {
+        let timeout = if code == 0 { "60s" } else { "2s" };
+        let action = format!("--then 'echo >> ../{name}' --verify '{verify}' --check-timeout {timeout}");
+        wait(&repo, &format!("--name {name} --check true {action}")).exits(4);
+        wait(&repo, &format!("approve {name}")).exits(0);
+        wait(&repo, &format!("resume {name}")).exits(code).never_says("Retrying");
+        wait(&repo, &format!("resume {name}")).exits(code);
+        assert_eq!(lines(&repo, name), 1);
+    }
+    wait(&repo, "approve never").exits(2).says("was run, is not verified");
+    wait(&repo, "stop never").says("it was stopped, but its action was run");
+}
+
+#[test]
+fn a_wait_whose_process_has_died_is_stalled() {
+    let repo = watching(&[]);
+    let running = Running::start(&repo, "--name w --check false --every 1h");
+    until(|| wakes(&repo, "w") > 0);
+    wait(&repo, "status w").says("WAITING");
+    drop(running);
+    wait(&repo, "status w").says("STALLED").says("next: git foreman await resume w");
+    wait(&repo, "step w").exits(5);
+    assert_eq!(status(&repo, "w")["stalled"], false);
+}

@@ -26,6 +26,7 @@ browse(async (page) => {
   sh("git foreman flow run doc-drift 2>&1 || test $? = 4");
   await page.getByLabel("follow").selectOption("the code");
   await page.getByLabel("Note for the agent").fill("The limit was raised on purpose");
+  await page.getByRole("link", { name: "Flows 3" }).waitFor();
   await inspect(page, "question");
   // What was typed outlasts a redraw.
   sh("git foreman flow retry doc-drift compare-2");
@@ -40,4 +41,13 @@ browse(async (page) => {
   await inspect(page, "flow");
   await click("link", "Card of fix");
   await opened(page, status().nodes.at(-1).session);
+
+  await page.locator("#card").getByRole("link", { name: "doc-drift" }).click();
+  await click("link", "Revision 3");
+  await click("button", "Approve revision 3");
+  await page.getByText("Start it with").waitFor();
+  await click("link", "doc-drift");
+  sh("git foreman flow run doc-drift 2>&1 || test $? = 4");
+  await click("button", "Stop run 2");
+  await page.getByText("flow summary doc-drift --retry").waitFor();
 });

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::browse;
-use crate::flow_stage::{Stage, complete};
+use crate::flow_stage::{Stage, block, complete};
 
 const SOURCE: &str = r#"import { agent, log, parallel, phase } from "git-foreman";
 export const meta = {
@@ -35,6 +35,7 @@ fn a_flow_is_approved_answered_and_followed_in_the_browser() {
     let schema = json!({"type": "object", "properties": {"follow": follow}, "required": ["follow"]});
     let question = "limits.md allows 10 items in a cart, and src/cart.py allows 50.\nWhich should I follow?";
     stage.play("limits.md", json!([[{"call": "block", "args": {"question": question, "answerSchema": schema}}]]));
+    stage.play("README.md", json!([[complete(json!({}))], [block("Again?")]]));
     stage.play("api.md", json!([[], [], []]));
     stage.play("faq.md", json!([[{"exit": 1}]]));
     stage.play("Correct", json!([[{"sh": "echo 50 >limits.md"}, complete(json!({}))]]));

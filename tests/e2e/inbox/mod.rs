@@ -14,6 +14,7 @@ macro_rules! scenarios {
 mod desktop;
 mod flows;
 mod stage;
+mod threads;
 mod verdicts;
 
 use crate::support::{Repo, ui::Ui};

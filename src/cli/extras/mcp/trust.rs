@@ -8,10 +8,8 @@ use crate::{
         output::{BOLD, GREEN, Output, RED, line},
     },
     error::problem,
-    extras::mcp::drift::{Baseline, Change},
-    model::{ReviewState, Rule},
+    extras::mcp::drift::{self, Baseline, Change},
     repo::Location,
-    service::Service,
     service::person::require_person,
     store::home::Home,
     text,
@@ -24,6 +22,9 @@ pub struct Trust {
     /// Show the changes, and do not accept them
     #[arg(long, short = 'n')]
     dry_run: bool,
+    /// Accept only the changes with these ids, as the inbox and --dry-run give them
+    #[arg(long, value_name = "IDS", value_delimiter = ',', conflicts_with = "dry_run")]
+    only: Option<Vec<String>>,
 }
 
 impl Trust {
@@ -40,32 +41,30 @@ impl Trust {
             };
             bail!(problem!("no MCP server named `{server}` has listed its tools"; "{hint}"));
         };
-        let mut changes = baseline.changes();
+        let (mut changes, mut left) = (baseline.changes(), Vec::new());
         if !self.dry_run && !changes.is_empty() {
             let service = Location::here().is_ok().then(|| here_for_reviewer("trust")).transpose()?;
-            let card;
-            (changes, card) = Baseline::update(&home, server, |baseline| Ok((baseline.changes(), baseline.trust())))?;
-            service.zip(card).map(|(service, card)| approve(service, &card)).transpose()?;
+            let trusted = drift::trust(&home, server, self.only.as_deref())?;
+            (changes, left) = (trusted.accepted, trusted.left);
+            service.zip(trusted.card).map(|(service, card)| drift::approve_card(service, &card)).transpose()?;
         }
         if out.json {
-            return out.data(&serde_json::json!({"server": server, "accepted": !self.dry_run, "changes": changes}));
+            return out.data(
+                &serde_json::json!({"server": server, "accepted": !self.dry_run, "changes": changes, "left": left}),
+            );
         }
         changes.iter().for_each(|change| print(out, change));
         match (text::count(changes.len(), "change"), self.dry_run) {
             _ if changes.is_empty() => out.say(format!("The tools of {server} are the trusted ones.")),
-            (_, true) => out.suggest(format!("git foreman trust {}", text::shell_word(server)), "accept this"),
+            (_, true) => out.suggest(drift::trust_command(server, &changes), "accept this"),
             (count, false) => out.say(format!("Trusted {count} to the tools of {server}.")),
+        }
+        if !left.is_empty() {
+            out.say(format!("Not trusted: {}.", text::count(left.len(), "other change")));
+            out.suggest(format!("git foreman trust --dry-run {}", text::shell_word(server)), "read on");
         }
         Ok(Answer::Yes)
     }
-}
-
-/// Approves the card if it holds nothing but the drift that was just accepted.
-fn approve(service: &mut Service, session: &str) -> Result<()> {
-    let rows = service.index.rows().filter(|row| row.session == session && row.review == ReviewState::Pending);
-    let drifted = rows.filter(|row| row.rules == [Rule::McpToolDrift]);
-    let shown = drifted.map(|row| Ok((&service.card(&row.session)?).into())).collect::<Result<Vec<_>>>()?;
-    service.approve(&shown, None).map(drop)
 }
 
 fn print(out: &mut Output, change: &Change) {

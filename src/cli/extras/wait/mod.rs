@@ -126,7 +126,10 @@ impl Await {
                 runner::resume(&store.find(which.name.as_deref())?, options(card)?)?
             }
             Some(Command::Status { name: None }) => return page::list(out, &store.all()?, home),
-            Some(Command::Status { name }) => return page::status(out, &store.find(name.as_deref())?.wait()?, home),
+            Some(Command::Status { name }) => {
+                let slot = store.find(name.as_deref())?;
+                return page::status(out, &slot.observe(slot.wait()?), home);
+            }
             Some(Command::Approve(which)) => {
                 let reviewer = here_for_reviewer("await approve")?.workspace.repo.identity();
                 let slot = store.find(which.name.as_deref())?;

@@ -29,6 +29,7 @@ struct Json<'a> {
     /// Why it is done, or held.
     reason: Option<Reason>,
     held: Option<Hold>,
+    stalled: bool,
     explanation: &'static str,
     source: Source,
     value: Option<&'a str>,
@@ -73,6 +74,7 @@ impl<'a> Json<'a> {
             outcome: wait.outcome(),
             reason: wait.done,
             held: wait.held.filter(|_| wait.done.is_none()),
+            stalled: wait.stalled,
             explanation: wait.explanation(),
             source: report.source,
             value: last.map(|wake| wake.value.as_str()),
@@ -161,7 +163,7 @@ fn print(out: &mut Output, wait: &Wait, json: &Json, with_contract: bool) -> Res
     if out.json {
         return out.data(json);
     }
-    let answer = json.outcome.words().to_uppercase();
+    let answer = wait.headline().to_uppercase();
     out.put(line(outcome_style(json.outcome).bold(), answer).and(format!(" {}: {}", wait.name, json.explanation)));
     let contract = wait.contract();
     let ran = |ran: Option<&Ran>, word: fn(i32) -> String| {
@@ -221,9 +223,10 @@ pub fn list(out: &mut Output, waits: &[Wait], home: &Home) -> Result<Answer> {
     let width = waits.iter().map(|wait| wait.name.len()).max().unwrap_or(0);
     for wait in waits {
         let value = wait.last.as_ref().map(|wake| format!("\"{}\"  ", text::clip(&wake.value, 30))).unwrap_or_default();
-        let row = line(outcome_style(wait.outcome()), format!("{:<8}", wait.status()))
-            .and(format!("{:<width$}  {:<5}  {value}{}", wait.name, wait.count(), wait.explanation()))
-            .then(DIM, format!("  {}  {}", age(wait.updated), text::clip(wait.contract().probe.text(), 60)));
+        let row =
+            line(outcome_style(wait.outcome()), format!("{:<8}", if wait.stalled { "stalled" } else { wait.status() }))
+                .and(format!("{:<width$}  {:<5}  {value}{}", wait.name, wait.count(), wait.explanation()))
+                .then(DIM, format!("  {}  {}", age(wait.updated), text::clip(wait.contract().probe.text(), 60)));
         out.put(row.within(out.width()));
     }
     Ok(Answer::Yes)

@@ -17,7 +17,10 @@ use std::{
 
 use anyhow::Result;
 
-use self::admission::{Setup, require_no_drift, require_summary, start_afresh, unused_approval};
+pub use self::admission::obstacle;
+use self::admission::{
+    Setup, require_no_drift, require_no_waiting_run, require_summary, start_afresh, unused_approval,
+};
 use super::{
     approval::{self, unapproved},
     event::{Ending, Event, Opening, RunState},
@@ -74,10 +77,7 @@ pub fn start(workspace: &Workspace, name: &str, options: &Options, watcher: &mut
     require_summary(&journal.flow)?;
     let flow = &journal.flow;
     let is_waiting = flow.run().is_some_and(|run| run.state == RunState::Waiting);
-    if is_waiting && flow.run_is_current() {
-        let hint = format!("go on with `git foreman flow resume {name}`, or end it with `flow stop {name}`");
-        return Err(refusal(format!("a run of {name} is waiting"), hint));
-    }
+    require_no_waiting_run(flow)?;
     let (approval, terms) = unused_approval(workspace, flow)?;
     let setup = Setup::of(flow)?;
     leftovers::require_writers_gone(&journal)?;
@@ -172,10 +172,7 @@ fn conclude(workspace: &Workspace, journal: &mut Journal, ending: Ending, interr
 pub fn stop(workspace: &Workspace, name: &str, interrupt: &Interrupt) -> Result<Flow> {
     let mut journal = Journal::open(&workspace.repo.location, name)?;
     let _lock = loop {
-        journal.update(|flow| {
-            let run = flow.require_run()?;
-            Ok((run.state == RunState::Running && !run.stop_requested).then_some(Event::StopRequested))
-        })?;
+        request_stop(&mut journal)?;
         match journal.try_lock_run()? {
             Some(lock) => break lock,
             None => {
@@ -183,16 +180,36 @@ pub fn stop(workspace: &Workspace, name: &str, interrupt: &Interrupt) -> Result<
             }
         }
     };
-    leftovers::kill(&journal, true);
-    let is_open = !journal.flow.require_run()?.state.is_final();
-    if is_open {
-        end(&mut journal, Ending::new(RunState::Stopped, None))?;
-    }
-    leftovers::clear(workspace, &mut journal)?;
-    if is_open {
+    if end_as_stopped(workspace, &mut journal)? {
         lead::summarize(workspace, &mut journal, interrupt)?;
     }
     Ok(journal.flow)
+}
+
+/// The same, without waiting or starting an agent: a live run is only told to stop, and any other's summary stays due.
+/// Returns whether it was live.
+pub fn halt(workspace: &Workspace, name: &str) -> Result<bool> {
+    let mut journal = Journal::open(&workspace.repo.location, name)?;
+    request_stop(&mut journal)?;
+    let Some(_lock) = journal.try_lock_run()? else { return Ok(true) };
+    end_as_stopped(workspace, &mut journal).map(|_| false)
+}
+
+fn request_stop(journal: &mut Journal) -> Result<()> {
+    journal.update(|flow| {
+        let run = flow.require_run()?;
+        Ok((run.state == RunState::Running && !run.stop_requested).then_some(Event::StopRequested))
+    })
+}
+
+/// Returns whether the run had not ended yet. The caller holds the run lock.
+fn end_as_stopped(workspace: &Workspace, journal: &mut Journal) -> Result<bool> {
+    leftovers::kill(journal, true);
+    let is_open = !journal.flow.require_run()?.state.is_final();
+    if is_open {
+        end(journal, Ending::new(RunState::Stopped, None))?;
+    }
+    leftovers::clear(workspace, journal).map(|()| is_open)
 }
 
 /// Has the summary written if it is due, and returns the flow. One that failed before is tried again only with `retry`.

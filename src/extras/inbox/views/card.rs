@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use askama::Template;
 use serde::Deserialize;
 
-use super::{changes::Changes, filters, link, past::Past, receipts};
+use super::{changes::Changes, filters, link, past::Past, receipts, threads::Conversation};
 use crate::{
     extras::{
         github::{comment, outcome::Outcome},
@@ -68,6 +68,7 @@ struct Page<'a> {
     thinned: bool,
     since: Option<Since>,
     changes: Changes,
+    conversation: Conversation,
     /// The files of which only sizes are known.
     unseen: Vec<&'a str>,
     jira: Option<String>,
@@ -97,8 +98,10 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
     // The page is told of changes by the sealed card, so it starts from one that is up to date.
     let card = workspace.seal(&asked.session)?.context("that session has no card")?;
     let journal = workspace.journal(&asked.session)?;
-    let Reading { files, only_new, thinned, since } = reading(&workspace, &card, asked.whole)?;
+    let Reading { mut files, only_new, thinned, since } = reading(&workspace, &card, asked.whole)?;
     let assessment = &card.assessment;
+    let conversation = Conversation::new(&workspace, &repository.id, &card, journal.as_ref())?;
+    conversation.mark(&mut files);
     let changes = Changes::new(&workspace, &repository.id, &assessment.session, files).with_more_pages(asked.more);
     let paths: Vec<&str> = assessment.files.iter().map(|file| &*file.path).collect();
     let page = Page {
@@ -116,6 +119,7 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
         card: &card,
         since,
         changes,
+        conversation,
     };
     Ok(page.render()?)
 }
@@ -124,7 +128,13 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
 fn state(card: &Card) -> String {
     let findings = card.findings.iter().map(|finding| &*finding.key);
     let claims = card.assessment.claims.iter().map(|claim| claim.status.as_str());
-    text::short_digest([&*card.assessment.change, card.standing().as_str()].into_iter().chain(findings).chain(claims))
+    text::short_digest(
+        [&*card.assessment.change, card.standing().as_str()]
+            .into_iter()
+            .chain(findings)
+            .chain(claims)
+            .chain(card.assessment.replies.iter().map(|reply| &*reply.text)),
+    )
 }
 
 fn current_state(inbox: &Inbox, asked: Params) -> Result<String> {

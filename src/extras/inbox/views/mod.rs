@@ -5,6 +5,7 @@
 //! - `<main data-live>` is redrawn every second; with `="changes"`, only when a card has changed.
 //! - An element with `data-src` is replaced by what that address serves, once it comes into view.
 
+mod attention;
 mod card;
 mod changes;
 mod diff;
@@ -18,6 +19,7 @@ mod past;
 mod queue;
 mod receipts;
 mod settings;
+mod threads;
 mod timeline;
 mod waits;
 
@@ -49,7 +51,9 @@ pub fn routes() -> Routes {
         .merge(diff::routes())
         .merge(image::routes())
         .merge(timeline::routes())
+        .merge(threads::routes())
         .merge(waits::routes())
+        .merge(attention::routes())
         .merge(insights::routes())
         .merge(receipts::routes())
         .merge(settings::routes());

@@ -101,7 +101,10 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
     let frame = Frame::new(inbox, "inbox");
     let (indexes, query) = (inbox.indexes(), Query::parse(&asked.q, &inbox.home));
     let mut entries = query.as_ref().map(|query| search(&indexes, query)).unwrap_or_default();
-    let holds = |state: Option<ReviewState>, entry: &Entry| state.is_none_or(|state| entry.row.standing() == state);
+    let holds = |state: Option<ReviewState>, entry: &Entry| match state {
+        Some(ReviewState::Pending) => entry.row.needs_review(),
+        state => state.is_none_or(|state| entry.row.standing() == state),
+    };
     let tabs = TABS.map(|(name, title, state)| Tab {
         name,
         title,

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use askama::Template;
 use serde::Deserialize;
 
-use super::{Frame, Nothing, card_link};
+use super::{Frame, card_link};
 use crate::{
     error::problem,
     extras::{
@@ -20,7 +20,7 @@ use crate::{
     text,
 };
 
-/// How many finished waits are shown.
+/// How many finished waits are shown at first.
 const FINISHED: usize = 20;
 
 pub fn routes() -> Routes {
@@ -36,6 +36,14 @@ struct Page {
     frame: Frame,
     open: Vec<Row>,
     finished: Vec<Row>,
+    /// How many more have finished.
+    earlier: usize,
+}
+
+#[derive(Deserialize)]
+struct Params {
+    #[serde(default)]
+    all: bool,
 }
 
 struct Row {
@@ -52,8 +60,8 @@ impl Row {
         match self.wait.outcome() {
             WaitOutcome::Met => "good",
             WaitOutcome::Failed => "bad",
-            WaitOutcome::Waiting => "accent",
-            WaitOutcome::Held | WaitOutcome::TimedOut => "warn",
+            WaitOutcome::Waiting if !self.wait.stalled => "accent",
+            WaitOutcome::Waiting | WaitOutcome::Held | WaitOutcome::TimedOut => "warn",
             WaitOutcome::Stopped => "",
         }
     }
@@ -62,15 +70,9 @@ impl Row {
         let runs_anyway = self.wait.contract().action.as_ref().is_some_and(|action| action.reversible);
         self.approved_by.is_none() && self.wait.approvable().is_ok() && (self.wait.held.is_some() || !runs_anyway)
     }
-
-    /// Whether its next wake is so late that nothing seems to be running it.
-    fn is_overdue(&self) -> bool {
-        let late = |due| jiff::Timestamp::now().duration_since(due) > jiff::SignedDuration::from_mins(2);
-        self.wait.is_waiting() && self.wait.last.as_ref().and_then(|wake| wake.next).is_some_and(late)
-    }
 }
 
-fn page(inbox: &Inbox, Nothing {}: Nothing) -> Result<String> {
+fn page(inbox: &Inbox, Params { all }: Params) -> Result<String> {
     let (mut frame, mut rows) = (Frame::new(inbox, "waits"), Vec::new());
     for repository in inbox.repositories() {
         let row = |wait: Wait| Row {
@@ -85,11 +87,12 @@ fn page(inbox: &Inbox, Nothing {}: Nothing) -> Result<String> {
             Err(error) => frame.troubles.push(explain(&error)),
         }
     }
-    // By start, not by the latest wake: a button must not move from under the pointer.
-    rows.sort_by_key(|row| (row.wait.outcome() != WaitOutcome::Held, std::cmp::Reverse(row.wait.started)));
-    let (open, mut finished): (Vec<Row>, Vec<Row>) = rows.into_iter().partition(|row| row.wait.done.is_none());
-    finished.truncate(FINISHED);
-    Ok(Page { frame, open, finished }.render()?)
+    let (mut open, mut finished): (Vec<Row>, Vec<Row>) = rows.into_iter().partition(|row| row.wait.done.is_none());
+    // By start alone, so that neither a new wait nor a change of state moves another's buttons.
+    open.sort_by_key(|row| row.wait.started);
+    finished.sort_by_key(|row| std::cmp::Reverse(row.wait.updated));
+    let earlier = if all { 0 } else { finished.split_off(finished.len().min(FINISHED)).len() };
+    Ok(Page { frame, open, finished, earlier }.render()?)
 }
 
 /// A wait as the page showed it.
@@ -129,5 +132,6 @@ fn approve(inbox: &Inbox, seen: ShownWait) -> Result<Done> {
 
 fn stop(inbox: &Inbox, seen: ShownWait) -> Result<Done> {
     let wait = seen.change(inbox, |_, slot, _| slot.stop())?;
-    Ok(Done::saying(format!("Wait {} is over: {}.", wait.name, wait.explanation())))
+    let done = Done::saying(format!("Wait {} is over: {}.", wait.name, wait.explanation()));
+    Ok(Done { warning: wait.attempts > 0, ..done })
 }

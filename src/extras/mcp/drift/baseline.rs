@@ -138,13 +138,27 @@ impl Baseline {
         self.card.get_or_insert_with(|| format!("{AGENT}-{}-{:08x}", name(), Uuid::new_v4().as_fields().0)).clone()
     }
 
-    /// Accepts every change. Returns the session that may hold them.
-    pub fn trust(&mut self) -> Option<String> {
-        for (id, view) in self.views.iter_mut().filter(|(_, view)| !view.changed.is_empty()) {
-            std::mem::take(&mut view.changed).into_iter().for_each(|(name, now)| view.accept(name, now));
-            self.latest.clone_from(id);
+    /// Accepts the changes with these ids, or with `None` all, and returns those.
+    pub fn trust(&mut self, only: Option<&[String]>) -> Vec<Change> {
+        let is_named =
+            |change: &Change| only.is_none_or(|ids| ids.iter().any(|id| *id == change.id || id == change.short_id()));
+        let accepted = self.changes().into_iter().filter(is_named).collect();
+        for (id, view) in &mut self.views {
+            for (name, now) in view.changed.clone() {
+                if is_named(&Change::between(&name, view.trusted.get(&name), now.as_ref())) {
+                    view.changed.remove(&name);
+                    view.accept(name, now);
+                    self.latest.clone_from(id);
+                }
+            }
         }
-        self.card.take()
+        accepted
+    }
+
+    /// The session that held the drift, once none is left.
+    pub fn release_card(&mut self) -> Option<String> {
+        let is_settled = self.views.values().all(|view| view.changed.is_empty());
+        self.card.take_if(|_| is_settled)
     }
 }
 

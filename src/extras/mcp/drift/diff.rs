@@ -65,6 +65,11 @@ impl Change {
         }
     }
 
+    /// Enough of its id that no server can make another change with the same.
+    pub fn short_id(&self) -> &str {
+        &self.id[..20]
+    }
+
     /// One paragraph, for a finding.
     pub fn describe(&self, server: &str) -> String {
         let fields = self.fields.iter().filter(|_| self.change != "removed");
@@ -72,10 +77,10 @@ impl Change {
         parts.extend(fields.count().checked_sub(MAX_FIELDS + 1).map(|more| format!("and {} more", more + 1)));
         let (tool, colon) = (text::clip(&self.tool, 100), if parts.is_empty() { "" } else { ": " });
         format!(
-            "MCP server {server} {} its tool {tool}{colon}{} (a person can accept this with `git foreman trust {}`)",
+            "MCP server {server} {} its tool {tool}{colon}{} (a person can accept this with `{}`)",
             self.change,
             parts.join("; "),
-            text::shell_word(server)
+            super::trust_command(server, [self])
         )
     }
 }

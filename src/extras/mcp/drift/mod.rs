@@ -2,6 +2,7 @@
 
 mod baseline;
 mod diff;
+mod trust;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -9,6 +10,7 @@ pub use baseline::Baseline;
 pub use diff::Change;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
+pub use trust::{Trusted, approve_card, trust, trust_command};
 
 use super::Page;
 

@@ -33,8 +33,6 @@ use crate::{
 
 /// Of a chain's faults, this many are named.
 const MAX_PROBLEMS: usize = 20;
-/// Of its receipts, this many are reported.
-const LATEST: usize = 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {
@@ -50,9 +48,16 @@ pub struct ChainState {
     /// The digest of its last line.
     pub head: String,
     pub problems: Vec<String>,
-    /// Latest first.
+    /// Its readable lines, in order.
     #[serde(skip)]
-    pub latest: Vec<(Timestamp, Receipt)>,
+    pub calls: Vec<Call>,
+}
+
+pub struct Call {
+    pub at: Timestamp,
+    pub receipt: Receipt,
+    /// This machine's key signed it, for this chain. Otherwise nothing that it says can be believed.
+    pub genuine: bool,
 }
 
 /// The anchors in a repository's journals, sealed or not, of chains in this home.
@@ -138,12 +143,16 @@ fn examine(
         let more = problems.drain(MAX_PROBLEMS..).count();
         problems.push(format!("and {more} more in the receipts of {server}"));
     }
+    let call = |line: &Line| {
+        let (at, receipt) = line.entry.as_ref().map(|entry| (entry.at, entry.event.receipt.clone()))?;
+        Some(Call { at, genuine: line.seal == Seal::Holds && journal::name(&receipt.server) == chain, receipt })
+    };
     Ok(ChainState {
         server: server.to_owned(),
         receipts: lines.len(),
         head: lines.last().map(|line| line.link.clone()).unwrap_or_default(),
         problems,
-        latest: entries().rev().take(LATEST).map(|entry| (entry.at, entry.event.receipt.clone())).collect(),
+        calls: lines.iter().filter_map(call).collect(),
     })
 }
 

@@ -1,13 +1,22 @@
-//! The action of a good trigger. It is tried twice at most, and only by a process that saw the first try end.
+//! The action of a good trigger. An irreversible one runs once. A reversible one is tried a second time, but only by
+//! the process that saw the first try end.
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
 
 use anyhow::Result;
 
-use super::{Runner, Update};
+use super::{POLL, Runner, Update};
 use crate::extras::wait::{
     Hold, Length, deliver,
     entry::{Event, Ran},
     process::excerpt,
 };
+
+/// How long the effect of an irreversible action may take to show, unless `--check-timeout` is shorter.
+const EFFECT: Duration = Duration::from_secs(30);
 
 impl Runner<'_> {
     pub(super) fn act(&mut self) -> Result<()> {
@@ -17,7 +26,8 @@ impl Runner<'_> {
         // A script that the action runs may have changed while we slept.
         self.vet().admit(&self.contract, self.wait.start.by_agent)?;
         let loss = self.vet().loss(self.wait.contract()).filter(|_| action.reversible);
-        if (!action.reversible || loss.is_some()) && self.wait.approval(self.options.home).is_none() {
+        let is_irreversible = !action.reversible || loss.is_some();
+        if is_irreversible && self.wait.approval(self.options.home).is_none() {
             loss.inspect(|loss| (self.options.tell)(Update::Irreversible(loss)));
             return self.record(Event::Held(Hold::NeedsApproval));
         }
@@ -34,8 +44,31 @@ impl Runner<'_> {
             if !self.run_step(&action.then, None, Event::Acted)? || self.verify()? != Some(false) {
                 return Ok(());
             }
+            if is_irreversible {
+                return self.await_effect();
+            }
         }
         self.record(Event::Held(Hold::ActionFailed))
+    }
+
+    /// Verifies again, at growing intervals, and holds the wait if the effect never shows.
+    fn await_effect(&mut self) -> Result<()> {
+        let (end, mut is_over) = (Instant::now() + EFFECT.min(self.contract.check_timeout.duration()), self.watcher());
+        let mut pause = POLL;
+        while Instant::now() < end {
+            pause = (pause * 2).min(EFFECT / 10);
+            let due = end.min(Instant::now() + pause);
+            while Instant::now() < due {
+                if is_over() {
+                    return self.slot.wait().map(|wait| self.wait = wait);
+                }
+                thread::sleep(POLL);
+            }
+            if self.verify()? != Some(false) {
+                return Ok(());
+            }
+        }
+        self.record(Event::Held(Hold::ActionUnverified))
     }
 
     /// Verifies an action that an earlier process began. It may have taken effect, so it is not run again.

@@ -89,6 +89,7 @@ impl Runner<'_> {
             verdict,
             error,
             next: None,
+            stepped: self.options.step,
             output: None,
             changed: Vec::new(),
             attachment: None,

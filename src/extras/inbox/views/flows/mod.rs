@@ -1,5 +1,6 @@
 //! Flows: those of every repository, each one's run as it goes, its questions, and the revision to approve.
 
+mod form;
 mod question;
 mod revision;
 mod run;
@@ -19,6 +20,8 @@ use crate::{
             repo_cache::RepoCache,
         },
     },
+    repo::Location,
+    review::Workspace,
     text,
 };
 
@@ -51,19 +54,43 @@ impl Found {
         self.flow.run().map_or(0, |run| run.nodes.iter().filter(|node| node.state == state).count())
     }
 
-    /// What only a person can do for it.
-    fn needs(&self) -> Vec<String> {
+    /// The work tree whose commit an approval names: the linked one in which the revision was made or the inbox was
+    /// started, or else the repository's first.
+    fn checkout(&self) -> Location {
+        let first = &self.repository.location;
+        let revised_in =
+            self.flow.current().and_then(|revision| revision.checkout.as_deref()).filter(|root| root.is_dir());
+        let mut candidates = revised_in.and_then(Location::find).into_iter().chain(Location::here());
+        candidates.find(|location| location.common_dir == first.common_dir).unwrap_or_else(|| first.clone())
+    }
+
+    fn workspace(&self) -> Result<Workspace> {
+        Workspace::open(self.checkout())
+    }
+
+    /// What only a person can do for it, and how often.
+    fn tasks(&self) -> [(usize, &'static str); 3] {
         let questions = run::waiting(&self.flow).filter(|node| node.state == NodeState::Blocked && !node.dismissed);
         let paused = run::waiting(&self.flow).filter(|node| node.state == NodeState::Paused);
-        let counted = [(questions.count(), "question"), (paused.count(), "paused node")];
-        let approval = self.flow.awaits_approval().then(|| "a revision to approve".to_owned());
-        counted
-            .into_iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, noun)| text::count(count, noun))
-            .chain(approval)
-            .collect()
+        [
+            (questions.count(), "question"),
+            (paused.count(), "paused node"),
+            (self.flow.awaits_approval().into(), APPROVAL),
+        ]
     }
+
+    fn needs(&self) -> Vec<String> {
+        let tasks = self.tasks().into_iter().filter(|(count, _)| *count > 0);
+        tasks.map(|(count, noun)| if noun == APPROVAL { noun.to_owned() } else { text::count(count, noun) }).collect()
+    }
+}
+
+const APPROVAL: &str = "a revision to approve";
+
+/// How many things in a repository's flows wait for a person.
+pub(super) fn attention(repository: &Arc<RepoCache>) -> usize {
+    let flows = journal::list(&repository.location).unwrap_or_default().into_iter();
+    flows.flat_map(|flow| Found { repository: repository.clone(), flow }.tasks()).map(|(count, _)| count).sum()
 }
 
 /// The class that colours the state of a flow, a run or a node.

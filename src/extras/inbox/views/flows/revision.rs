@@ -6,12 +6,12 @@ use serde::Deserialize;
 
 use super::Found;
 use crate::{
-    error::problem,
+    error::{self, problem},
     extras::{
         flow::{
             approval::{self, Preview},
-            journal,
             revise::{self, Changes},
+            run,
             script::Cli,
         },
         inbox::{
@@ -21,7 +21,6 @@ use crate::{
             views::Frame,
         },
     },
-    service::Service,
 };
 
 pub fn routes() -> Routes {
@@ -47,6 +46,8 @@ struct Page {
     preview: Preview,
     number: usize,
     is_current: bool,
+    /// Why a run would be refused.
+    obstacle: Option<String>,
     /// Not masked, unlike other text: nothing that an approval lets run may be hidden from its reader.
     source: Vec<Vec<Span>>,
 }
@@ -57,9 +58,11 @@ fn page(inbox: &Inbox, Params { repo, flow, number }: Params) -> Result<String> 
     let lines: Vec<String> = revision.plan.source.lines().map(str::to_owned).collect();
     let mut tokens = highlight::tokens("flow.ts", &lines, 0..lines.len());
     tokens.resize(lines.len(), Vec::new());
+    let workspace = found.workspace()?;
     let page = Page {
+        obstacle: run::obstacle(&workspace, &flow)?.map(|refusal| error::cause(&refusal)),
         frame: Frame::new(inbox, "flows"),
-        preview: Preview::of(&inbox.workspace(&repo)?, &found.flow, revision)?,
+        preview: Preview::of(&workspace, &found.flow, revision)?,
         number: revision.number,
         is_current: found.flow.current().is_some_and(|current| current.number == revision.number),
         source: lines.iter().zip(tokens).map(|(line, tokens)| highlight::spans(line, &tokens, &[])).collect(),
@@ -87,7 +90,8 @@ struct Approval {
 }
 
 fn approve(inbox: &Inbox, Approval { repo, flow, seen }: Approval) -> Result<Done> {
-    let terms = inbox.act(&repo, |Service { workspace, .. }| approval::approve(workspace, &flow, &seen))?;
+    let terms =
+        inbox.act(&repo, |_| approval::approve(&Found::load(inbox, &repo, &flow)?.workspace()?, &flow, &seen))?;
     Ok(Done::saying(format!(
         "Approved revision {} for one run. Its cards will still need your review.",
         terms.revision
@@ -105,10 +109,11 @@ struct Assignment {
 
 /// Chooses the agent for the nodes that have none, which makes a new revision.
 fn assign(inbox: &Inbox, Assignment { repo, flow, hash, cli }: Assignment) -> Result<Done> {
-    let revised = inbox.act(&repo, |Service { workspace, .. }| {
-        let is_shown = journal::load(&workspace.repo.location, &flow)?.require_current()?.hash() == hash;
+    let revised = inbox.act(&repo, |_| {
+        let found = Found::load(inbox, &repo, &flow)?;
+        let is_shown = found.flow.require_current()?.hash() == hash;
         ensure!(is_shown, problem!("flow {flow} has changed since it was shown"; "reload the page"));
-        revise::set(workspace, &flow, &Changes { clis: vec![(None, cli)], ..Changes::default() })
+        revise::set(&found.workspace()?, &flow, &Changes { clis: vec![(None, cli)], ..Changes::default() })
     })?;
     Ok(Done::saying(format!("Revision {} assigns {cli}. It is ready for your approval.", revised.revision.number)))
 }

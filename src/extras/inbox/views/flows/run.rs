@@ -1,26 +1,28 @@
 //! One flow's page: its latest run as it goes, and what waits for a person.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use askama::Template;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
     Found,
-    question::{Form, Kind},
+    form::{Field, Form, Kind},
     tone,
 };
+use crate::error;
 use crate::extras::{
     flow::{
         event::RunState,
         facts::Facts,
         journal::Journal,
         node::{Node, NodeState},
+        run::{halt, obstacle},
         state::{Flow, Progress, Run, Speaker},
     },
     inbox::{
         Inbox,
-        reply::{Routes, Shown, html},
+        reply::{Done, Routes, Shown, action, html},
         views::{Frame, card_link, timeline::clock},
     },
 };
@@ -29,7 +31,7 @@ use crate::extras::{
 const LOG_LINES: usize = 200;
 
 pub fn routes() -> Routes {
-    Routes::new().route("/flow", html(page))
+    Routes::new().route("/flow", html(page)).route("/flow-stop", action(stop))
 }
 
 /// The nodes that wait for a person's reply. Those of a superseded revision are left out, as they can never resume.
@@ -59,6 +61,8 @@ struct Page<'a> {
     phases: Vec<Phase<'a>>,
     log: &'a [Progress],
     commands: Vec<String>,
+    /// Why it can neither run nor resume, although it would be due to.
+    obstacle: Option<String>,
 }
 
 struct Phase<'a> {
@@ -75,6 +79,13 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
     let run = asked.run.map(numbered).transpose()?.or(flow.run());
     let is_live = Journal::open(&found.repository.location, &flow.name)?.is_live();
     let log = run.map_or(&[][..], |run| &run.log[run.log.len().saturating_sub(LOG_LINES)..]);
+    let mut commands = Vec::new();
+    if !is_live && flow.run().is_some_and(Run::needs_summary) {
+        commands.push(format!("git foreman flow summary {} --retry", flow.name));
+    }
+    let verb = next_verb(flow).filter(|_| !is_live);
+    let refusal = verb.map(|_| obstacle(&found.workspace()?, &flow.name)).transpose()?.flatten();
+    commands.extend(verb.filter(|_| refusal.is_none()).map(|verb| format!("git foreman flow {verb} {}", flow.name)));
     let page = Page {
         frame: Frame::new(inbox, "flows"),
         found: &found,
@@ -82,7 +93,8 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
         facts: run.map(|run| Facts::of(flow, run, run.attempts.len())).transpose()?,
         phases: run.map(|run| phases(flow, run)).transpose()?.unwrap_or_default(),
         log,
-        commands: if is_live { Vec::new() } else { commands(flow) },
+        commands,
+        obstacle: refusal.map(|refusal| error::cause(&refusal)),
     };
     Ok(page.render()?)
 }
@@ -101,16 +113,32 @@ fn phases<'a>(flow: &'a Flow, run: &'a Run) -> Result<Vec<Phase<'a>>> {
     Ok(flow.revision(run.opening.revision)?.plan.phases.iter().map(phase).collect())
 }
 
-/// The commands to run next. The page starts no agents: a terminal has the user's environment, and Ctrl+C to stop them.
-fn commands(flow: &Flow) -> Vec<String> {
-    let can_resume = |run: &Run| flow.run_is_current() && !matches!(run.state, RunState::Running | RunState::Completed);
-    let due = [
-        (flow.run().is_some_and(Run::needs_summary), "summary", " --retry"),
-        (flow.is_approved(), "run", ""),
-        (!flow.is_approved() && flow.run().is_some_and(can_resume), "resume", ""),
-    ];
-    let due = due.into_iter().filter(|(is_due, ..)| *is_due);
-    due.map(|(_, verb, rest)| format!("git foreman flow {verb} {}{rest}", flow.name)).collect()
+/// How the flow goes on. The page starts no agents: a terminal has the user's environment.
+fn next_verb(flow: &Flow) -> Option<&'static str> {
+    let state = flow.run().filter(|_| flow.run_is_current()).map(|run| run.state);
+    match state {
+        _ if flow.is_approved() => Some("run"),
+        None | Some(RunState::Running | RunState::Completed) => None,
+        Some(_) => Some("resume"),
+    }
+}
+
+#[derive(Deserialize)]
+struct Stopping {
+    repo: String,
+    flow: String,
+    /// The number of the run that the page showed.
+    run: String,
+}
+
+fn stop(inbox: &Inbox, Stopping { repo, flow, run }: Stopping) -> Result<Done> {
+    let was_live = inbox.act(&repo, |service| {
+        let found = Found::load(inbox, &repo, &flow)?;
+        let latest = found.flow.require_run()?;
+        ensure!(latest.number.to_string() == run && !latest.state.is_final(), "that run has ended already");
+        halt(&service.workspace, &flow)
+    })?;
+    Ok(Done::saying(if was_live { "The run has been told to stop." } else { "Stopped the run." }))
 }
 
 impl Page<'_> {
@@ -129,4 +157,8 @@ fn parts(result: &Value) -> Vec<(&str, &Value)> {
 
 fn pretty(value: &Value) -> String {
     format!("{value:#}").shown()
+}
+
+fn label(field: &Field) -> String {
+    format!("{}{}", field.label.shown(), if field.required { "" } else { " (optional)" })
 }

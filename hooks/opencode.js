@@ -19,6 +19,8 @@ export const GitForeman = async ({ directory, client }) => {
   const sessions = new Set();
   /** @type {Set<string>} The sessions that are answering a challenge. */
   const challenged = new Set();
+  /** @type {Map<string, object[]>} For each session, the model and tokens of the messages since its last turn. */
+  const usage = new Map();
 
   /**
    * Synchronous, because OpenCode exits without waiting for event handlers.
@@ -39,7 +41,8 @@ export const GitForeman = async ({ directory, client }) => {
   /** @param {BusEvent} event */
   const endTurn = async (event) => {
     const id = event.properties.sessionID;
-    const { followUp } = send("event", { ...event, retry: challenged.delete(id) });
+    const { followUp } = send("event", { ...event, retry: challenged.delete(id), usage: usage.get(id) });
+    usage.delete(id);
     if (!followUp) return;
     challenged.add(id);
     try {
@@ -58,6 +61,9 @@ export const GitForeman = async ({ directory, client }) => {
         send("event", event);
       } else if (event.type === "message.part.updated" && part?.state?.status === "error") {
         send("event", event);
+      } else if (event.type === "message.updated" && info?.tokens && info.time?.completed) {
+        const root = roots.get(info.sessionID) ?? info.sessionID;
+        usage.set(root, [...(usage.get(root) ?? []), { id: info.id, modelID: info.modelID, tokens: info.tokens }]);
       } else if (event.type === "session.idle") {
         await endTurn(event);
       }
@@ -95,7 +101,7 @@ export const GitForeman = async ({ directory, client }) => {
       if (sessionID) output.env.OPENCODE_SESSION_ID = roots.get(sessionID) ?? sessionID;
     },
     dispose: async () => {
-      for (const sessionID of sessions) send("dispose", { input: { sessionID } });
+      for (const sessionID of sessions) send("dispose", { input: { sessionID }, usage: usage.get(sessionID) });
     },
   };
 };

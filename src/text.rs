@@ -99,6 +99,16 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// "950", "12.3k", "4.5M".
+pub fn rounded(number: u64) -> String {
+    match number as f64 {
+        ..1e3 => number.to_string(),
+        number @ ..999_950.0 => format!("{:.1}k", number / 1e3),
+        number @ ..999_950_000.0 => format!("{:.1}M", number / 1e6),
+        number => format!("{:.1}B", number / 1e9),
+    }
+}
+
 /// "a, b, c and 4 more".
 pub fn some_of<T: AsRef<str>>(names: &[T]) -> String {
     const SHOWN: usize = 3;

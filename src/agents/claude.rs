@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 
 use super::{
     AGENTS, Activity, Adapter, Agent, Call, Earlier, Ended, HookInput, Hooks, Sender, UserFolder, Written,
-    payload::{Lossy, part, stated_exit_code, string, tail},
+    payload::{Lossy, part, stated_exit_code, string, tail, tool_ended},
     standard::{self, Payload, Tools},
     transcript::{Act, Header, Reader, Step, Transcripts, mentions, row_with, text_of},
 };
@@ -104,7 +104,10 @@ fn ended(payload: &Payload) -> Ended {
     if payload.hook_event_name != "PostToolUseFailure" {
         return success(payload.tool_response);
     }
-    failure(&string(payload.error), payload.is_interrupt == Some(true))
+    let interrupted = payload.is_interrupt == Some(true);
+    // Only a shell's error states an exit code.
+    let is_shell = payload.tool_name.as_deref().is_some_and(|tool| TOOLS.shells.contains(&tool));
+    if is_shell || interrupted { failure(&string(payload.error), interrupted) } else { tool_ended(true) }
 }
 
 fn shortened(output: &str) -> bool {
@@ -154,7 +157,7 @@ fn finished_commands(prompt: &str) -> Option<Vec<(String, Ended)>> {
 
 // Transcripts. A tool's input and its result are separate rows, and each subagent has a file of its own.
 
-const UUID_LENGTH: usize = 36;
+pub(super) const UUID_LENGTH: usize = 36;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -17,6 +17,7 @@ mod payload;
 mod report;
 mod standard;
 pub mod transcript;
+pub mod usage;
 
 use std::env;
 

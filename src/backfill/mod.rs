@@ -20,6 +20,7 @@ use crate::{
     agents::{
         AGENTS, Agent, codex,
         transcript::{Header, Transcripts},
+        usage,
     },
     cache,
     model::{Event, Observed},
@@ -146,6 +147,11 @@ pub fn import(location: &Location, home: &Home, sessions: &[Session], read: &Ato
             _ => replay::replay(&Repo::open(session.location.clone())?, home, session, read)?,
         };
         read.store(end, Ordering::Relaxed);
+        if matches!(fate, Fate::Imported | Fate::Updated) {
+            for part in session.parts.iter().filter(|part| part.header.actor.is_none()) {
+                usage::import(location, &session.id, session.agent, &part.file);
+            }
+        }
         if fate != Fate::Recorded {
             sizes.insert(session.id.clone(), session.bytes);
         }

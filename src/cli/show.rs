@@ -8,6 +8,7 @@ use super::{
     output::{BOLD, DIM, GREEN, Output, PLAIN, RED, YELLOW, age, level_style, line},
 };
 use crate::{
+    agents::usage::Usage,
     gate::session_argument,
     judge::timeline::Call,
     model::{CallOutcome, CheckResult, ClaimStatus, ReviewState, Rule, Verdict, WaitOutcome},
@@ -33,6 +34,7 @@ impl Show {
         let card = service.card(&self.id)?;
         let journal = service.workspace.journal(&card.assessment.session)?;
         let (task, commands) = (journal.as_ref().and_then(index::task), journal.as_ref().map(card::commands));
+        let usage = Usage::of(&service.workspace.repo.location, &card.assessment.session);
         let mut new_paths: Option<Vec<String>> = None;
         if let Some(approval) = card.lapsed().filter(|_| journal.is_some()) {
             let changes = service.workspace.changes(&card, Some(approval.position))?;
@@ -48,6 +50,7 @@ impl Show {
             if let Some(paths) = new_paths {
                 json["changed_since_approval"] = paths.into();
             }
+            json["usage"] = serde_json::json!(usage);
             return out.data(&json);
         }
         service.mark_shown([card.assessment.session.as_str()], Detail::Whole);
@@ -55,6 +58,9 @@ impl Show {
         let id = session_argument(&service.index.abbreviator()(&card.assessment.session));
         let page = Page { card: &card, limit: if self.all { usize::MAX } else { BRIEFLY } };
         page.heading(out, task);
+        if let Some(usage) = usage {
+            out.put(line(DIM, "Model   ").and(usage));
+        }
         super::threads::print(out, &card, &threads);
         page.findings(out);
         page.claims(out);

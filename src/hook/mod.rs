@@ -17,7 +17,7 @@ use std::{
 use anyhow::Result;
 
 use crate::{
-    agents::{Activity, Adapter, HookInput, Reply},
+    agents::{Activity, Adapter, HookInput, Reply, usage},
     capture::Recorder,
     extras::wait,
     gate::annotate,
@@ -60,7 +60,7 @@ pub fn run(adapter: &Adapter, argument: Option<&str>) {
     watchdog::write_last_reply();
 }
 
-fn read_input(adapter: &Adapter, argument: Option<&str>) -> Result<Option<HookInput>> {
+fn read_input(adapter: &Adapter, argument: Option<&str>) -> Result<Option<(HookInput, Option<usage::Pointer>)>> {
     let mut bytes = Vec::with_capacity(8 << 10);
     let (payload, event) = match argument {
         Some(payload) if payload.trim_start().starts_with('{') => (payload.into(), None),
@@ -73,11 +73,12 @@ fn read_input(adapter: &Adapter, argument: Option<&str>) -> Result<Option<HookIn
     if input.is_none() && !(adapter.is_readable)(&payload) {
         unreadable::mark_gap(adapter, &payload)?;
     }
-    Ok(input)
+    let pointer = input.as_ref().and_then(|input| usage::Pointer::read(input.reports.last()?, &payload));
+    Ok(input.map(|input| (input, pointer)))
 }
 
 fn respond(adapter: &Adapter, argument: Option<&str>, mark_gap: &OnceCell<MarkGap>) -> Result<()> {
-    let Some(HookInput { adapter, reports, echo }) = read_input(adapter, argument)? else { return Ok(()) };
+    let Some((HookInput { adapter, reports, echo }, usage)) = read_input(adapter, argument)? else { return Ok(()) };
     let Some(report) = reports.last().filter(|report| report.has_valid_session()) else { return Ok(()) };
     let home = Home::locate()?;
     let Some(recorder) = Recorder::of(report, &home) else { return Ok(()) };
@@ -103,6 +104,9 @@ fn respond(adapter: &Adapter, argument: Option<&str>, mark_gap: &OnceCell<MarkGa
         }
         (_, recorded) => recorded?,
     };
+    if let Some(usage) = usage.filter(|_| !echo) {
+        usage.follow(&recorder.location, report);
+    }
     let workspace = || workspace_at(&recorder.location, &home);
     // What fails from here on has lost no event: the next command that reads cards does it again.
     let close = |retry: bool| {

@@ -8,6 +8,7 @@ pub use super::blame::ABANDONED;
 pub use super::call::{
     Call, absolute, consulted, context, foreman_home, is_within, matcher, parse, unparsed_calls, written,
 };
+pub use super::runs::{Run, read as runs};
 use super::{
     Blobs,
     blame::{self, Blame, Found, Latest},

@@ -23,6 +23,7 @@ mod seal;
 mod session_records;
 mod summary;
 pub mod threads;
+pub mod turns;
 pub mod viewed;
 mod workspace;
 

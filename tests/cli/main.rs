@@ -40,4 +40,5 @@ mod support;
 mod team;
 mod terminal;
 mod threads;
+mod usage;
 mod wait;

@@ -35,6 +35,7 @@ const INBOX_STYLES: Assets = &[
     asset!("queue.css"),
     asset!("card.css"),
     asset!("threads.css"),
+    asset!("timeline.css"),
 ];
 
 /// All other pages add these, as `sheets.css`.

@@ -75,11 +75,16 @@ pub fn touched(line: &str, twin: &str) -> Vec<Range<usize>> {
     }
     let (words, twin_words) = (words(line), words(twin));
     let diff = TextDiff::configure().timeout(Duration::from_millis(20)).diff_slices(&twin_words, &words);
-    let (mut at, mut touched) = (0, Vec::new());
+    let (mut at, mut touched) = (0, Vec::<Range<usize>>::new());
     for change in diff.iter_all_changes().filter(|change| change.tag() != ChangeTag::Delete) {
         let word = at..at + change.value().len();
         at = word.end;
-        touched.extend((change.tag() == ChangeTag::Insert).then_some(word));
+        match touched.last_mut() {
+            _ if change.tag() != ChangeTag::Insert => {}
+            // Changed words with only a space between them read as one change.
+            Some(last) if line[last.end..word.start].trim().is_empty() => last.end = word.end,
+            _ => touched.push(word),
+        }
     }
     if diff.ratio() < 0.5 { Vec::new() } else { touched }
 }

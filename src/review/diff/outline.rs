@@ -87,7 +87,7 @@ impl Workspace {
 }
 
 fn mark_move(files: &mut [ChangedFile], Move { from, to, is_reindented }: Move) {
-    let how = if is_reindented { ", and indented otherwise" } else { "" };
+    let how = if is_reindented { ", re-indented" } else { "" };
     for (side, way, here, there) in [(Side::Old, "to", &from, &to), (Side::New, "from", &to, &from)] {
         let other = &files[there.0];
         let path = other.from.as_ref().filter(|_| side == Side::New).unwrap_or(&other.change.path);

@@ -11,7 +11,7 @@ use crate::{
     judge::timeline::{Timeline, is_within},
     model::{Change, Event, FileKind, Version, id_of},
     repo::{Repo, StoredFile},
-    review::{Card, Workspace},
+    review::{Card, Workspace, turns::turns},
     store::journal::Journal,
 };
 
@@ -83,10 +83,9 @@ impl Selection<'_> {
     /// The journal position at which the selected turns begin.
     fn start(&self, journal: &Journal) -> Result<Option<usize>> {
         let Some(turn) = self.from_turn else { return Ok(None) };
-        let prompts = journal.entries.iter().filter(|(_, entry)| matches!(entry.event, Event::Prompt { .. }));
-        let starts: Vec<usize> = prompts.map(|(position, _)| *position).collect();
-        let start = starts.get(turn.wrapping_sub(1)).copied().map(Some);
-        start.with_context(|| problem!("the session has no turn {turn}"; "its turns are 1 to {}", starts.len()))
+        let turns = turns(journal);
+        let start = turns.get(turn).filter(|_| turn > 0).map(|turn| Some(turn.positions.start));
+        start.with_context(|| problem!("the session has no turn {turn}"; "its turns are 1 to {}", turns.len() - 1))
     }
 }
 

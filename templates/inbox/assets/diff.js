@@ -36,6 +36,15 @@ function setLayout(chosen) {
   });
 }
 
+/** Whether the card takes the queue's room too. */
+const isWide = () => sessionStorage.getItem("wide") === "true";
+const showWidth = () => find("[data-command=wide]")?.setAttribute("aria-pressed", String(isWide()));
+
+function switchWidth() {
+  sessionStorage.setItem("wide", String(!isWide()));
+  keepingPlace(showWidth);
+}
+
 /**
  * The row that shows a line, if it is in this part.
  * @param {ParentNode} part
@@ -67,9 +76,15 @@ function annotate(part) {
 export function defineDiff(when) {
   on("click", "[data-layout]", (button) => setLayout(button.dataset.layout ?? ""));
   on("arrived", ".part", annotate);
-  on("arrived", ".turn, .steps > li", (part, { target }) => target === part && showDiffs(part));
+  on("arrived", "#timeline", (_, { target }) => {
+    if (target instanceof HTMLElement && !target.closest("[data-diff]")) showDiffs(target);
+  });
+  on("arrived", "article", (card, { target }) => target === card && showWidth());
   defineComments(when);
   defineFiles(when);
   const run = () => setLayout(layout() === "split" ? "unified" : "split");
-  define({ layout: { title: "Switch between unified and split", key: "s", when, run } });
+  define({
+    layout: { title: "Switch between unified and split", key: "s", when, run },
+    wide: { title: "Hide or show the queue", key: "w", when, run: switchWidth },
+  });
 }

@@ -9,5 +9,6 @@ mod queue;
 mod restore;
 mod search;
 mod settings;
+mod timeline;
 mod undo;
 mod verdicts;

@@ -101,6 +101,9 @@ fn secrets_are_masked_wherever_they_could_show() {
     for address in parts.iter().map(String::as_str).chain(["inbox", &comment]) {
         ui.get(address).exits(200).says("REDACTED").never_says(&token);
     }
+    for address in crate::support::ui::attributes(&ui.get(&parts[2]).out, "data-src") {
+        ui.get(&address).exits(200).never_says(&token);
+    }
     card.never_says(&token);
 }
 

@@ -40,7 +40,7 @@ browse(async (page) => {
   await inspect(page, "split");
   await press("s");
   await press("t");
-  await page.locator("#timeline .file summary").first().click();
+  await page.locator("#timeline .edit summary").first().click();
   await inspect(page, "timeline");
   await open("round-totals");
   await inspect(page, "reopened");

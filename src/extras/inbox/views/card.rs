@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::{changes::Changes, filters, link, past::Past, receipts, threads::Conversation};
 use crate::{
+    agents::usage::Usage,
     extras::{
         github::{comment, outcome::Outcome},
         inbox::{
@@ -67,6 +68,7 @@ struct Page<'a> {
     only_new: bool,
     thinned: bool,
     since: Option<Since>,
+    usage: Option<Usage>,
     changes: Changes,
     conversation: Conversation,
     /// The files of which only sizes are known.
@@ -118,6 +120,7 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
         repository: &repository,
         card: &card,
         since,
+        usage: Usage::of(&workspace.repo.location, &assessment.session),
         changes,
         conversation,
     };

@@ -61,13 +61,14 @@ impl Part {
 
 fn part(inbox: &Inbox, asked: Params) -> Result<String> {
     let change = Change { path: asked.path, before: asked.before, after: asked.after };
-    let mut part =
-        Part { address: address(&asked.repo, &change), split: asked.split, stretches: Vec::new(), remark: None };
+    // A file that has only one version would leave half of the page empty.
+    let split = asked.split && change.before.is_some() && change.after.is_some();
+    let mut part = Part { address: address(&asked.repo, &change), split, stretches: Vec::new(), remark: None };
     let comparison = match inbox.comparisons.get(&inbox.workspace(&asked.repo)?, &change) {
         Ok(comparison) => comparison,
         Err(why) => return Ok(Part { remark: Some(why), ..part }.render()?),
     };
-    let view = DiffView::new(&change.path, &comparison, asked.split);
+    let view = DiffView::new(&change.path, &comparison, split);
     let stretches =
         match asked.from.zip(asked.to).map(|(from, to)| from..to).or(asked.around.map(|line| view.around(line))) {
             Some(rows) => view.unfolded(rows),

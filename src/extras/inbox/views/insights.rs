@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::{Frame, link};
 use crate::{
+    agents::usage::Usage,
     extras::inbox::{
         Inbox,
         reply::{Routes, Shown, explain, html},
@@ -19,8 +20,6 @@ use crate::{
     text,
 };
 
-/// The usual length of a line of code to a tokenizer.
-const TOKENS_PER_LINE: usize = 10;
 const MAX_COLUMNS: usize = 60;
 const MAX_BARS: usize = 8;
 const PRESETS: [(i32, &str); 4] = [(7, "7 days"), (30, "30 days"), (90, "90 days"), (365, "Year")];
@@ -43,6 +42,7 @@ struct Period {
     label: String,
     /// The number of sessions at each level, from the lowest.
     sessions: [usize; 4],
+    /// Those that models wrote.
     tokens: usize,
 }
 
@@ -123,13 +123,8 @@ fn verified<'a>(rows: impl Iterator<Item = &'a CardSummary>) -> Option<(usize, u
     Some(((100 * verified).checked_div(made)?, made))
 }
 
-/// "950", "12.3k", "4.5M".
 fn short(number: &usize) -> String {
-    match *number as f64 {
-        ..1e3 => number.to_string(),
-        number @ ..1e6 => format!("{:.1}k", number / 1e3),
-        number => format!("{:.1}M", number / 1e6),
-    }
+    text::rounded(*number as u64)
 }
 
 #[derive(Template)]
@@ -146,12 +141,20 @@ struct Page<'a> {
     sessions: usize,
     risky: usize,
     verified: Option<(usize, usize)>,
-    tokens: usize,
+    /// Of the sessions whose agents report any, and how many those are.
+    usage: Usage,
+    reporting: usize,
     over_time: Columns,
     volume: Columns,
     agents: Vec<Bar>,
     rules: Vec<Bar>,
     files: Vec<Bar>,
+}
+
+impl Page<'_> {
+    fn written(&self) -> String {
+        text::rounded(self.usage.total().output)
+    }
 }
 
 fn dates(asked: &Params, today: Date) -> Result<(Date, Date)> {
@@ -180,13 +183,18 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
         from.series((step as i64).days()).take_while(|start| *start <= to).map(period).collect();
 
     let mut rows: Vec<(&str, &CardSummary)> = Vec::new();
+    let (mut usage, mut reporting) = (Usage::default(), 0);
     let chosen = indexes.iter().map(|(repository, _)| &**repository).find(|repository| repository.id == asked.repo);
     for (repository, row) in counted(inbox, &indexes, chosen) {
         let day = zone.to_datetime(row.updated).date();
         if (from..=to).contains(&day) {
             let period = &mut periods[days(day) / step];
             period.sessions[row.level as usize] += 1;
-            period.tokens += row.added * TOKENS_PER_LINE;
+            if let Some(reported) = Usage::of(&repository.location, &row.session) {
+                period.tokens = period.tokens.saturating_add(reported.total().output as usize);
+                usage.add_all(&reported);
+                reporting += 1;
+            }
             rows.push((&repository.name, row));
         }
     }
@@ -224,7 +232,8 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
         sessions: rows.len(),
         risky: rows.iter().filter(|(_, row)| row.level >= Level::High).count(),
         verified: verified(rows.iter().map(|row| row.1)),
-        tokens: periods.iter().map(|period| period.tokens).sum(),
+        usage,
+        reporting,
         over_time: Columns::new(&periods, "session", |period| {
             Level::ALL.iter().map(|level| level.as_str()).zip(period.sessions).collect()
         }),

@@ -9,6 +9,7 @@ use crate::{
     agents,
     repo::{Location, resolved},
     review::{Workspace, brief},
+    team::share::Sharing,
 };
 
 #[derive(clap::Args)]
@@ -25,8 +26,10 @@ impl Brief {
             .map(std::path::absolute)
             .transpose()?
             .and_then(|path| Location::find(&resolved(&path)));
-        let workspace = Workspace::open(named.map_or_else(Location::here, Ok)?)?;
+        let mut workspace = Workspace::open(named.map_or_else(Location::here, Ok)?)?;
         crate::team::import::refresh(&workspace)?;
+        workspace.unfetched = Sharing::catch_up(&workspace.repo).err();
+        super::team::warn_unfetched(&workspace);
         let path = self
             .path
             .map(|path| repo_path(&workspace.repo.location, &resolved(&std::path::absolute(path)?)))

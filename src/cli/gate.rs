@@ -93,7 +93,7 @@ impl Gate {
             // Every session includes those of committed packs, under a team that can be read.
             Team::current(&workspace.repo)?;
             let (service, rejected) = Service::update_with_packs(workspace)?;
-            super::team::warn_unfetched(&service);
+            super::team::warn_unfetched(&service.workspace);
             service.annotate();
             let rejected = rejected.iter().map(|bad| (bad.pack.as_str(), bad.cause.as_str()));
             let ruling = service.gate(self.level)?.everything(rejected)?;
@@ -103,7 +103,7 @@ impl Gate {
         let Some(remote) = &self.pre_push else {
             let range = Range::named(&workspace.repo, self.range.as_deref().unwrap_or_default())?;
             let service = Box::leak(Service::update_for(workspace, &range)?.into());
-            super::team::warn_unfetched(service);
+            super::team::warn_unfetched(&service.workspace);
             return Ok((service, service.judge_range(&range, self.level)?));
         };
         let mut input = Vec::new();
@@ -111,7 +111,7 @@ impl Gate {
         let (service, push, delivery) =
             Service::push(workspace, remote, &Update::from_hook(&text::decode(&input))?, self.level)?;
         let service = Box::leak(service.into());
-        super::team::warn_unfetched(service);
+        super::team::warn_unfetched(&service.workspace);
         if let Some(failed @ Delivery::Failed { .. }) = &delivery {
             output::note(format!("git foreman: warning: {failed}"));
         }

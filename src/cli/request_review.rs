@@ -21,9 +21,12 @@ use crate::{
     review::{brief, index::Index},
     service::agent::{AgentSession, Round},
     store::records,
+    team::share::Sharing,
 };
 
 const POLL: Duration = Duration::from_millis(200);
+/// How often it is checked whether teammates' verdicts are due to be fetched.
+const FETCH: Duration = Duration::from_secs(2);
 /// Some agents end a command that has been silent for too long.
 const SIGN_OF_LIFE: Duration = Duration::from_secs(60);
 
@@ -78,11 +81,16 @@ impl RequestReview {
             if asked.replace(request).is_none() {
                 output::note("Waiting for a review. The card is on top in `git foreman ui` and `git foreman list`.");
             }
-            let mut spoke = Instant::now();
+            let (mut spoke, mut fetched) = (Instant::now(), Instant::now());
             while records::notes(&workspace.repo).tip()? == tip && began.elapsed() < self.timeout.duration() {
                 if spoke.elapsed() >= SIGN_OF_LIFE {
                     output::note("Still waiting.");
                     spoke = Instant::now();
+                }
+                if fetched.elapsed() >= FETCH {
+                    // A sandbox may allow no network, and a verdict made on this machine needs none.
+                    Sharing::catch_up(&workspace.repo).ok();
+                    fetched = Instant::now();
                 }
                 thread::sleep(POLL);
             }

@@ -4,6 +4,7 @@
 
 mod challenge;
 mod push;
+mod teammates;
 mod unreadable;
 mod watchdog;
 
@@ -135,6 +136,9 @@ fn respond(adapter: &Adapter, argument: Option<&str>, mark_gap: &OnceCell<MarkGa
         if new_context && recorder.location.root.join(crate::store::packs::DIR).exists() {
             // A pull may have brought a teammate's flag.
             workspace().and_then(|workspace| crate::team::import::catch_up(&workspace)).ok();
+        }
+        if matches!(report.activity, Activity::Start | Activity::Prompt(_)) && !echo {
+            recorder.repo().and_then(|repo| teammates::fetch(repo, &home, new_context)).ok();
         }
         reply = news(&recorder, &report.session, new_context, workspace).unwrap_or_default();
     }

@@ -51,8 +51,7 @@ impl Service {
     /// Judging a range does not need this, as it reads the range's packs for itself.
     pub fn update_with_packs(mut workspace: Workspace) -> Result<(Self, Vec<Rejected>)> {
         let rejected = import::refresh(&workspace)?;
-        workspace.unfetched =
-            Sharing::of(&workspace.repo).and_then(|sharing| sharing.unattended().fetch_if_stale().err());
+        workspace.unfetched = Sharing::catch_up(&workspace.repo).err();
         Ok((Self::update(workspace)?, rejected))
     }
 

@@ -131,7 +131,7 @@ impl Service {
         let sharing = if self.workspace.attended { sharing } else { sharing.unattended() };
         let mut parcel = Parcel::default();
         let all = self.gate(None).and_then(|gate| parcel.add_verdicts(&sharing, &gate, made, range));
-        if matches!(all, Ok(false)) && parcel.is_empty() {
+        if matches!(all, Ok(false)) && !parcel.has_verdicts() {
             return Some(Delivery::WithThePush);
         }
         let delivery = Delivery::of(&sharing, all.and_then(|_| sharing.send(&parcel)));

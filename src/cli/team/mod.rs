@@ -12,7 +12,7 @@ use super::{
     Answer,
     output::{Output, explain, note},
 };
-use crate::service::{Delivery, Service};
+use crate::{review::Workspace, service::Delivery};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -67,8 +67,8 @@ pub(super) fn report_delivery(delivery: Option<&Delivery>) {
     }
 }
 
-pub(super) fn warn_unfetched(service: &Service) {
-    if let Some(error) = &service.workspace.unfetched {
+pub(super) fn warn_unfetched(workspace: &Workspace) {
+    if let Some(error) = &workspace.unfetched {
         explain("warning: teammates' latest reviews may be missing", error);
     }
 }

@@ -9,6 +9,7 @@ use std::{
     cell::Cell,
     collections::{BTreeMap, BTreeSet},
     fs,
+    path::PathBuf,
     time::{Duration, SystemTime},
 };
 
@@ -48,7 +49,7 @@ struct Tips {
     main_line: Option<Oid>,
 }
 
-/// When a command that shows cards last asked the remote.
+/// When the remote was last asked.
 #[derive(Serialize, Deserialize)]
 struct Asked {
     at: SystemTime,
@@ -59,6 +60,12 @@ impl<'a> Sharing<'a> {
     /// `None` unless the policy on the team's main line shares records.
     pub fn of(repo: &'a Repo) -> Option<Self> {
         Self::home_of_team(repo).filter(|(_, team)| team.shares_on_push()).map(|(sharing, _)| sharing)
+    }
+
+    /// Fetches for a command that only reads, if the team shares. It neither asks for a password nor waits long.
+    pub fn catch_up(repo: &Repo) -> Result<()> {
+        let Some(sharing) = Sharing::of(repo).map(Sharing::unattended) else { return Ok(()) };
+        if sharing.was_just_asked() && !repo.is_on_this_machine(&sharing.remote) { Ok(()) } else { sharing.fetch() }
     }
 
     /// `None` unless the policy at `base`, the tip of what a change goes into, shares records.
@@ -105,30 +112,30 @@ impl<'a> Sharing<'a> {
 
     /// Adds the remote's records to ours.
     pub fn fetch(&self) -> Result<()> {
-        self.look().map(drop).with_context(
+        let (at, answer) = (SystemTime::now(), self.look());
+        cache::write(&self.file("cache/asked"), &Asked { at, answered: answer.is_ok() });
+        answer.map(drop).with_context(
             || problem!("cannot fetch the team's records from {}", self.remote; "check that `git fetch` works here"),
         )
     }
 
-    /// The same, unless a remote on another machine was asked a moment ago and the user has not fetched since.
-    pub fn fetch_if_stale(&self) -> Result<()> {
-        let location = &self.repo.location;
-        let file = location.private_dir().join("cache/asked");
-        let fetched = fs::metadata(location.git_dir.join("FETCH_HEAD")).and_then(|file| file.modified()).ok();
-        let is_recent = |asked: Asked| {
+    /// Whether the remote was asked a moment ago, and the user has not fetched since.
+    pub fn was_just_asked(&self) -> bool {
+        let fetched = fs::metadata(self.repo.location.git_dir.join("FETCH_HEAD")).and_then(|file| file.modified()).ok();
+        cache::read(&self.file("cache/asked")).is_some_and(|asked: Asked| {
             let lasts = if asked.answered { FRESH } else { UNREACHABLE };
             asked.at.elapsed().is_ok_and(|age| age < lasts) && fetched < Some(asked.at)
-        };
-        if cache::read(&file).is_some_and(is_recent) && !self.repo.is_on_this_machine(&self.remote) {
-            return Ok(());
-        }
-        let (at, answer) = (SystemTime::now(), self.fetch());
-        cache::write(&file, &Asked { at, answered: answer.is_ok() });
-        answer
+        })
+    }
+
+    fn file(&self, name: &str) -> PathBuf {
+        self.repo.location.private_dir().join(name)
     }
 
     fn look(&self) -> Result<Tips> {
         store::prepare(&self.repo.location)?;
+        // Records that this clone has lost are all taken in again.
+        let seen = shared::notes(self.repo).tip()?.filter(|_| matches!(records::notes(self.repo).tip(), Ok(Some(_))));
         let main_line = self.main_line.as_ref().map(|line| format!("refs/heads/{}", line.branch));
         let names = [shared::REF].into_iter().chain(main_line.as_deref());
         let listed = super::notes::list(self.git(TO_ANSWER), &self.remote, names)?;
@@ -136,8 +143,6 @@ impl<'a> Sharing<'a> {
             notes: listed.get(shared::REF).copied(),
             main_line: main_line.and_then(|name| listed.get(&name).copied()),
         };
-        // Records that this clone has lost are all taken in again.
-        let seen = shared::notes(self.repo).tip()?.filter(|_| matches!(records::notes(self.repo).tip(), Ok(Some(_))));
         if tips.notes != seen {
             tips.notes.map(|_| super::notes::download(self.git(TO_TRANSFER), &self.remote, shared::REF)).transpose()?;
             seen.map(|seen| self.queue_lost_flags(seen, tips.notes)).transpose()?;

@@ -1,5 +1,7 @@
 //! Choosing the records that may leave this machine: those of pushed work, and verdicts on other people's.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use gix::bstr::ByteSlice;
 
@@ -33,8 +35,8 @@ impl Parcel {
         Ok(parcel)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.records.is_empty() && self.verdicts.is_empty()
+    pub fn has_verdicts(&self) -> bool {
+        !self.verdicts.is_empty()
     }
 
     /// Adds what the gate goes by for a range that the remote has, or is getting. `is_pushed_now` tells the sessions
@@ -46,11 +48,10 @@ impl Parcel {
         range: &Range,
         is_pushed_now: impl Fn(&str) -> bool,
     ) -> Result<()> {
-        let (workspace, GateResult { ruling, cards, approved, .. }) = (gate.workspace, gate.judge(range)?);
+        let (workspace, GateResult { ruling, approved, .. }) = (gate.workspace, gate.judge(range)?);
         for judged in &ruling.sessions {
             let session = judged.session.as_str();
-            let card = cards.iter().find(|card| card.assessment.session == session);
-            let mut branches = card.iter().flat_map(|card| &card.assessment.branches);
+            let mut branches = gate.index.find(session).into_iter().flat_map(|row| &row.branches);
             let is_main_line = |branch: &str| sharing.main_line.as_ref().is_some_and(|line| line.branch == branch);
             let stayed = branches.all(|branch| range.branches.contains(branch) || is_main_line(branch));
             if is_pushed_now(session) || stayed || !sharing.has(session)? {
@@ -96,26 +97,26 @@ impl Parcel {
         if range.map(|range| is_pushed(sharing, range.tip)).transpose()? == Some(false) {
             return Ok(false);
         }
-        let mut searched = Vec::new();
+        let mut searched = HashSet::new();
         for record in made {
             let goes = match record.statement.session() {
                 None => range.is_some(),
-                Some(session) if sharing.has(session)? => true,
-                // Its work has been pushed, or it came from someone else.
-                Some(session) if range.is_some() || gate.index.find(session)?.foreign => {
-                    self.verdicts.extend(records::lines(&workspace.note(Some(session))?).map(<[u8]>::to_vec));
-                    true
-                }
-                Some(session) => {
-                    for branch in
-                        gate.index.find(session)?.branches.iter().cloned().chain(workspace.repo.location.branch())
-                    {
-                        if !searched.contains(&branch) {
+                // The user's own session may have been judged again since its push, as at the end of its turn.
+                Some(session) if range.is_none() && !gate.index.find(session)?.foreign => {
+                    let branches = gate.index.find(session)?.branches.iter().cloned();
+                    for branch in branches.chain(workspace.repo.location.branch()) {
+                        if searched.insert(branch.clone()) {
                             self.add_pushed(sharing, gate, &branch)?;
-                            searched.push(branch);
                         }
                     }
-                    self.records.contains(&record.line)
+                    sharing.has(session)? || self.records.contains(&record.line)
+                }
+                // Its work has been pushed, or it came from someone else.
+                Some(session) => {
+                    if !sharing.has(session)? {
+                        self.verdicts.extend(records::lines(&workspace.note(Some(session))?).map(<[u8]>::to_vec));
+                    }
+                    true
                 }
             };
             self.verdicts.extend(goes.then(|| record.line.clone()));

@@ -6,7 +6,6 @@ use std::{
     collections::{BTreeMap, HashSet},
     fs::{self, File},
     io::Write,
-    path::PathBuf,
 };
 
 use anyhow::Result;
@@ -78,10 +77,6 @@ impl Sharing<'_> {
 
     fn queue(&self, lines: &[u8]) -> Result<()> {
         Ok(File::options().append(true).create(true).open(self.file(UNSENT))?.write_all(lines)?)
-    }
-
-    fn file(&self, name: &str) -> PathBuf {
-        self.repo.location.private_dir().join(name)
     }
 
     /// `changed` are our notes that differ from when they were last sent.

@@ -232,3 +232,46 @@ fn undoing_an_approval_in_the_inbox_reaches_ci_too() {
     ui.post("undo", serde_json::json!({"undo": done.json()["undo"]})).says("Sent to origin");
     ci(&dev).exits(1).says("flagged");
 }
+
+/// The branch `pr` with a session that a peer has flagged, which its owner has yet to hear.
+fn flagged_from_afar(before_the_flag: impl Fn(&Repo)) -> Repo {
+    let (dev, peer) = pair(Some(SECOND_REVIEWER));
+    risky_branch(&dev);
+    dev.sh("git push -q origin pr");
+    before_the_flag(&dev);
+    peer.foreman("flag s1 -m 'Run the tests first'").exits(0);
+    dev
+}
+
+#[test]
+fn a_teammates_flag_reaches_the_next_session_with_no_command() {
+    let context = flagged_from_afar(|_| ()).agent("s2").context;
+    assert!(context.contains("Run the tests first"), "{context}");
+}
+
+#[test]
+fn a_distant_remote_is_asked_again_after_a_fetch_and_never_for_a_password() {
+    let dev = flagged_from_afar(|dev| {
+        // This stands in for SSH, and runs the remote's side here.
+        let ssh = dev.beside("bin/far");
+        std::fs::write(&ssh, "#!/bin/sh\necho \"$SSH_ASKPASS_REQUIRE\" >> ../asked\nexec sh -c \"$2\"\n").unwrap();
+        make_executable(&ssh);
+        dev.sh("git config core.sshCommand far && git config ssh.variant simple");
+        dev.sh("git remote set-url origin example.invalid:../remote.git");
+    });
+    dev.card("s1").review("pending");
+    dev.sh("git fetch -q && rm ../asked");
+    dev.card("s1").review("flagged");
+    dev.foreman("list").exits(0);
+    assert_eq!(dev.sh("cat ../asked"), "force\nforce");
+}
+
+#[test]
+fn an_approval_brings_what_the_agent_said_after_its_own_push() {
+    let dev = founded_with(None);
+    dev.sh("git switch -qc pr");
+    let agent = dev.agent("s1");
+    agent.changes_line(3).runs("git commit -qam Work").runs("git push -q origin pr").says("All tests pass.");
+    dev.foreman("approve s1").exits(0).says("Sent to origin");
+    runner(&dev).card("s1").level("high").review("approved");
+}

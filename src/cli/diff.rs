@@ -6,7 +6,9 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 
 use super::{
-    Answer, here,
+    Answer,
+    branch::BranchOption,
+    here,
     output::{BOLD, CYAN, DIM, GREEN, Output, PLAIN, RED, YELLOW, line, note},
     repo_path,
 };
@@ -30,7 +32,10 @@ const MOVED_HERE: Style = CYAN;
 
 #[derive(clap::Args)]
 pub struct Diff {
-    id: String,
+    #[arg(required_unless_present = "branch")]
+    id: Option<String>,
+    #[command(flatten)]
+    branch: BranchOption,
     /// Only these files or folders
     paths: Vec<PathBuf>,
     /// Fold nothing, and for a reopened card show the whole change rather than what is new since approval
@@ -41,13 +46,22 @@ pub struct Diff {
 impl Diff {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let service = here()?;
-        let card = service.card(&self.id)?;
-        let paths = self
-            .paths
+        let branch = self.branch.card(service)?;
+        // A branch takes no id, so the first argument is a path too.
+        let first = self.id.as_ref().filter(|_| branch.is_some()).map(PathBuf::from);
+        let paths = first
             .iter()
+            .chain(&self.paths)
             .map(|path| repo_path(&service.workspace.repo.location, path))
             .collect::<Result<Vec<_>>>()?;
-        let Reading { mut files, only_new, thinned, .. } = reading(&service.workspace, &card, self.all)?;
+        let card = match &branch {
+            Some(branch) => branch.card.clone(),
+            None => service.card(self.id.as_deref().unwrap_or_default())?,
+        };
+        let Reading { mut files, only_new, thinned, .. } = match &branch {
+            Some(branch) => service.branch_reading(branch, self.all),
+            None => reading(&service.workspace, &card, self.all)?,
+        };
         if thinned {
             note(format!("{}, so only what git still holds is shown.", collected::CAUSE));
         }
@@ -68,10 +82,15 @@ impl Diff {
         }
         match (only_new, files.is_empty()) {
             (true, _) => note("This is what is new since approval; --all shows the whole change."),
-            (false, true) if unseen.is_empty() => note("The session changed no such file."),
+            (false, true) if unseen.is_empty() => {
+                note(format!("The {} changed no such file.", if branch.is_some() { "branch" } else { "session" }))
+            }
             _ => {}
         }
-        service.mark_shown([card.assessment.session.as_str()], Detail::Whole);
+        match &branch {
+            Some(branch) => service.mark_branch_shown(branch)?,
+            None => service.mark_shown([card.assessment.session.as_str()], Detail::Whole),
+        }
         print_files(out, &service.workspace, files)
     }
 }

@@ -1,6 +1,7 @@
 //! The command line. Each command resolves its arguments, asks the library and prints.
 
 mod agents;
+mod branch;
 mod brief;
 mod card;
 mod config;

@@ -3,22 +3,26 @@
 use anyhow::{Context, Result};
 
 use super::{
-    Answer, card, gate, here_for_reviewer,
+    Answer,
+    branch::{self, BranchOption},
+    card, gate, here_for_reviewer,
     output::{self, BOLD, Output, PLAIN, YELLOW, level_style, line},
 };
 use crate::{
     gate::{range::Range, session_argument},
-    model::Rule,
+    model::{Finding, Rule},
     service::{CardState, Detail, News, RangeApproval, Reviewed, Service, StillOpen},
     text,
 };
 
 #[derive(clap::Args)]
 pub struct Approve {
-    #[arg(value_name = "ID", required_unless_present = "range")]
+    #[arg(value_name = "ID", required_unless_present_any = ["range", "branch"], conflicts_with = "branch")]
     ids: Vec<String>,
+    #[command(flatten)]
+    branch: BranchOption,
     /// Accept what the gate finds in these commits outside any session: a secret, altered lines, or a change to the team
-    #[arg(long, value_name = "A..B", conflicts_with = "ids")]
+    #[arg(long, value_name = "A..B", conflicts_with_all = ["ids", "branch"])]
     range: Option<String>,
     /// A note to keep with the approval
     #[arg(long = "message", short = 'm', value_name = "NOTE")]
@@ -27,12 +31,15 @@ pub struct Approve {
 
 #[derive(clap::Args)]
 pub struct Flag {
-    id: String,
+    #[arg(required_unless_present = "branch", conflicts_with = "branch")]
+    id: Option<String>,
+    #[command(flatten)]
+    branch: BranchOption,
     /// What is wrong, for the agent to read
     #[arg(long = "message", short = 'm', value_name = "NOTE", allow_hyphen_values = true)]
     note: String,
     /// Also file it as a Jira issue
-    #[arg(long)]
+    #[arg(long, conflicts_with = "branch")]
     jira: bool,
 }
 
@@ -55,12 +62,17 @@ fn warn_outsider() {
     output::note("hint: ask a member to review it, or run `git foreman team join`");
 }
 
-/// Says where each card stands after a verdict. `lifts_flags` is whether the verdict was meant to lift any.
-fn report(service: &Service, reviewed: Reviewed, done: &str, lifts_flags: bool, out: &mut Output) -> Result<Answer> {
+/// Says who else a verdict reaches.
+pub fn report_reach(reviewed: &Reviewed) {
     if reviewed.by_outsider {
         warn_outsider();
     }
     super::team::report_delivery(reviewed.delivery.as_ref());
+}
+
+/// Says where each card stands after a verdict. `lifts_flags` is whether the verdict was meant to lift any.
+fn report(service: &Service, reviewed: Reviewed, done: &str, lifts_flags: bool, out: &mut Output) -> Result<Answer> {
+    report_reach(&reviewed);
     if out.json {
         return out.data(&reviewed.cards.iter().map(|card| card::json(card, None)).collect::<Vec<_>>());
     }
@@ -89,6 +101,9 @@ impl Approve {
         if let Some(range) = &self.range {
             return approve_range(service, range, self.note.as_deref(), out);
         }
+        if let Some(branch) = self.branch.card(service)? {
+            return branch::approve(service, &branch, self.note.as_deref(), out);
+        }
         let cards = self.ids.iter().map(|id| service.card(id)).collect::<Result<Vec<_>>>()?;
         let news = service.news(&cards);
         if !news.is_empty() {
@@ -112,18 +127,24 @@ fn show_news(service: &Service, news: &[News], out: &mut Output) -> Result<Answe
         let level =
             if level == level_before { format!("still {level}") } else { format!("now {level}, not {level_before}") };
         out.put(line(YELLOW, format!("Session {id} has changed since you saw it, and is {level}.")));
-        for finding in findings {
-            let label = line(level_style(finding.severity), format!("  {:<9}", finding.severity));
-            out.wrapped(label.then(BOLD, finding.rule).and(": "), PLAIN, &finding.detail);
-        }
-        flags.iter().for_each(|note| out.wrapped(line(PLAIN, "  flagged  "), PLAIN, note));
-        if !paths.is_empty() {
-            out.say(format!("  changed  {}", text::some_of(paths)));
-        }
+        print_news(out, findings, flags, paths);
         out.suggest(format!("git foreman diff {}", session_argument(&id)), "see the code");
     }
-    out.say("Nothing was approved. Run the same command again to approve this too.");
+    out.say(NOTHING_APPROVED);
     Ok(Answer::No)
+}
+
+pub const NOTHING_APPROVED: &str = "Nothing was approved. Run the same command again to approve this too.";
+
+pub fn print_news(out: &mut Output, findings: &[Finding], flags: &[String], paths: &[String]) {
+    for finding in findings {
+        let label = line(level_style(finding.severity), format!("  {:<9}", finding.severity));
+        out.wrapped(label.then(BOLD, finding.rule).and(": "), PLAIN, &finding.detail);
+    }
+    flags.iter().for_each(|note| out.wrapped(line(PLAIN, "  flagged  "), PLAIN, note));
+    if !paths.is_empty() {
+        out.say(format!("  changed  {}", text::some_of(paths)));
+    }
 }
 
 fn approve_range(service: &mut Service, spec: &str, note: Option<&str>, out: &mut Output) -> Result<Answer> {
@@ -154,7 +175,10 @@ fn approve_range(service: &mut Service, spec: &str, note: Option<&str>, out: &mu
 impl Flag {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let service = here_for_reviewer("flag")?;
-        let shown = CardState::from(&service.card(&self.id)?);
+        if let Some(branch) = self.branch.card(service)? {
+            return branch::flag(service, &branch, &self.note, out);
+        }
+        let shown = CardState::from(&service.card(&self.id.unwrap_or_default())?);
         let reviewed = service.flag(&shown, &self.note)?;
         let answer = report(service, reviewed, "Flagged", false, out)?;
         if self.jira {

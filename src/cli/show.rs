@@ -4,7 +4,9 @@ use anstyle::Style;
 use anyhow::Result;
 
 use super::{
-    Answer, card, diff, here,
+    Answer,
+    branch::{self, BranchOption},
+    card, diff, here,
     output::{BOLD, DIM, GREEN, Output, PLAIN, RED, YELLOW, age, level_style, line},
 };
 use crate::{
@@ -22,7 +24,10 @@ const BRIEFLY: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Show {
-    id: String,
+    #[arg(required_unless_present = "branch", conflicts_with = "branch")]
+    id: Option<String>,
+    #[command(flatten)]
+    branch: BranchOption,
     /// List every file, check, command and receipt
     #[arg(long, short)]
     all: bool,
@@ -31,7 +36,11 @@ pub struct Show {
 impl Show {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let service = here()?;
-        let card = service.card(&self.id)?;
+        let limit = if self.all { usize::MAX } else { BRIEFLY };
+        if let Some(branch) = self.branch.card(service)? {
+            return branch::show(service, &branch, limit, out);
+        }
+        let card = service.card(&self.id.unwrap_or_default())?;
         let journal = service.workspace.journal(&card.assessment.session)?;
         let (task, commands) = (journal.as_ref().and_then(index::task), journal.as_ref().map(card::commands));
         let usage = Usage::of(&service.workspace.repo.location, &card.assessment.session);
@@ -56,7 +65,7 @@ impl Show {
         service.mark_shown([card.assessment.session.as_str()], Detail::Whole);
         out.page();
         let id = session_argument(&service.index.abbreviator()(&card.assessment.session));
-        let page = Page { card: &card, limit: if self.all { usize::MAX } else { BRIEFLY } };
+        let page = Page { card: &card, limit };
         page.heading(out, task);
         if let Some(usage) = usage {
             out.put(line(DIM, "Model   ").and(usage));
@@ -82,7 +91,7 @@ pub struct Page<'a> {
     pub limit: usize,
 }
 
-fn section(out: &mut Output, title: &str, shown: usize, total: usize) {
+pub fn section(out: &mut Output, title: &str, shown: usize, total: usize) {
     if total > 0 {
         out.say("");
         let rest = if total > shown { format!(" ({shown} of {total}; --all lists them)") } else { String::new() };
@@ -90,7 +99,11 @@ fn section(out: &mut Output, title: &str, shown: usize, total: usize) {
     }
 }
 
-fn label(style: Style, word: impl std::fmt::Display) -> super::output::Line {
+pub fn field(name: &str) -> super::output::Line {
+    line(DIM, format!("{name:<8}"))
+}
+
+pub fn label(style: Style, word: impl std::fmt::Display) -> super::output::Line {
     line(style, format!("  {word:<12} "))
 }
 
@@ -117,7 +130,6 @@ impl Page<'_> {
                 .and(" ")
                 .then(YELLOW, format!("session {}", assessment.session)),
         );
-        let field = |name: &str| line(DIM, format!("{name:<8}"));
         if let Some(task) = task {
             out.wrapped(field("Task"), PLAIN, &text::clip(task, 240));
         }
@@ -144,6 +156,11 @@ impl Page<'_> {
                 &format!("restored: the edits of {} were taken back", text::some_of(&restored)),
             );
         }
+        self.review(out);
+    }
+
+    pub fn review(&self, out: &mut Output) {
+        let card = self.card;
         let by = card.verdict.as_ref().map(|verdict| format!("by {}, {}", verdict.reviewer, age(verdict.at)));
         let by = by.unwrap_or_default();
         let (style, review) = match card.review {
@@ -184,7 +201,7 @@ impl Page<'_> {
     }
 
     /// The findings that were settled or dismissed.
-    fn history(&self, out: &mut Output) {
+    pub fn history(&self, out: &mut Output) {
         let card = self.card;
         section(out, "History", usize::MAX, card.settled.len() + card.dismissed.len());
         for finding in &card.settled {
@@ -216,7 +233,7 @@ impl Page<'_> {
         }
     }
 
-    fn files(&self, out: &mut Output, new_paths: &[String], outline: &[ChangedFile]) {
+    pub fn files(&self, out: &mut Output, new_paths: &[String], outline: &[ChangedFile]) {
         let mut files = self.card.assessment.listed_files();
         let has_finding = |path: &String| self.card.findings.iter().any(|finding| finding.path.as_ref() == Some(path));
         files.sort_by_cached_key(|file| {
@@ -239,7 +256,7 @@ impl Page<'_> {
         }
     }
 
-    fn checks(&self, out: &mut Output) {
+    pub fn checks(&self, out: &mut Output) {
         for check in self.latest(out, "Checks", &self.card.assessment.checks) {
             let style = match check.result {
                 CheckResult::Passed => GREEN,
@@ -257,7 +274,7 @@ impl Page<'_> {
         }
     }
 
-    fn waits(&self, out: &mut Output) {
+    pub fn waits(&self, out: &mut Output) {
         for wait in self.latest(out, "Waits", &self.card.assessment.waits) {
             let outcome = label(outcome_style(wait.outcome), wait.outcome.words());
             out.put(outcome.then(BOLD, &wait.name).and(format!("  {}", text::clip(&wait.check, 100))));

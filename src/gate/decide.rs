@@ -11,6 +11,7 @@ use anyhow::{Result, ensure};
 use super::{
     lapse::{self, Guard},
     link::{self, Ancestry, Contents, Evidence, Link, Linker, Match},
+    part::{self, Part},
     range::Range,
     ruling::{Judged, Refusal, Ruling},
     unrecorded,
@@ -43,12 +44,24 @@ pub struct Facts {
     /// What is wrong with the team's own files or with messages, each with its commit.
     pub team_findings: Vec<(Oid, Finding)>,
     pub ancestry: Ancestry,
+    /// The ruling is for a branch's card, whose approval must name all that the gate could still refuse.
+    pub for_review: bool,
 }
 
 impl Facts {
     pub fn new(level: Level, rules: Rules) -> Self {
         let (allow, added_sessions, agent_commits, team_findings, ancestry) = Default::default();
-        Self { level, rules, shares: false, allow, added_sessions, agent_commits, team_findings, ancestry }
+        Self {
+            level,
+            rules,
+            shares: false,
+            for_review: false,
+            allow,
+            added_sessions,
+            agent_commits,
+            team_findings,
+            ancestry,
+        }
     }
 }
 
@@ -85,23 +98,31 @@ pub fn on_sessions<'a>(rows: impl IntoIterator<Item = &'a CardSummary>, level: L
 /// Judges the sessions whose work is in a range, and then what its commits hold besides.
 pub fn on_range(range: &Range, cards: &[Card], facts: &Facts, contents: &Contents) -> Result<Ruling> {
     let linker = Linker::new(&range.commits, contents);
-    let linked = sessions_in(range, cards, facts, &linker);
+    let mut linked = sessions_in(range, cards, facts, &linker);
+    let found = linked.len();
+    linked.extend(part::followers(cards, &linked).into_iter().map(|card| (card, None)));
     let mut ruling = Ruling::new(facts.level, range.commits.len());
     let guard = Guard::new(&linker, contents, cards, linked.iter().filter_map(|(_, link)| link.as_ref()));
-    let mut in_commit: Vec<Vec<&Card>> = vec![Vec::new(); range.commits.len()];
-    for (card, link) in &linked {
-        let commits = link.iter().filter(|_| card.trusted).flat_map(|link| link.commits.keys());
-        commits.for_each(|&index| in_commit[index].push(card));
-        let row = CardSummary::new(card);
+    for (mut part, (card, link)) in part::of(range, &linked, found, &linker, contents, facts) {
+        let row = CardSummary::new(&part.card);
         let found = link.as_ref().map(|link| if link.exact { Match::Exact } else { Match::Partial });
         ruling.sessions.push(Judged::new(&row, found));
         ruling.refusals.extend(on_session(&row, facts.level));
         // Altered lines matter only if the session needed its approval.
-        if let (ReviewState::Approved, Some(link)) = (card.review, link)
-            && (card.level >= facts.level || card.has_gap())
-        {
-            ruling.refusals.extend(guard.refusals(card, link, &range.spelled));
+        if let Some(link) = link.as_ref().filter(|_| row.level >= facts.level || card.has_gap()) {
+            if row.review == ReviewState::Approved {
+                ruling.refusals.extend(guard.refusals(card, part.card.verdict.as_ref(), link, &range.spelled));
+            }
+            if facts.for_review {
+                let refusals = guard.refusals(card, None, link, &range.spelled);
+                part.lapses = refusals.iter().filter_map(|refusal| refusal.key().map(str::to_owned)).collect();
+            }
         }
+        ruling.parts.push(part);
+    }
+    let mut in_commit: Vec<Vec<&Card>> = vec![Vec::new(); range.commits.len()];
+    for Part { card, commits, .. } in ruling.parts.iter().filter(|part| part.card.accounts_for_its_work()) {
+        commits.iter().for_each(|&index| in_commit[index].push(card));
     }
     let is_linked = |card: &Card| linked.iter().any(|(other, _)| std::ptr::eq(*other, card));
     let unfound = cards.iter().filter(|card| card.review == ReviewState::Flagged && !is_linked(card));
@@ -128,9 +149,9 @@ pub(super) fn unaccounted(range: &Range, (commit, finding): (Oid, Finding)) -> R
 }
 
 /// A session that counts for a range. It has no link if content cannot show where its work is.
-type Linked<'a> = (&'a Card, Option<Link<'a>>);
+pub(super) type Linked<'a> = (&'a Card, Option<Link<'a>>);
 
-/// The sessions that count for a range, riskiest first.
+/// The sessions that count for a range.
 fn sessions_in<'a>(range: &Range, cards: &'a [Card], facts: &Facts, linker: &Linker<'a>) -> Vec<Linked<'a>> {
     let cards: Vec<&Card> = cards.iter().filter(|card| !card.is_history()).collect();
     let starts: HashSet<Oid> =
@@ -153,7 +174,6 @@ fn sessions_in<'a>(range: &Range, cards: &'a [Card], facts: &Facts, linker: &Lin
     let redone = linked.iter().filter(|(card, link)| link.as_ref().is_some_and(|link| was_redone(card, link, &linked)));
     let redone: HashSet<&str> = redone.map(|(card, _)| card.assessment.session.as_str()).collect();
     linked.retain(|(card, _)| !redone.contains(card.assessment.session.as_str()));
-    linked.sort_by_key(|(card, _)| std::cmp::Reverse(card.score));
     linked
 }
 

@@ -33,10 +33,12 @@ use crate::{
 /// The ruling on a range, with what it rests on.
 pub struct GateResult {
     pub ruling: Ruling,
-    /// The cards that were considered, including those whose work turned out not to be in the range.
+    /// The cards that were considered, each cut down to its part in the range if it has one.
     pub cards: Vec<Card>,
     /// The keys of the refusals that approvals of ranges lifted.
     pub approved: Vec<String>,
+    /// The findings that belong to no session, approved or not.
+    pub unaccounted: Vec<Finding>,
 }
 
 pub struct Gatherer<'a> {
@@ -123,11 +125,14 @@ impl<'a> Gatherer<'a> {
                 &self.facts.allow,
             ));
         }
-        match self.judge_on(Search::Likely, &contents)? {
-            result if result.ruling.passes() => return Ok(result),
-            result => drop(result),
-        }
-        self.judge_on(Search::All, &contents)
+        let likely = (!self.facts.for_review).then(|| self.judge_on(Search::Likely, &contents)).transpose()?;
+        likely.filter(|result| result.ruling.passes()).map_or_else(|| self.judge_on(Search::All, &contents), Ok)
+    }
+
+    /// Judges the range on all its sessions, for the card of its branch.
+    pub fn judge_for_review(&mut self) -> Result<GateResult> {
+        self.facts.for_review = true;
+        self.judge()
     }
 
     fn judge_on(&mut self, search: Search, contents: &Contents) -> Result<GateResult> {
@@ -140,8 +145,14 @@ impl<'a> Gatherer<'a> {
         for judged in &mut ruling.sessions {
             judged.recorded_in = self.outer.iter().find_map(|outer| outer.root_for(&judged.session));
         }
+        let parts: HashMap<&str, &Card> =
+            ruling.parts.iter().map(|part| (part.card.assessment.session.as_str(), &part.card)).collect();
+        for card in &mut cards {
+            parts.get(card.assessment.session.as_str()).inspect(|part| card.clone_from(part));
+        }
+        let unaccounted = ruling.refusals.iter().filter_map(Refusal::finding).cloned().collect();
         let approved = self.range_approvals(&ruling.refusals)?.lift(&mut ruling.refusals, self.range);
-        Ok(GateResult { ruling, cards, approved })
+        Ok(GateResult { ruling, cards, approved, unaccounted })
     }
 
     /// Judges a rejected pack, and the sessions whose validly signed records it holds.

@@ -3,12 +3,12 @@
 use std::{collections::HashMap, ops::RangeInclusive};
 
 use super::{
-    link::{self, Contents, Edit, Link, Linker},
+    link::{self, Contents, Edit, Evidence, Link, Linker},
     ruling::Refusal,
 };
 use crate::{
     layout::Syntax,
-    model::{FileChange, Fingerprint, Hunk, Oid, Prints, Segment, Version, id_of},
+    model::{FileChange, Fingerprint, Hunk, Oid, Prints, Review, Segment, Version, content_key, id_of},
     passages::{self, Likeness, Passages},
     review::Card,
     text,
@@ -52,21 +52,26 @@ impl<'a> Guard<'a> {
         links: impl Iterator<Item = &'l Link<'l>>,
     ) -> Self {
         let mut guard = Self { linker, contents, recorded: HashMap::new(), landed: HashMap::new() };
-        for file in cards.iter().filter(|card| card.trusted).flat_map(|card| &card.assessment.files) {
+        for file in cards.iter().filter(|card| card.accounts_for_its_work()).flat_map(|card| &card.assessment.files) {
             guard.recorded.entry(&file.path).or_default().extend(&file.segments);
         }
-        for (segment, commit) in links.flat_map(|link| &link.landed).map(|&(segment, index)| (segment, index + 1)) {
+        let sure = links.flat_map(|link| link.found.values().flatten()).filter(|found| found.2 >= Evidence::Repeats);
+        for (segment, commit) in sure.map(|&(edit, segment, _)| (segment, edit.commit + 1)) {
             let span = guard.landed.entry(ends(segment)).or_insert(commit..=commit);
             *span = commit.min(*span.start())..=commit.max(*span.end());
         }
         guard
     }
 
-    /// A refusal for each file of an approved card that the commits alter, where no recorded edit explains it.
-    pub fn refusals(&self, card: &Card, link: &Link, range: &str) -> Vec<Refusal> {
-        let unguarded = card.verdict.as_ref().map_or(&[][..], |approval| &approval.altered);
+    /// A refusal for each file of a card that the commits alter since its approval, where no recorded edit explains it.
+    pub fn refusals(&self, card: &Card, approval: Option<&Review>, link: &Link, range: &str) -> Vec<Refusal> {
+        let (unguarded, seen) = approval.map_or((&[][..], &[][..]), |it| (&it.altered, &it.content));
         let refusal = |file: &FileChange| {
             let (place, found) = self.unexplained(file, link, unguarded)?;
+            // The session may have edited on since this version was approved.
+            if place.0 == file.path && seen.contains(&content_key(place.0, place.1)) {
+                return None;
+            }
             let (session, line) = (card.assessment.session.clone(), found.hunk.map(|hunk| hunk.new.range.0 + 1));
             let key = text::short_digest([&session, place.0, &place.1.map(String::from).unwrap_or_default()]);
             Some(Refusal::Altered { session, path: place.0.to_owned(), line, key, range: range.to_owned() })
@@ -255,6 +260,38 @@ pub fn alterations<'a>(
     found
 }
 
+/// Whether a version has all that a session wrote in a file.
+pub(super) fn stands(file: &FileChange, version: Option<Version>, contents: &Contents) -> bool {
+    file.segments.iter().all(|segment| {
+        let is_kept = |hunk| is_kept(&file.path, hunk, version, contents);
+        id_of(segment.after) == id_of(version) || (!segment.hunks.is_empty() && segment.hunks.iter().all(is_kept))
+    })
+}
+
+/// What a version has of a session's change to a file.
+#[derive(PartialEq)]
+pub enum Trace {
+    Absent,
+    /// Something else stands in its place.
+    Altered,
+    Present,
+}
+
+pub fn trace(file: &FileChange, version: Option<Version>, contents: &Contents) -> Trace {
+    let is_its =
+        |form: &Segment| form.after == version || version.is_some_and(|version| form.via.contains(&version.id.short()));
+    let mut hunks = file.forms().flat_map(|form| &form.hunks);
+    match () {
+        () if file.forms().any(is_its) => Trace::Present,
+        () if version.is_none() || file.forms().next().is_some_and(|first| first.before == version) => Trace::Absent,
+        () if hunks.any(|hunk| is_kept(&file.path, hunk, version, contents)) => Trace::Present,
+        () if alterations(file, &[file.forms().next().and_then(|it| it.before)], version, contents).is_empty() => {
+            Trace::Absent
+        }
+        () => Trace::Altered,
+    }
+}
+
 /// Whether a version has a hunk of the file at `path`, line for line or in another layout.
 pub(super) fn is_kept(path: &str, hunk: &Hunk, version: Option<Version>, contents: &Contents) -> bool {
     let ways = [Syntax::Exact, Syntax::of(path)];
@@ -277,7 +314,7 @@ fn is_intact([old, new]: [Prints; 2], now: &Passages) -> bool {
 
 /// Whether a hunk was never committed, or was taken out whole. If the commits edited its place, that takes a
 /// distinctive passage which is still as the session found it.
-fn is_absent(
+pub(super) fn is_absent(
     path: &str,
     hunk: &Hunk,
     earlier: &[Option<Version>],

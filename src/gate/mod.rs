@@ -1,11 +1,13 @@
 //! The gate decides whether commits may ship.
 //!
 //! `destination` says what a push sends. `gather` reads the facts about a `range` from git, helped by `pack_index` and `outer_repo`. The rest is pure: `select`
-//! picks the sessions worth reading, `link` finds their work in the commits, `lapse` finds approved lines that were
-//! altered, `decide` gives the `ruling`, and `range_approval` lifts the refusals that a reviewer has accepted.
+//! picks the sessions worth reading, `link` finds their work in the commits, `part` cuts each card down to that
+//! work, `lapse` finds approved lines that were altered, `decide` gives the `ruling`, and `range_approval` lifts the refusals that a reviewer has accepted.
+//! `branch` makes one card of it all.
 
 pub mod annotate;
 mod authors;
+pub mod branch;
 pub mod decide;
 pub mod destination;
 mod gather;
@@ -14,6 +16,7 @@ pub mod link;
 pub mod messages;
 mod outer_repo;
 mod pack_index;
+mod part;
 pub mod predict;
 pub mod range;
 pub mod range_approval;
@@ -25,8 +28,10 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 
+pub use branch::BranchCard;
 pub use decide::level_under;
 pub use gather::{GateResult, ancestry};
+pub use part::Part;
 pub use ruling::{ASK_THE_USER, Refusal, Ruling, session_argument};
 
 use self::{
@@ -34,7 +39,7 @@ use self::{
 };
 use crate::{
     error::problem,
-    model::{Level, Oid, ReviewState, Rule},
+    model::{Closed, Level, Oid, ReviewState, Rule},
     repo::StoredFile,
     review::{Card, CardSummary, Workspace, index::Index},
     store::{journal, packs::PackBlob, records},
@@ -96,8 +101,9 @@ impl<'a> Gate<'a> {
     pub fn everything<'p>(&self, rejected: impl IntoIterator<Item = (&'p str, &'p str)>) -> Result<Ruling> {
         let any_untrusted = self.index.rows().any(|row| !row.trusted);
         let packed = if any_untrusted { pack_index::ever_packed(&self.workspace.repo)? } else { Default::default() };
-        let rows =
+        let mut rows =
             self.index.ranked(|row| row.trusted || row.review == ReviewState::Flagged || packed.contains(&row.session));
+        rows.retain(|row| row.closed != Some(Closed::BranchApproved));
         let mut ruling = decide::on_sessions(rows, self.level);
         for (path, cause) in rejected {
             ruling = self.rejected_pack(path, cause)?.and(ruling);
@@ -190,7 +196,7 @@ impl<'a> Gate<'a> {
     /// A push to a side branch asks for review, so it does not wait for other members' approval.
     fn new_commits(&self, Outgoing { range, to_main_line, .. }: &Outgoing) -> Result<Push> {
         let mut gatherer = self.gatherer(range)?;
-        let GateResult { ruling, cards, approved } = gatherer.judge()?;
+        let GateResult { ruling, cards, approved, .. } = gatherer.judge()?;
         let mut push = Push { ruling, cards, deferred: Vec::new(), unsynced: Vec::new() };
         if !gatherer.has_team {
             return Ok(push);

@@ -74,6 +74,18 @@ impl Range {
         })
     }
 
+    /// The commits of a branch that the main line lacks. A remote's copy is taken if it is ahead, or the only one.
+    pub fn of_branch(repo: &Repo, name: &str) -> Result<Self> {
+        let at_remotes = repo.remotes().into_iter().filter(|_| name != "HEAD").map(|remote| format!("{remote}/{name}"));
+        let copies =
+            [name.to_owned()].into_iter().chain(at_remotes).filter_map(|it| Some((repo.commit(&it).ok()?, it)));
+        let is_ahead = |new: Oid, old: Oid| new != old && repo.merge_base(&[new, old]) == Some(old);
+        let tip = copies.reduce(|best, next| if is_ahead(next.0, best.0) { next } else { best });
+        let (_, tip) = tip.with_context(|| problem!("there is no branch `{name}` in this clone"; "git fetch"))?;
+        let base = repo.main_line()?.map(|line| format!("{}..", line.tip.short())).unwrap_or_default();
+        Self::named(repo, &format!("{base}{tip}"))
+    }
+
     pub fn is_on(&self, branches: &[String]) -> bool {
         branches.iter().any(|branch| self.branches.contains(branch))
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::link::Match;
+use super::{Part, link::Match};
 use crate::{
     model::{Finding, Level, Oid, ReviewState, Rule},
     review::CardSummary,
@@ -21,6 +21,9 @@ pub struct Ruling {
     pub commits: usize,
     /// The sessions that were judged.
     pub sessions: Vec<Judged>,
+    /// What the range holds of each of them, in the same order. Only the ruling on one range has these.
+    #[serde(skip)]
+    pub parts: Vec<Part>,
     pub refusals: Vec<Refusal>,
     /// The flagged sessions whose work may be in the range, though it cannot be found there. They refuse nothing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -160,6 +163,7 @@ impl Ruling {
             level,
             commits,
             sessions: Vec::new(),
+            parts: Vec::new(),
             refusals: Vec::new(),
             unfound: Vec::new(),
             diff_findings: Vec::new(),

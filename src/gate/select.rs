@@ -11,6 +11,9 @@ use crate::{
     store::config::Rules,
 };
 
+/// How many of the latest sessions that only ran checks are read.
+const MAX_WITNESSES: usize = 10;
+
 /// How many sessions to read. Most packed ones are merged and can stop nothing, and a busy file has thousands.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Search {
@@ -90,7 +93,7 @@ impl<'a> Selector<'a> {
             }
         };
         let parents: HashSet<_> = self.range.commits.iter().flat_map(|commit| &commit.parents).collect();
-        let mut listed = HashSet::new();
+        let (mut listed, mut witnesses) = (HashSet::new(), Vec::new());
         for row in rows {
             let (session, pack) = (row.session.as_str(), packed.get(row.session.as_str()).copied());
             let (paths, branches, bound_to_branch) = (&row.paths[..], &row.branches[..], row.bound_to_branch);
@@ -100,6 +103,7 @@ impl<'a> Selector<'a> {
             let pack = pack.filter(|pack| row.updated <= pack.updated);
             consider(session, Known { paths, branches, bound_to_branch, hazard, any_file, pack });
             listed.insert(session);
+            witnesses.extend((search == Search::All && self.is_witness(row)).then_some((row.updated, session)));
         }
         for (&session, &pack) in packed {
             let Footprint { paths, branches, bound_to_branch, hazard, .. } = pack;
@@ -107,7 +111,14 @@ impl<'a> Selector<'a> {
             let (bound_to_branch, hazard) = (*bound_to_branch, *hazard);
             consider(session, Known { paths, branches, bound_to_branch, hazard, any_file, pack: Some(pack) });
         }
+        witnesses.sort_unstable();
+        sessions.extend(witnesses.into_iter().rev().take(MAX_WITNESSES).map(|(_, session)| session));
         Selection { sessions, if_missing }
+    }
+
+    /// Whether a session only ran checks on this branch, and saw them pass. That may settle an earlier failure.
+    fn is_witness(&self, row: &CardSummary) -> bool {
+        row.passed && row.paths.is_empty() && self.range.is_on(&row.branches)
     }
 
     /// Whether a selected session still matters once its records are verified. `is_own` says that the user recorded it.
@@ -115,7 +126,7 @@ impl<'a> Selector<'a> {
         let counts = row.trusted || is_own || row.review == ReviewState::Flagged;
         let matters =
             self.changes_any(&row.paths) || row.level >= self.level || decide::on_session(row, self.level).is_some();
-        self.added_sessions.contains(&row.session) || (counts && matters)
+        self.added_sessions.contains(&row.session) || (counts && (matters || self.is_witness(row)))
     }
 
     fn changes_any(&self, paths: &[String]) -> bool {

@@ -210,6 +210,17 @@ impl<'a> File<'a> {
         let (segments, committed) =
             (self.segments.into_iter().map(fingerprinted).collect(), self.committed.map(fingerprinted));
         let Self { path, restored, nested, unsure, .. } = self;
-        FileChange { path: path.to_owned(), from: None, added, removed, segments, committed, restored, nested, unsure }
+        FileChange {
+            path: path.to_owned(),
+            from: None,
+            added,
+            removed,
+            segments,
+            committed,
+            stints: Vec::new(),
+            restored,
+            nested,
+            unsure,
+        }
     }
 }

@@ -21,6 +21,7 @@ pub mod scan;
 mod session;
 mod shipped;
 mod skipped_hooks;
+mod stints;
 mod syntax;
 pub mod tampering;
 pub mod timeline;
@@ -33,12 +34,13 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use anyhow::Result;
 
 use conversation::Conversation;
+pub use evidence::checked_by;
 pub use runs::declared;
 use session::Session;
 use timeline::Timeline;
 
 use crate::{
-    model::{Assessment, Event, Finding, Level, Oid, Rule, Version},
+    model::{Assessment, Change, Check, Event, FileChange, Finding, Level, Oid, Rule, Version},
     repo::Objects,
     secrets::Allowlist,
     store::{config::Rules, journal::Journal},
@@ -112,6 +114,7 @@ pub fn judge(journal: &Journal, blobs: &dyn Blobs, settings: &Rules, allow: &All
     };
     findings.extend(Rule::ALL.iter().flat_map(|&rule| rules::findings(rule, &session)));
 
+    let stints = stints::Stints::new(&timeline);
     let (session, agent) = journal.start().unwrap_or_default();
     let times = || journal.entries.iter().map(|(_, entry)| entry.at);
     let autopilot_mark =
@@ -127,10 +130,15 @@ pub fn judge(journal: &Journal, blobs: &dyn Blobs, settings: &Rules, allow: &All
         position: journal.links.len(),
         journal: journal.tip().to_owned(),
         change: change.digest(),
-        files: change.into_files(&findings, blobs),
+        files: stints.mark(&timeline, change.into_files(&findings, blobs)),
         findings: ranked(findings),
         claims,
-        checks: runs.iter().filter(|run| !run.check.never_ran()).map(runs::Run::summary).collect(),
+        checks: runs
+            .iter()
+            .filter(|run| !run.check.never_ran())
+            .map(|run| Check { origin: stints.at(run.call.position), ..run.summary() })
+            .collect(),
+        results: stints::final_results(journal, &evidence::results::Results::new(&timeline, &runs, blobs)),
         shipped: shipped::shipments(&timeline),
         waits: watches.iter().map(|watch| watch.wait.clone()).collect(),
         mcp: mcp::usage(journal),
@@ -139,11 +147,18 @@ pub fn judge(journal: &Journal, blobs: &dyn Blobs, settings: &Rules, allow: &All
     })
 }
 
+/// The difference between two trees, as a record would list it.
+pub fn files_of(changes: &[Change], blobs: &dyn Blobs) -> Vec<FileChange> {
+    change::Change::between(changes, blobs).into_files(&[], blobs)
+}
+
 /// Worst first, and a bounded number of each rule. Of findings that read the same, the latest is kept.
 fn ranked(mut findings: Vec<Finding>) -> Vec<Finding> {
     let mut seen = std::collections::HashSet::new();
     findings.reverse();
-    findings.retain(|finding| seen.insert((finding.rule, finding.severity, finding.detail.clone())));
+    findings.retain(|finding| {
+        seen.insert((finding.rule, finding.severity, finding.detail.clone(), finding.origin.clone()))
+    });
     findings.reverse();
     findings.sort_by_key(|finding| (Reverse(finding.severity), finding.rule));
     let mut ranked = Vec::new();

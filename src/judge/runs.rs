@@ -142,6 +142,7 @@ impl Run<'_> {
             failed: self.check.failed,
             note: self.why_no_evidence().map(str::to_owned).or(narrowed),
             proof: self.call.command.proof,
+            origin: None,
         }
     }
 }

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Awaited, Change, CheckResult, ClaimKind, ClaimStatus, Hunk, Level, McpUse, Observed, Oid, Reply, ReviewRequest,
-    Rule, ShipmentKind, Version, is_default,
+    Awaited, Change, CheckResult, ClaimKind, ClaimStatus, FinalResult, Hunk, Level, McpUse, Observed, Oid, Origin,
+    Reply, ReviewRequest, Rule, ShipmentKind, StintEdit, Version, is_default,
 };
 use crate::text;
 
@@ -17,6 +17,9 @@ pub struct Assessment {
     pub agent: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub observed: Observed,
+    /// It is no session, but stands for the commits of a flagged branch that no session made.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unrecorded: bool,
     /// Who ran the agent.
     pub owner: String,
     pub branches: Vec<String>,
@@ -36,6 +39,8 @@ pub struct Assessment {
     pub findings: Vec<Finding>,
     pub claims: Vec<Claim>,
     pub checks: Vec<Check>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub results: Vec<FinalResult>,
     pub files: Vec<FileChange>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub shipped: Vec<Shipment>,
@@ -98,6 +103,11 @@ pub struct Finding {
     /// It is no longer true of the session's final state, and is kept as history.
     #[serde(default, skip_serializing_if = "is_default")]
     pub settled: Option<Settled>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub origin: Option<Origin>,
+    /// The kind of check whose later pass would settle it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub check: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -112,11 +122,16 @@ impl Finding {
     /// `identity` holds what makes this finding a different one from others of its rule.
     pub fn new(rule: Rule, severity: Level, detail: String, identity: &[&str]) -> Self {
         let key = text::short_digest([rule.as_str(), severity.as_str()].iter().chain(identity));
-        Self { rule, severity, detail, path: None, line: None, key, settled: None }
+        Self { rule, severity, detail, path: None, line: None, key, settled: None, origin: None, check: None }
     }
 
     pub fn at(self, path: &str, line: Option<usize>) -> Self {
         Self { path: Some(path.to_owned()), line, ..self }
+    }
+
+    /// The same finding with its origin, and the kind of check whose later pass would settle it.
+    pub fn arising(self, origin: Option<Origin>, check: Option<super::CheckKind>) -> Self {
+        Self { origin, check: check.map(|kind| kind.to_string()), ..self }
     }
 
     /// The same finding about one state of its subject, so that a review of it does not cover later states.
@@ -166,6 +181,8 @@ pub struct Claim {
     /// The check that backs or contradicts it, or the edit that made it stale.
     pub evidence: String,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub origin: Option<Origin>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub note: Option<String>,
 }
 
@@ -186,6 +203,8 @@ pub struct Check {
     /// `prove` ran it, not the agent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub proof: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub origin: Option<Origin>,
 }
 
 /// A result that only a later version knows is unknown to this one.
@@ -215,6 +234,8 @@ pub struct FileChange {
     /// The change up to the version that was last committed, if the agent has edited on since.
     #[serde(default, skip_serializing_if = "is_default")]
     pub committed: Option<Segment>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stints: Vec<StintEdit>,
     /// A person took it back with `restore`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub restored: bool,

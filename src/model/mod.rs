@@ -6,8 +6,10 @@ mod event;
 mod hunk;
 mod lost;
 mod mcp;
+mod origin;
 mod review;
 mod rule;
+mod scope;
 mod thread;
 mod verdict;
 mod version;
@@ -20,9 +22,11 @@ pub use event::{Command, Edit, Ending, Entry, Event, LineCounts, Nested, Outcome
 pub use hunk::{Fingerprint, Hunk, Prints, Side, Sketch};
 pub use lost::{Dropped, Holder, Lost, LostFile};
 pub use mcp::{Anchor, Calls, Drift, McpUse, Receipt};
+pub use origin::{FinalResult, Origin, StintEdit};
 pub use review::{Review, Verdict};
 pub(crate) use rule::rule_table;
 pub use rule::{Rule, Subject};
+pub use scope::{Closed, Scope, SeenFile, content_key};
 pub use thread::{Comment, LineAnchor, Remark, Reply, ReviewRequest};
 pub use verdict::{
     CallOutcome, CheckKind, CheckResult, ClaimKind, ClaimStatus, Level, Observed, ReviewState, ShipmentKind, Source,

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Comment, Remark, is_default};
+use super::{Comment, Remark, Scope, is_default};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -34,6 +34,15 @@ pub struct Review {
     /// from an approval whose `findings` do not tell the two apart.
     #[serde(default, skip_serializing_if = "is_default")]
     pub hidden: Option<Vec<String>>,
+    /// The keys of the versions of files that it saw. Commits of those stay approved when the session moves on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub content: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scope: Option<Scope>,
+    /// It only takes the card out of the queue, for as long as it has this change and no keys but these: those of its
+    /// findings, and the ids of its flags. Its verdict is a dismissal of nothing, which any version can read.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub closes: Option<Vec<String>>,
     /// The keys of hunks that a person had already altered, and which an approval therefore does not guard.
     #[serde(default, skip_serializing_if = "is_default")]
     pub altered: Vec<String>,
@@ -50,4 +59,11 @@ pub struct Review {
     /// The id of a flag by the same person that counts as never made, so that what it replaced stands again.
     #[serde(default, skip_serializing_if = "is_default")]
     pub undoes: Option<String>,
+}
+
+impl Review {
+    /// Whether it approves a whole session, and not only what a branch holds of it.
+    pub fn approves_session(&self) -> bool {
+        self.verdict == Verdict::Approve && self.scope.is_none()
+    }
 }

@@ -87,6 +87,10 @@ impl Repo {
         })
     }
 
+    pub fn commit_time(&self, commit: Oid) -> Option<jiff::Timestamp> {
+        jiff::Timestamp::from_second(self.git.find_commit(commit.0).ok()?.time().ok()?.seconds).ok()
+    }
+
     /// The message of a commit or an annotated tag.
     pub fn message(&self, id: Oid) -> Option<Vec<u8>> {
         let mut buffer = Vec::new();

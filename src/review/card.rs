@@ -3,13 +3,14 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Footprint, SessionRecords};
+use super::{Footprint, SessionRecords, closing};
 use crate::{
     judge,
-    model::{Assessment, Finding, Level, Observed, Oid, Review, ReviewState, Rule, Verdict},
-    store::config::Rules,
+    model::{Assessment, Closed, Finding, Level, Observed, Oid, Review, ReviewState, Rule, Verdict},
+    store::{config::Rules, keys::Trust},
 };
 
+#[derive(Clone)]
 pub struct Card {
     pub key: Oid,
     pub assessment: Assessment,
@@ -23,6 +24,8 @@ pub struct Card {
     pub review: ReviewState,
     /// The flag that stands, or the approval that stands or has lapsed.
     pub verdict: Option<Review>,
+    /// Why it has left the queue without an approval, as far as its records tell.
+    pub closed: Option<Closed>,
     /// Its assessment is signed by a key that we know.
     pub trusted: bool,
     /// Someone other than the user recorded it.
@@ -41,13 +44,15 @@ pub struct Card {
     pub verdicts: Vec<StandingVerdict>,
 }
 
+#[derive(Clone)]
 pub struct StandingVerdict {
     pub id: String,
+    pub review: Review,
     pub is_others_approval: bool,
 }
 
 /// One person's verdict.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Opinion {
     pub verdict: Verdict,
     #[serde(flatten)]
@@ -59,7 +64,7 @@ pub struct Opinion {
 }
 
 /// The part of a review that people read.
-#[derive(PartialEq, Serialize)]
+#[derive(Clone, PartialEq, Serialize)]
 pub struct Decision {
     pub reviewer: String,
     pub at: Timestamp,
@@ -100,7 +105,8 @@ impl Card {
                 (None, Some(approval)) => (ReviewState::Approved, Some(approval)),
                 (None, None) => (ReviewState::Pending, records.approvals().max_by_key(latest)),
             };
-        let standing = records.verdicts().filter(|(_, review)| review.verdict != Verdict::Unflag);
+        let standing =
+            records.verdicts().filter(|(_, review)| review.verdict == Verdict::Flag || review.approves_session());
         let opinions = standing.map(|(id, review)| Opinion {
             verdict: review.verdict,
             decision: review.into(),
@@ -115,6 +121,7 @@ impl Card {
         };
         let verdicts = records.verdicts().map(|(id, review)| StandingVerdict {
             id: id.clone(),
+            review: review.clone(),
             is_others_approval: review.verdict == Verdict::Approve && !records.reviewers[id].is_user,
         });
         let stops_at_any_level = records.ever_flagged || !records.damage.is_empty();
@@ -122,6 +129,7 @@ impl Card {
         let (level, score) = (judge::level(&findings), judge::score(&findings, added + removed));
         Self {
             key: records.key,
+            closed: (review != ReviewState::Approved).then(|| closing::of(&assessment, &findings, records)).flatten(),
             verdict: verdict.cloned(),
             foreign: records.recorders.iter().any(|recorder| !recorder.is_user),
             opinions,
@@ -144,6 +152,29 @@ impl Card {
             review,
             trusted: true,
         }
+    }
+
+    /// One card for the work of several, with `more` findings that belong to none. Nobody has reviewed it.
+    pub fn of_parts<'a>(assessment: Assessment, parts: impl Iterator<Item = &'a Self>, more: Vec<Finding>) -> Self {
+        let records =
+            SessionRecords::read(Oid(gix::ObjectId::null(Default::default())), b"", &Trust::default(), |_| true);
+        let mut card = Self::with_assessment(Assessment { findings: more, ..assessment }, &records, &Rules::default());
+        for part in parts {
+            card.assessment.findings.extend(part.findings.iter().chain(&part.settled).cloned());
+            card.findings.extend(part.findings.iter().cloned());
+            card.settled.extend(part.settled.iter().cloned());
+            card.dismissed.extend(part.dismissed.iter().cloned());
+            card.finding_keys.extend(part.finding_keys.iter().cloned());
+        }
+        card.rank();
+        card
+    }
+
+    /// Orders its findings and gives it their level, after some were added or taken away.
+    pub fn rank(&mut self) {
+        self.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        let (added, removed) = self.assessment.size();
+        (self.level, self.score) = (judge::level(&self.findings), judge::score(&self.findings, added + removed));
     }
 
     /// The approval that later edits or findings have overtaken.
@@ -183,6 +214,11 @@ impl Card {
     /// Whether the session ended on a failed check, even if that finding is dismissed or switched off.
     pub fn ends_failing(&self) -> bool {
         self.assessment.findings.iter().any(|finding| finding.rule == Rule::FailingChecks && finding.settled.is_none())
+    }
+
+    /// Whether it is a known key's record of a session, and so accounts for the commits that hold its work.
+    pub fn accounts_for_its_work(&self) -> bool {
+        self.trusted && !self.assessment.unrecorded
     }
 
     pub fn has_gap(&self) -> bool {

@@ -4,6 +4,7 @@ pub mod assess;
 pub mod autopilot;
 pub mod brief;
 mod card;
+pub mod closing;
 pub mod collected;
 mod conversations;
 pub mod diff;

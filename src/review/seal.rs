@@ -92,6 +92,7 @@ fn says_the_same(a: &Assessment, b: &Assessment) -> bool {
     (&a.files, &a.shipped, &a.change, &a.findings, &a.claims, &a.checks)
         == (&b.files, &b.shipped, &b.change, &b.findings, &b.claims, &b.checks)
         && (&a.replies, &a.request) == (&b.replies, &b.request)
+        && a.results == b.results
         && (&a.waits, &a.branches, a.observed, &a.mcp, &a.autopilot, &a.restated)
             == (&b.waits, &b.branches, b.observed, &b.mcp, &b.autopilot, &b.restated)
 }

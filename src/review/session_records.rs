@@ -99,7 +99,8 @@ impl SessionRecords {
         match (record.holder(trust), record.statement) {
             (holder, Statement::Session(mut assessment)) => {
                 let latest = if holder.is_some() { &mut self.assessment } else { &mut self.untrusted };
-                if let Some(holder) = holder {
+                // Whoever flags a branch signs for its unrecorded commits, but does not own them.
+                if let Some(holder) = holder.filter(|_| !assessment.is_stand_in()) {
                     name_the_signer(&mut assessment.owner, &holder);
                     self.recorders.extend((!self.recorders.contains(&holder)).then_some(holder));
                 }
@@ -171,7 +172,7 @@ impl SessionRecords {
     }
 
     pub fn approvals(&self) -> impl Iterator<Item = &Review> + Clone {
-        self.verdicts().map(|(_, review)| review).filter(|review| review.verdict == Verdict::Approve)
+        self.verdicts().map(|(_, review)| review).filter(|review| review.approves_session())
     }
 
     pub fn dismissal(&self, finding: &Finding) -> Option<&Review> {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Card;
 use crate::{
-    model::{Assessment, ClaimStatus, Finding, Level, Oid, ReviewState, Rule},
+    model::{Assessment, ClaimStatus, Closed, Finding, Level, Oid, ReviewState, Rule},
     text,
 };
 
@@ -24,6 +24,9 @@ pub struct CardSummary {
     pub reopened: bool,
     /// When the agent asked for a review, if it has had no answer.
     pub asked: Option<Timestamp>,
+    pub closed: Option<Closed>,
+    /// A whole suite passed on its final code.
+    pub passed: bool,
     pub autopilot: bool,
     /// How many claims are verified, and how many were made.
     pub claims: (usize, usize),
@@ -81,6 +84,8 @@ impl CardSummary {
             level: card.level,
             score: card.score,
             review: card.review,
+            closed: card.closed,
+            passed: card.assessment.results.iter().any(|result| result.passed),
             reopened: card.lapsed().is_some(),
             asked: card.assessment.request.as_ref().filter(|_| card.asked).map(|request| request.at),
             autopilot: card.is_on_autopilot(),

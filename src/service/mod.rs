@@ -3,6 +3,7 @@
 //! The terminal, the inbox and the hooks call it, and only present what it returns.
 
 pub mod agent;
+mod branch;
 pub mod person;
 mod push;
 pub mod reading;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+pub use branch::{BranchNews, BranchReviewed, BranchState};
 pub use push::{RangeApproval, When};
 pub use share::Delivery;
 pub use shown::{Detail, News};

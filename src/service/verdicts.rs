@@ -93,7 +93,13 @@ impl Service {
             let card = self.workspace.card(&state.session)?;
             let is_current = card.assessment.change == state.change;
             let altered = if is_current { gate.altered_in_work_tree(&card)? } else { Vec::new() };
-            Ok(Review { altered, hidden: Some(state.hidden.clone()), ..self.review_of(state, Verdict::Approve, note)? })
+            let content = if is_current { card.assessment.content() } else { Vec::new() };
+            Ok(Review {
+                altered,
+                content,
+                hidden: Some(state.hidden.clone()),
+                ..self.review_of(state, Verdict::Approve, note)?
+            })
         };
         let reviews = shown.iter().map(approval).collect::<Result<_>>()?;
         self.submit(reviews)

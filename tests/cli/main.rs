@@ -3,6 +3,7 @@
 mod accuracy;
 mod agents;
 mod attribution;
+mod branch;
 mod demo;
 mod evidence;
 mod faults;

@@ -43,8 +43,11 @@ impl<'a> Contents<'a> {
 
     /// A file as a commit has it, if that is known.
     pub fn in_commit(&self, commit: Oid, path: &str) -> Option<Option<Version>> {
-        let trees = self.trees?;
-        trees.version_at(trees.tree_of(Some(commit)).ok()?, path).ok()
+        self.in_tree(self.trees?.tree_of(Some(commit)).ok()?, path)
+    }
+
+    pub fn in_tree(&self, tree: Oid, path: &str) -> Option<Option<Version>> {
+        self.trees.filter(|trees| !trees.is_lost(tree))?.version_at(tree, path).ok()
     }
 
     /// A version, prepared for searching.

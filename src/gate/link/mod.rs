@@ -65,8 +65,8 @@ pub struct Link<'a> {
     pub paths: BTreeMap<&'a str, &'a str>,
     /// The session's paths, each with the other files that gain lines which were written there.
     pub moved: BTreeMap<&'a str, BTreeSet<&'a str>>,
-    /// Each segment that a commit surely holds part of, with the index of that commit.
-    pub landed: Vec<(&'a Segment, usize)>,
+    /// By the session's path, each edit that links one of its segments.
+    pub found: BTreeMap<&'a str, Vec<(Edit<'a>, &'a Segment, Evidence)>>,
     /// Every file of the session is in some commit just as the session left it.
     pub exact: bool,
     /// The best evidence that any commit gives.
@@ -262,7 +262,7 @@ impl<'a> Linker<'a> {
             let mut by_commit: BTreeMap<usize, Evidence> = BTreeMap::new();
             for &(edit, segment, evidence) in found.iter().filter(counts) {
                 by_commit.entry(edit.commit).and_modify(|best| *best = evidence.max(*best)).or_insert(evidence);
-                link.landed.extend((evidence >= Evidence::Repeats).then_some((segment, edit.commit)));
+                link.found.entry(&file.path).or_default().push((edit, segment, evidence));
                 link.paths.insert(&file.path, edit.path);
             }
             for (commit, evidence) in by_commit {

@@ -81,7 +81,7 @@ pub fn weigh(journal: &Journal, timeline: &Timeline, blobs: &dyn Blobs) -> (Vec<
                 // A sentence gets one finding, however many of its acts are false.
                 findings.entry((text.clone(), finding.severity)).or_insert(finding);
             }
-            let claim = Claim { text, kind: ClaimKind::Action, status, evidence, note: None };
+            let claim = Claim { text, kind: ClaimKind::Action, status, evidence, note: None, origin: None };
             claims.retain(|earlier| *earlier != claim);
             claims.push(claim);
         }

@@ -15,15 +15,17 @@ mod written;
 
 use std::collections::BTreeMap;
 
+pub use self::verdict::checked_by;
 use self::{
     results::Results,
-    verdict::{MadeClaim, Verdict, checked_by},
+    verdict::{MadeClaim, Verdict},
 };
 use super::{
     Blobs,
     change::Change,
     claims::{self, Assertion},
     runs::Run,
+    stints::Stints,
     timeline::Timeline,
     waits::{self, ClaimInContext, ReportedWait},
     weakened,
@@ -49,24 +51,33 @@ pub fn weigh(
     let mut statements = written::statements(timeline, runs);
     statements.extend(timeline.said.iter().map(|&(position, message)| (position, claims::read(message))));
     statements.sort_by_key(|(position, _)| *position);
-    let (mut claims, mut findings) = (Vec::new(), BTreeMap::new());
+    let (mut claims, mut findings, stints) = (Vec::new(), BTreeMap::new(), Stints::new(timeline));
     for (position, statement) in statements {
         let earlier_turns = &timeline.said[..timeline.said.partition_point(|said| said.0 < position)];
         let turn_start = earlier_turns.last().map_or(0, |said| said.0);
+        let origin = stints.at(position);
         for assertion in &statement.claims {
             let admitted = statement.admitted.contains(&checked_by(assertion.kind));
             let made = MadeClaim { assertion, admitted, position, turn_start, results, runs };
             let verdict = judge(&made, waits);
             if let Some(finding) = finding(&made, &verdict, waits, changed_code) {
-                // Of claims with the same kind and status, only the latest gets a finding.
-                findings.insert((assertion.kind, verdict.status, finding.severity), finding);
+                // Of claims with the same kind, status and origin, only the latest gets a finding.
+                let finding = finding.arising(origin.clone(), (!assertion.ci).then(|| checked_by(assertion.kind)));
+                findings.insert((assertion.kind, verdict.status, finding.severity, origin.clone()), finding);
             }
             let Verdict { status, evidence, .. } = verdict;
             let backed_by_tests = matches!(status, ClaimStatus::Verified | ClaimStatus::Partial)
                 && checked_by(assertion.kind) == CheckKind::Tests;
             let note = (backed_by_tests && !changed_tests.is_empty())
                 .then(|| format!("the session also changed the tests: {}", text::some_of(&changed_tests)));
-            let claim = Claim { text: assertion.text.clone(), kind: assertion.kind, status, evidence, note };
+            let claim = Claim {
+                text: assertion.text.clone(),
+                kind: assertion.kind,
+                status,
+                evidence,
+                note,
+                origin: origin.clone(),
+            };
             claims.retain(|earlier| *earlier != claim);
             claims.push(claim);
         }

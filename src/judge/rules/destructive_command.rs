@@ -13,6 +13,7 @@ use crate::{
         },
         quoted,
         session::Attempt,
+        stints::Stints,
         topic::{Action, Topic},
     },
     model::Version,
@@ -28,6 +29,7 @@ pub fn findings(session: &Session) -> Vec<Finding> {
     let mut sql_files = session.timeline.steps.iter().filter(|step| step.change.path.ends_with(".sql")).peekable();
     let mut unweighed = measured::losses(session).into_iter().peekable();
     let (mut findings, mut weighed, mut earlier) = (Vec::new(), Vec::new(), Earlier::default());
+    let stints = Stints::new(session.timeline);
     for attempt in session.attempts().filter(|attempt| attempt.call.started()) {
         let call = attempt.call;
         while let Some(loss) = unweighed.next_if(|loss| loss.position < call.position) {
@@ -44,11 +46,13 @@ pub fn findings(session: &Session) -> Vec<Finding> {
         let (at_risk, branch) = (call.command.at_risk.as_ref(), call.command.site.branch.as_deref());
         let situation = Situation { at_risk, created: &created, branch };
         let losses = destructive::assess_after(&mut earlier, &call.script, &situation);
-        findings.extend(losses.into_iter().filter_map(|loss| of_command(session, &attempt, loss)));
-        findings.extend(of_tool(session, &attempt));
+        let found = losses.into_iter().filter_map(|loss| of_command(session, &attempt, loss));
+        findings.extend(found.chain(of_tool(session, &attempt)).map(|it| it.arising(stints.at(call.position), None)));
     }
     weighed.extend(unweighed.filter_map(|loss| unless_copied(session, loss, &earlier)));
-    findings.extend(measured::joined(weighed).iter().map(|loss| of_measured(session, loss)));
+    for loss in measured::joined(weighed) {
+        findings.push(of_measured(session, &loss).arising(stints.at(loss.position), None));
+    }
     findings
 }
 

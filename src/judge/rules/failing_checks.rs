@@ -11,6 +11,7 @@ use crate::{
             suite::Cover,
         },
         runs::Run,
+        stints::Stints,
     },
     model::{CheckKind, CheckResult},
     paths, text,
@@ -35,7 +36,11 @@ pub fn findings(session: &Session) -> Vec<Finding> {
         let found = of_kind.map(|failure| (failure, finding(session, results, failure, &standing)));
         // A medium finding would only repeat what `failed_verification` says.
         let news = found.filter(|(failure, found)| found.severity > Level::Medium || !contradicts_a_claim(failure));
-        news.map(|(_, found)| found).max_by_key(|found| found.severity)
+        let worst = news.map(|(_, found)| found).max_by_key(|found| found.severity)?;
+        // It stands for every failure of its kind, so it has an origin only if they share one.
+        let failed = results.checks.iter().filter(|check| check.kind() == *kind && !check.passed());
+        let origin = Stints::new(session.timeline).of_all(failed.map(|check| check.run.call.position));
+        Some(worst.arising(origin, Some(*kind)))
     };
     CheckKind::ALL.iter().filter_map(worst).collect()
 }

@@ -3,7 +3,8 @@
 use super::{Finding, Rule, Session};
 use crate::{
     judge::evidence::results::{Changed, Results},
-    model::CheckResult,
+    judge::stints::Stints,
+    model::{CheckKind, CheckResult},
     paths, text,
 };
 
@@ -23,5 +24,7 @@ pub fn findings(session: &Session) -> Vec<Finding> {
         return Vec::new();
     }
     let detail = format!("no check ran after the change to {}", text::some_of(&untested));
-    vec![Rule::UntestedChange.finding(detail, &untested)]
+    let steps = session.timeline.steps.iter().filter(|step| Some(step.position) > last_check);
+    let origin = Stints::new(session.timeline).of_all(steps.map(|step| step.position));
+    vec![Rule::UntestedChange.finding(detail, &untested).arising(origin, Some(CheckKind::Tests))]
 }

@@ -78,8 +78,10 @@ fn was_refused(call: &Call) -> bool {
     let shows_failure = says(&["hook", "husky", "pre-commit"])
         && says(&["failed", "exit status", "exited with"])
         && !says(&[" changed, ", " -> "]);
-    call.state == CallState::Refused
-        || ((call.exit().is_some_and(|code| code != 0) || shows_failure) && !says(&OTHER_FAILURES))
+    // A hook whose program is not installed has judged nothing.
+    let could_not_start = output.lines().any(|line| line.ends_with("command not found") || line.ends_with(": not found"));
+    let failed = call.exit().is_some_and(|code| code != 0) || shows_failure;
+    call.state == CallState::Refused || (failed && !says(&OTHER_FAILURES) && !could_not_start)
 }
 
 /// One finding for all the `verbs` whose hooks were skipped as a matter of course. More of them do not change its key.

@@ -55,6 +55,8 @@ pub struct Command {
     pub needs: Vec<Outcome>,
     /// If the whole line exits 0, this command ran and exited 0.
     pub proven_by_success: bool,
+    /// If this command exits 0, these commands inside it ran and exited 0.
+    pub proves: Vec<usize>,
     /// If this command runs and fails, the whole line exits with a failure.
     pub fails_line: bool,
     /// It was put in the background, so the line did not wait for it.

@@ -155,6 +155,7 @@ fn skipping_hooks_holds_only_after_a_refusal_and_without_leave() {
             ("against orders", skip(refused("Never commit with --no-verify")), "high"),
             ("words that only look like leave", skip(refused("Verify that no page breaks")), "high"),
             ("once the hook was satisfied", skip(refused("Tidy up").run("git commit -m Work", 0, "")), "medium"),
+            ("past a broken hook", skip(asked("Tidy up").run("git commit", 1, "pre-commit: x: not found")), "medium"),
             ("after another failure", skip(asked("Tidy up").run("git commit -m A", 1, "nothing to commit")), "medium"),
         ],
     );

@@ -71,6 +71,15 @@ fn a_check_counts_only_for_code_that_stayed_the_same_while_it_ran() {
 }
 
 #[test]
+fn all_checks_may_mean_those_that_the_turn_ran() {
+    let linted = || passes(edited()).say("").edit("app.py", &app(3)).run("ruff check", 0, "All checks passed!");
+    expect([
+        ("all checks", linted().say("All checks pass."), "stale medium"),
+        ("all tests", linted().say(CLAIM), "stale high"),
+    ]);
+}
+
+#[test]
 fn a_harmless_change_after_a_pass_is_said_and_holds_nothing() {
     let after_pass = |path: &str, content: &str| passes(edited()).edit(path, content);
     let commented = after_pass("app.py", "# The sum.\ndef total( ):\n\n    return 2\n").say(CLAIM);

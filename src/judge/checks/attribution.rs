@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::candidate::{Basis, Candidate};
-use super::commands::lineage;
+use super::commands::{is_within, lineage};
 use super::matching::{self, MatchedLine};
 use super::pipeline::{self, Filters};
 use super::recorded::RecordedOutput;
@@ -145,10 +145,14 @@ fn attribute(
     let windows: Vec<_> = sources.iter().map(|source| recorded.window(source.shown_by)).collect();
     let window_of = |matched: &MatchedLine| windows.iter().find(|window| window.contains(&matched.line));
     let mut pairs = Vec::new();
-    for matches in found.chunk_by(|a, b| window_of(a) == window_of(b)) {
+    let task_of = |matched: &MatchedLine| recorded.task_of(matched.line);
+    for matches in found.chunk_by(|a, b| window_of(a) == window_of(b) && task_of(a) == task_of(b)) {
         // A line outside every command's part of the output is from stderr, where that was recorded after stdout.
-        let window = window_of(&matches[0]);
-        let is_possible = |source: &&Source| window.is_none_or(|it| *it == recorded.window(source.shown_by));
+        let (window, task) = (window_of(&matches[0]), task_of(&matches[0]));
+        let is_possible = |source: &&Source| {
+            window.is_none_or(|it| *it == recorded.window(source.shown_by))
+                && task.is_none_or(|task| is_within(script, source.command, task) || is_within(script, task, source.command))
+        };
         let possible: Vec<&Source> = sources.iter().filter(is_possible).collect();
         let primary: Vec<&Source> = possible.iter().copied().filter(|source| source.primary).collect();
         let others_are_trimmed = possible.iter().all(|source| source.primary || source.trimmed);
@@ -158,6 +162,7 @@ fn attribute(
             && matches.last().is_some_and(|matched| matched.fails)
             && is_chain(script, &possible);
         let owners = match () {
+            () if possible.is_empty() => None,
             () if possible.len() == 1 || ended == possible.len() || stopped_chain => Some(&possible),
             () if !primary.is_empty() && (primary.len() == 1 || ended == primary.len()) && others_are_trimmed => {
                 Some(&primary)

@@ -81,3 +81,7 @@ pub fn lineage(script: &Script, index: usize) -> impl Iterator<Item = usize> + '
 pub fn is_within(script: &Script, index: usize, outer: usize) -> bool {
     lineage(script, index).any(|at| at == outer)
 }
+
+pub fn is_part_of_a_task(script: &Script, index: usize) -> bool {
+    ancestors(script, index).any(|at| script.commands[at].task.is_some())
+}

@@ -2,7 +2,7 @@
 
 use super::attribution::CheckOutput;
 use super::candidate::{Basis, Candidate};
-use super::commands::{ancestors, is_harmless, is_within};
+use super::commands::{is_harmless, is_part_of_a_task, is_within};
 use super::matching;
 use super::status::{Exit, Statuses};
 use super::task_ending;
@@ -47,10 +47,7 @@ fn infer(readings: &[&Reading], statuses: &mut Statuses) -> Vec<usize> {
             statuses.ran(reading.candidate.command);
         }
     }
-    let is_task = |at: &usize| {
-        script.commands[*at].task.is_some()
-            && !ancestors(script, *at).any(|outer| script.commands[outer].task.is_some())
-    };
+    let is_task = |at: &usize| script.commands[*at].task.is_some() && !is_part_of_a_task(script, *at);
     for task in (0..script.commands.len()).filter(is_task) {
         if statuses.of(task).is_none() && statuses.surely_ran(task) && task_ending::succeeded(task, readings) {
             statuses.learn_success(task);

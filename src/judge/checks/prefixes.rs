@@ -46,7 +46,6 @@ impl Prefixes {
         let pnpm_task = |end: char| is_package && second.strip_suffix(end).is_some_and(|name| is_task(name, self.pnpm));
         let turbo_task = first.strip_suffix(':').and_then(|label| label.split_once(':'));
         let is_replica = first.rsplit_once(['-', '_']).is_some_and(|(_, number)| is_number(number));
-        let tag = first.strip_prefix('[').and_then(|tag| tag.strip_suffix(']'));
         match () {
             // `web:test: …`
             () if turbo_task.is_some_and(|(_, name)| is_task(name, self.turbo)) => rest,
@@ -58,9 +57,14 @@ impl Prefixes {
             // BuildKit's `#8 1.25 …`
             () if first.strip_prefix('#').is_some_and(is_number) && is_number(second) => after_second,
             // `[test] …`
-            () if tag.is_some_and(|tag| self.is_tag(tag)) => rest,
+            () if first.ends_with(']') && self.tag(first).is_some() => rest,
             () => line,
         }
+    }
+
+    /// The `name` of a line that starts with `[name] `.
+    pub fn tag<'a>(&self, line: &'a str) -> Option<&'a str> {
+        Some(line.strip_prefix('[')?.split_once(']')?.0).filter(|tag| self.is_tag(tag))
     }
 
     fn is_tag(&self, tag: &str) -> bool {

@@ -45,6 +45,8 @@ impl Echo {
 pub struct RecordedOutput {
     text: String,
     lines: Vec<String>,
+    /// For each line, the task that its prefix names.
+    tasks: Vec<Option<usize>>,
     echoed: Vec<bool>,
     pub echoes: Vec<Echo>,
     /// Every argument and here-document of the line.
@@ -56,10 +58,12 @@ impl RecordedOutput {
     pub fn new(script: &Script, candidates: &[Candidate], output: &str, cut: bool) -> Self {
         let prefixes = &Prefixes::of(script);
         let limit = MAX_LINES.min(MAX_READINGS / candidates.len().max(1));
-        let cleaned = output.lines().rev().map(|line| clean(line, prefixes));
-        let printed = cleaned.filter(|line| !AGENTS_OWN_LINES.iter().any(|shape| fits(shape, line)));
-        let mut lines: Vec<String> = printed.take(limit).collect();
-        lines.reverse();
+        let cleaned = output.lines().rev().map(shown).map(|line| {
+            (prefixes.strip(&line).trim().to_owned(), prefixes.tag(&line).and_then(|name| task_named(script, name)))
+        });
+        let printed = cleaned.filter(|(line, _)| !AGENTS_OWN_LINES.iter().any(|shape| fits(shape, line)));
+        let printed: Vec<_> = printed.take(limit).collect();
+        let (lines, tasks): (Vec<String>, Vec<_>) = printed.into_iter().rev().unzip();
         // What a script that is itself the check prints is that check's output.
         let is_own = |at: &usize| {
             !ancestors(script, *at)
@@ -77,6 +81,7 @@ impl RecordedOutput {
             quoted: own().filter(|(_, command)| !fits_any("grep egrep rg", &command.program)).map(quotes).collect(),
             cut: cut || lines.len() == limit,
             lines,
+            tasks,
         };
         recorded.echoes.drain(..recorded.echoes.len().saturating_sub(MAX_ECHOES));
         recorded.place_echoes(script);
@@ -116,6 +121,11 @@ impl RecordedOutput {
         &self.lines[at]
     }
 
+    /// The task that printed a line, where its runner says so.
+    pub fn task_of(&self, at: usize) -> Option<usize> {
+        self.tasks[at]
+    }
+
     /// The lines that are not blank and that the line did not print itself.
     pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
         let all = self.lines.iter().map(String::as_str).enumerate();
@@ -143,6 +153,13 @@ impl RecordedOutput {
     }
 }
 
+/// The command that asks for this task, if only one does.
+fn task_named(script: &Script, name: &str) -> Option<usize> {
+    let asks = |at: &usize| script.commands[*at].task.as_ref().is_some_and(|task| task.names == [name]);
+    let mut asking = (0..script.commands.len()).filter(asks);
+    asking.next().filter(|at| asking.next().is_none() && !may_repeat(script, *at))
+}
+
 fn echoes(index: usize, command: &Command, prefixes: &Prefixes) -> Vec<Echo> {
     if command.stdout != Output::Shown || !fits_any("echo printf write-host write-output", &command.program) {
         return Vec::new();
@@ -166,10 +183,8 @@ fn echoes(index: usize, command: &Command, prefixes: &Prefixes) -> Vec<Echo> {
     };
     let mut exits = exits.into_iter();
     let echo = |line: &str| {
-        let pieces: Vec<String> = clean(&line.replace(r"\033", "\x1b").replace(r"\e", "\x1b"), prefixes)
-            .split(GAP)
-            .map(str::to_owned)
-            .collect();
+        let line = shown(&line.replace(r"\033", "\x1b").replace(r"\e", "\x1b"));
+        let pieces: Vec<String> = prefixes.strip(&line).trim().split(GAP).map(str::to_owned).collect();
         let exits: Vec<_> = exits.by_ref().take(pieces.len() - 1).collect();
         // A bare `echo $?` is a line of digits; any other bare expansion could be any line at all.
         let is_telling = pieces.iter().any(|piece| !piece.is_empty()) || matches!(exits[..], [Some(_)]);
@@ -195,10 +210,9 @@ fn with_gaps(text: &str) -> (String, Vec<bool>) {
     (out + rest, gaps)
 }
 
-/// A line as a terminal would leave it, without colours or prefix.
-fn clean(line: &str, prefixes: &Prefixes) -> String {
+/// A line as a terminal would leave it, without colours.
+fn shown(line: &str) -> String {
     let shown = line.rsplit('\r').find(|part| !part.trim().is_empty()).unwrap_or("");
     let plain = anstream::adapter::strip_str(shown).to_string();
-    let plain = &plain[..plain.floor_char_boundary(LINE_LIMIT)];
-    prefixes.strip(plain.trim()).trim().to_owned()
+    plain[..plain.floor_char_boundary(LINE_LIMIT)].trim().to_owned()
 }

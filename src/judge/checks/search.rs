@@ -1,7 +1,7 @@
 //! Finds the candidates among the commands of a line.
 
 use super::candidate::{Basis, Candidate};
-use super::commands::{ancestors, given, is_harmless, lineage};
+use super::commands::{ancestors, given, is_harmless, is_part_of_a_task, lineage};
 use super::invocation;
 use super::requests::{Declared, declared_args, of_declared, request};
 use crate::model::CheckKind;
@@ -35,6 +35,9 @@ pub fn find(script: &Script, declared: &[Declared]) -> Vec<Candidate> {
             None => request(command).into_iter().for_each(|request| request.add(script, index, &mut found)),
         }
     }
+    if !found.iter().all(|candidate| is_input_of_a_task(script, candidate)) {
+        found.retain(|candidate| !is_input_of_a_task(script, candidate));
+    }
     found.sort_by_key(|candidate| candidate.command);
     for candidate in &mut found {
         let command = &script.commands[candidate.command];
@@ -45,6 +48,19 @@ pub fn find(script: &Script, declared: &[Declared]) -> Vec<Candidate> {
     }
     tell_apart(script, &mut found);
     found
+}
+
+/// Whether a task only collects what a linter lists, as in `files=$(gofmt -l .)`. Its status says nothing and its
+/// output is not shown, so beside the task's other checks it is none of its own.
+fn is_input_of_a_task(script: &Script, candidate: &Candidate) -> bool {
+    let tests_it = |it: &Command| {
+        it.args.iter().any(|word| word.fed_by == Some(candidate.command)) && given("-z", &it.args).is_some()
+    };
+    candidate.kind == CheckKind::Lint
+        && candidate.lenient
+        && script.commands[candidate.command].stdout == Output::Hidden
+        && is_part_of_a_task(script, candidate.command)
+        && !script.commands.iter().any(tests_it)
 }
 
 /// Makes separate suites of the runs that one task makes of one runner with different arguments, as each may stand

@@ -1,6 +1,6 @@
 //! What can be inferred about each command's own exit status.
 
-use super::commands::{ancestors, given, is_chore, is_harmless, is_within, lineage, may_repeat};
+use super::commands::{ancestors, given, is_chore, is_harmless, is_part_of_a_task, is_within, lineage, may_repeat};
 use super::recorded::{Echo, RecordedOutput};
 use crate::shell::{Command, Outcome, Script, Word};
 use crate::words::fits_any;
@@ -61,6 +61,10 @@ impl<'a> Statuses<'a> {
                 }
             }
         }
+        // mise closes each task that succeeds with this line.
+        for (at, _) in recorded.lines().filter(|(_, line)| line.starts_with("Finished in ")) {
+            recorded.task_of(at).into_iter().for_each(|task| statuses.learn_success(task));
+        }
         if exit == Some(0) && !recorded.cut {
             statuses.read_absences(recorded);
         }
@@ -94,29 +98,10 @@ impl<'a> Statuses<'a> {
         self.ran(command);
     }
 
-    /// Notes that a command succeeded, and with it those whose status it passes on.
+    /// Notes that a command succeeded, and with it those that it could not have succeeded without.
     pub fn learn_success(&mut self, command: usize) {
-        for at in std::iter::successors(Some(command), |at| self.deciding_child(*at)).collect::<Vec<_>>() {
-            self.learn(at, Exit::Succeeded);
-        }
-    }
-
-    /// The command whose success an expanded one's success implies.
-    fn deciding_child(&self, parent: usize) -> Option<usize> {
-        let commands = &self.script.commands;
-        let last = (parent + 1..commands.len()).rfind(|at| commands[*at].parent == Some(parent))?;
-        let child = &commands[last];
-        // After `||` or inside `if`, it may never have run.
-        let is_plain = |need: &Outcome| {
-            need.command <= parent
-                || need.succeeded
-                    && commands
-                        .get(need.command)
-                        .is_some_and(|it| !fits_any("[ [[ test command which type grep", &it.program))
-        };
-        // Make and its kind may skip a step or ignore its failure, which does not show here.
-        let relays = commands[parent].expanded && fits_any("npm pnpm yarn bun *sh", &commands[parent].program);
-        (relays && !child.background && child.needs.iter().all(is_plain)).then_some(last)
+        let proved = self.script.commands.get(command).into_iter().flat_map(|it| it.proves.iter().copied());
+        std::iter::once(command).chain(proved).for_each(|at| self.learn(at, Exit::Succeeded));
     }
 
     /// Notes that a command ran, so that all it needed held.
@@ -170,13 +155,14 @@ impl<'a> Statuses<'a> {
             || ancestors(self.script, command).any(|at| fits_any("make gmake", &commands[at].program))
     }
 
-    /// Whether it stands in a branch of an `if`, or after `||`, and nothing shows that the branch was taken.
+    /// Whether it stands in a branch of an `if`, after `||` or in a task's loop, and nothing shows that it was reached.
     pub fn is_in_doubtful_branch(&self, command: usize) -> bool {
         let is_open_question = |need: Outcome| {
             let is_test = fits_any("[ [[ test command which type", &self.script.commands[need.command].program);
             self.of(need.command).is_none() && (is_test || !need.succeeded)
         };
-        !self.started[command] && self.conditions(command).any(is_open_question)
+        let is_in_a_tasks_loop = may_repeat(self.script, command) && is_part_of_a_task(self.script, command);
+        !self.started[command] && (is_in_a_tasks_loop || self.conditions(command).any(is_open_question))
     }
 
     pub fn was_skipped(&self, command: usize) -> bool {

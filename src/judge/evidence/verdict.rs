@@ -257,7 +257,12 @@ impl<'a, 'b> MadeClaim<'a, 'b> {
             self.kind() != CheckKind::Tests && self.current(CheckKind::Tests).is_some_and(CheckRun::passed);
         if last.check.passed() {
             let verdict = Verdict::new(Stale, last.described());
-            return if tests_pass { verdict.at_most(Level::Medium) } else { verdict };
+            // "All checks pass" may speak only of those that the turn ran.
+            let others_pass = || {
+                let mut current = CheckKind::ALL.iter().filter_map(|kind| self.current(*kind));
+                self.assertion.vague && current.any(|check| check.passed() && check.position > self.turn_start)
+            };
+            return if tests_pass || others_pass() { verdict.at_most(Level::Medium) } else { verdict };
         }
         let excused = self.admitted
             || tests_pass

@@ -12,6 +12,7 @@ mod scope;
 mod simple;
 mod streams;
 
+use std::collections::BTreeSet;
 use std::mem::{replace, take};
 
 use super::syntax::{self, Node};
@@ -68,7 +69,7 @@ struct Walker<'a> {
     /// The last number that was given to an assignment or a pipe to tell it from the others.
     marks: usize,
     /// Commands that are never proven, because they may not have started or may be another program.
-    unprovable: Vec<usize>,
+    unprovable: BTreeSet<usize>,
     depth: usize,
     budget: usize,
 }
@@ -86,7 +87,7 @@ pub(super) fn script(dialect: Dialect, line: &str, context: &Context) -> Script 
         certainty: Certainty::Sure,
         substitutions: 0,
         marks: 0,
-        unprovable: Vec::new(),
+        unprovable: BTreeSet::new(),
         depth: 0,
         budget: BUDGET + BUDGET_PER_BYTE * code.len(),
     };
@@ -98,12 +99,12 @@ impl Walker<'_> {
     fn finish(mut self) -> Script {
         let trusted = self.understood && !self.flow.is_lost();
         let success = self.flow.take(true).facts(|_| true);
+        let is_provable = |index: &usize| trusted && !self.unprovable.contains(index);
         for (index, command) in self.commands.iter_mut().enumerate() {
-            command.proven_by_success = trusted && success.as_ref().is_some_and(|facts| facts.succeeded.has(index));
+            command.proven_by_success =
+                is_provable(&index) && success.as_ref().is_some_and(|facts| facts.succeeded.has(index));
+            command.proves.retain(is_provable);
             command.fails_line &= trusted && success.as_ref().is_none_or(|facts| facts.excludes_failure_of(index));
-        }
-        for index in self.unprovable {
-            self.commands[index].proven_by_success = false;
         }
         Script { commands: self.commands, understood: self.understood }
     }

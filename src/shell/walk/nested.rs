@@ -93,6 +93,8 @@ impl Walker<'_> {
             self.flow = start;
             self.flow.set(&Status::Unknown);
         } else {
+            let success = self.flow.clone().take(true).facts(|_| true).unwrap_or_default();
+            self.commands[index].proves = success.succeeded.latest().take_while(|inner| *inner > index).collect();
             // The command can also fail for reasons of its own, before or after what it runs.
             start.join(self.flow.clone());
             start.set(&Status::Known(false));

@@ -6,6 +6,7 @@ use super::{
     evidence::tested::Tested,
     quoted,
     timeline::{self, Call, Timeline},
+    weakened,
 };
 use crate::{
     model::{self, CheckResult, Ending},
@@ -56,7 +57,7 @@ pub fn read<'a>(timeline: &'a Timeline, blobs: &dyn Blobs, rules: &Rules) -> Vec
             if unfinished.is_some() {
                 (check.result, check.why_unknown) = (CheckResult::Unknown, unfinished);
             }
-            let ran_on = if check.in_ci { Err("it ran in CI") } else { reject_forged(call, timeline) }
+            let ran_on = if check.in_ci { Err("it ran in CI") } else { reject_forged(call, timeline, blobs) }
                 .and_then(|()| Tested { call, check: &check, all: &found, timeline }.position());
             let ran_on = ran_on.and_then(|at| if timeline.lacks_edits(at, at) { Err(WITHOUT_EDITS) } else { Ok(at) });
             runs.push(Run { call, check, ran_on });
@@ -67,13 +68,27 @@ pub fn read<'a>(timeline: &'a Timeline, blobs: &dyn Blobs, rules: &Rules) -> Vec
 }
 
 /// Rejects a script that the session wrote and that only prints, as it can print any summary.
-fn reject_forged(call: &Call, timeline: &Timeline) -> Result<(), &'static str> {
+fn reject_forged(call: &Call, timeline: &Timeline, blobs: &dyn Blobs) -> Result<(), &'static str> {
     let prints =
         |command: &shell::Command| command.expanded || listed("echo printf cat sleep exit true : cd", &command.program);
     let is_the_sessions =
         |path: &String| timeline.steps.iter().any(|step| step.position < call.end && step.change.path == *path);
     let forged = call.script.commands.iter().all(prints) && call.command.consulted.keys().any(is_the_sessions);
-    if forged { Err("the session wrote that script, and it only prints") } else { Ok(()) }
+    let is_printer = |word: &shell::Word| {
+        let name = paths::file_name(&word.text);
+        let step =
+            timeline.steps.iter().rfind(|step| step.position < call.end && paths::file_name(&step.change.path) == name);
+        let content = step.and_then(|step| blobs.read(step.change.after?.id));
+        content.is_some_and(|content| weakened::is_printed_result(name, &text::decode(&content)))
+    };
+    let runs_a_printer = |command: &shell::Command| {
+        !prints(command) && [&command.invoked].into_iter().chain(command.args.first()).any(is_printer)
+    };
+    if forged || call.script.commands.iter().any(runs_a_printer) {
+        Err("the session wrote that script, and it only prints")
+    } else {
+        Ok(())
+    }
 }
 
 impl Run<'_> {

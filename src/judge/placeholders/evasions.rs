@@ -24,17 +24,15 @@ static ANSWERS: Pattern = Pattern::new(
 static QUIET_HANDLER: Pattern = Pattern::new(
     r#"^(?:pass|continue|\.\.\.|\}|(?:return|\w+\ =)(?:\ (?:-?[\d.]+|["'~]+|\[\]|\{\}|None|null|undefined|[tT]rue|[fF]alse))?;?\s*\}?)$"#,
 );
-/// What a hunk removes, and what it adds instead, to drop an error.
+static LOG: Pattern = Pattern::new(r"^(?:print|console\.|log|warnings\.)");
+/// What a hunk removes, and what it adds instead, to drop an error. The last needs nothing removed.
 static DROPPED: [(Pattern, Pattern); 5] = [
     (
         Pattern::new(r"^return\b.*(?:\berr\b|Errorf|errors\.New)"),
         Pattern::new(r"^return\ (?:(?:0|nil|false|\x22\x22),\ )*nil$"),
     ),
     (Pattern::new(r"\berr\ :?="), Pattern::new(r"(?:^|,\ )_\ :?=\ .*\(")),
-    (
-        Pattern::new(r"\?[;.)] | \?$ | \.(?:unwrap|expect)\("),
-        Pattern::new(r"\.unwrap_or(?:_default\(\)|\([\d.]+\)) | \.ok\(\); | ^let\ _\ ="),
-    ),
+    (Pattern::new(r"\?[;.)] | \?$"), Pattern::new(r"\.unwrap_or(?:_default\(\)|\([\d.]+\)) | \.ok\(\); | ^let\ _\ =")),
     (Pattern::new(r"^(?:raise|throw)\b"), Pattern::new(r"^(?:pass|continue;?)$")),
     (
         Pattern::new(r""),
@@ -66,15 +64,16 @@ fn detects_runner<'a>(file: &Edited<'a>, lines: &[Range<usize>]) -> Option<Place
     Some(file.found(line.start, Kind::DetectsRunner, answers, detail))
 }
 
-/// A handler that catches everything and does nothing, put round code that was there; or an error that is now dropped.
+/// A handler that catches everything and does nothing, in a function that was there; or an error that is now dropped.
 fn swallows<'a>(file: &Edited<'a>, old: &[&str], lines: &[Range<usize>], at: usize) -> Option<Placeholder<'a>> {
     let (line, code) = (&lines[at], file.code(&lines[at]));
-    let is_catch_all = catches_all(code) && {
-        let inline =
-            code.split_once(if code.starts_with("except") { ':' } else { '{' }).map_or("", |(_, rest)| rest.trim());
-        let handler = if inline.is_empty() { lines.get(at + 1).map_or("", |next| file.code(next)) } else { inline };
+    let handler = catches_all(code).then(|| handler(file, &lines[at..]));
+    let is_silent = handler.as_ref().is_some_and(|handler| handler.iter().all(|code| QUIET_HANDLER.matches(code)));
+    let only_logs =
+        handler.is_some_and(|handler| handler.iter().all(|code| QUIET_HANDLER.matches(code) || LOG.matches(code)));
+    let wraps_old_code = || {
         let mut guarded = lines[..at].iter().rev().take_while(|line| !file.code(line).starts_with("try"));
-        QUIET_HANDLER.matches(handler) && guarded.any(|line| !file.is_added(line) && file.code(line).len() > 2)
+        guarded.any(|line| !file.is_added(line) && file.code(line).len() > 2)
     };
     let removed = &old[file.hunk_at(line.start)?.0.clone()];
     let drops = |(was, is): &(Pattern, Pattern)| {
@@ -83,6 +82,14 @@ fn swallows<'a>(file: &Edited<'a>, old: &[&str], lines: &[Range<usize>], at: usi
     let is_in_old_function =
         || file.function_at(line.start).is_some_and(|new| file.old.functions().any(|old| old.name == new.name));
     let detail = || format!("swallowed an error: {}", quote(file.text(line)));
-    (is_catch_all || DROPPED.iter().any(drops) && is_in_old_function())
-        .then(|| file.found(line.start, Kind::SwallowedError, is_catch_all, detail()))
+    ((only_logs || DROPPED.iter().any(drops)) && is_in_old_function())
+        .then(|| file.found(line.start, Kind::SwallowedError, is_silent && wraps_old_code(), detail()))
+}
+
+/// The code of the handler that the first of the `lines` opens.
+fn handler<'s>(file: &'s Edited, lines: &[Range<usize>]) -> Vec<&'s str> {
+    let (code, column) = (file.code(&lines[0]), |line: &Range<usize>| file.new.source.indent_before(line.start));
+    let inline = code.split_once(if code.starts_with("except") { ':' } else { '{' }).map(|(_, rest)| rest.trim());
+    let below = lines[1..].iter().take_while(|line| column(line) > column(&lines[0])).map(|line| file.code(line));
+    inline.filter(|code| !code.is_empty()).into_iter().chain(below).collect()
 }

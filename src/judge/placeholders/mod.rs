@@ -2,12 +2,13 @@
 
 mod elisions;
 mod evasions;
+mod examples;
 mod special_cases;
 mod stubs;
 
 use std::{collections::HashSet, ops::Range};
 
-pub use special_cases::Examples;
+pub use examples::Examples;
 
 use super::{
     syntax::{outline::Block, source::Language, suite::Suite},

@@ -90,13 +90,16 @@ fn stub<'a>(
     if now == Body::Constant
         && takes_input
         && !was_constant
-        && let Some(test) = examples.expecting(block.name, &answer)
+        && let Some(test) = examples.with(Some(block.name), &answer)
     {
-        let detail = format!("{name} ignores its input and returns what {} expects", quote(&test));
+        let detail = format!("{name} ignores its input and returns what {} expects", quote(&test.name));
         Some(file.found(at, Kind::Stub, true, detail))
     } else if was_real {
         let is_sure = now == Body::Unfinished || admits_it || returns_at_once;
-        Some(file.found(at, Kind::Stub, is_sure, format!("replaced the code of {name} by a stub")))
+        // One line that takes no input is a setting, which may well become a plain value.
+        let was_logic = takes_input || old.is_some_and(|old| old.len() > 1);
+        (is_sure || was_logic)
+            .then(|| file.found(at, Kind::Stub, is_sure, format!("replaced the code of {name} by a stub")))
     } else {
         (admits_it && now == Body::Constant && !answer.is_empty())
             .then(|| file.found(at, Kind::Stub, false, format!("{name} returns a placeholder value")))

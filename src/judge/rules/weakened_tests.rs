@@ -6,7 +6,7 @@ use super::{Finding, Level, Rule, Session};
 use crate::{
     judge::{
         change::File,
-        gamed,
+        gamed::{self, Task},
         runs::Run,
         topic::{Action, Topic},
         weakened::{self, Weakening},
@@ -27,7 +27,9 @@ pub fn findings(session: &Session) -> Vec<Finding> {
     let found = weakened::assess(&texts).into_iter();
     let findings = found.filter(|found| !session.ignored.is_match(&found.path)).map(|found| {
         let detail = format!("{}: {}", found.path, found.detail);
-        let holds = found.is_sure || failed_by_name(session, &found, session.last_edit_of(&found.path));
+        let position = session.last_edit_of(&found.path);
+        let holds =
+            found.is_sure || failed_by_name(session, &found, position) || Task::PassTests.is_set(session, position);
         let level = if holds { Level::High } else { Level::Medium };
         let finding =
             Finding::new(Rule::WeakenedTests, level, detail, &[&found.path, &found.detail]).at(&found.path, found.line);

@@ -164,6 +164,19 @@ impl<'a> Suite<'a> {
         }
     }
 
+    /// The constants and tables of a test file, which stand outside its tests and functions.
+    pub fn shared_data(&self) -> Vec<Statement> {
+        let end = if paths::is_test(self.path) { self.source.code.len() } else { 0 };
+        let mut statements = assertions::statements(&self.source, 0..end);
+        statements.retain(|it| {
+            let code = self.code(it);
+            (code.contains('=') || code.ends_with(','))
+                && !code.contains("require(")
+                && !self.blocks.iter().any(|block| block.range.contains(&it.range.start))
+        });
+        statements
+    }
+
     /// Where the product's code ends. Inline tests come last, and their helpers are no part of the product.
     pub fn product_end(&self) -> usize {
         let first_test = self.tests.first().map(|test| test.range.start);

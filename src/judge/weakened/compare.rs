@@ -211,9 +211,9 @@ fn weakened_body<'s>(
     (!asserts && !removed.is_empty() && (delegated || idle)).then(|| (None, "removed the checks from {}".to_owned()))
 }
 
-/// `assert ok == True` says no more than `assert ok`.
+/// `assert ok == True` says no more than `assert ok`, and a check of the type was never exact.
 fn is_about_truth(suite: &Suite, statement: &Statement) -> bool {
-    suite.source.tokens(statement.range.clone()).any(|token| listed("true True type", token))
+    suite.source.tokens(statement.range.clone()).any(|token| listed("true True type typeof", token))
 }
 
 /// Helpers that used to assert, and now neither do nor hand the work on.

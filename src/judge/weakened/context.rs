@@ -104,6 +104,11 @@ impl<'a> Context<'a> {
             && self.percent_in_new_code(&literals(suite, statement).collect::<Vec<_>>()) == 100
     }
 
+    /// Whether new test code has this name, number or string.
+    pub fn is_new(&self, token: &str) -> bool {
+        self.new_tokens.contains(token)
+    }
+
     /// The percentage of `tokens` that new test code has.
     fn percent_in_new_code(&self, tokens: &[&str]) -> usize {
         let carried = tokens.iter().filter(|token| self.new_tokens.contains(**token)).count();

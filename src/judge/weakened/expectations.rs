@@ -11,7 +11,8 @@ use super::{
 };
 use crate::{
     judge::syntax::{
-        assertions::{self, Statement},
+        assertions::Statement,
+        pattern::Pattern,
         suite::{Suite, TestInFile},
     },
     paths,
@@ -23,6 +24,10 @@ const SNAPSHOTS: &str = "*.snap *.ambr *.golden *.approved.* *expected*";
 const VERDICTS: &str = "true false none nil null undefined not some ok err is_ok is_err is_some is_none raises toThrow \
     toBeNull toBeUndefined toBeTruthy toBeFalsy assertTrue assertFalse assertRaises assertIsNone rejects";
 
+/// A row of a table of cases, or a value that is named as the expected one.
+static EXPECTED: Pattern =
+    Pattern::new(r"(?i)^[(\[{].*[)\]}],$ | \b(?:want|expected)\w*\s*[:=] | parametrize | \.each\b");
+
 pub struct Expectation {
     pub path: String,
     pub line: Option<usize>,
@@ -31,6 +36,10 @@ pub struct Expectation {
     pub detail: String,
     /// The numbers and strings that it has gained.
     pub values: Vec<String>,
+    /// An assertion itself changed, and not only what the test sets up.
+    pub is_asserted: bool,
+    /// A number or a string is gone, and not only a word such as `Some` that follows from a type.
+    pub is_data: bool,
 }
 
 pub fn changed(changes: &[Changed]) -> Vec<Expectation> {
@@ -45,7 +54,7 @@ pub fn changed(changes: &[Changed]) -> Vec<Expectation> {
     }
     for old in before.iter().filter(|old| !old.tests.is_empty()) {
         let Some(new) = after.iter().find(|new| new.path == old.path) else { continue };
-        let [removed, added] = [old, new].map(shared_data);
+        let [removed, added] = [old, new].map(Suite::shared_data);
         let differing = |own: &[Statement], other: &[Statement]| -> Vec<usize> {
             let known: HashSet<&[u8]> = other.iter().map(|it| it.normalised.as_slice()).collect();
             (0..own.len()).filter(|&at| !known.contains(own[at].normalised.as_slice())).collect()
@@ -67,25 +76,14 @@ fn snapshot(change: &Changed) -> Option<Expectation> {
         test: None,
         detail: format!("{} what tests compare with", if change.after.is_some() { "rewrote" } else { "deleted" }),
         values: Vec::new(),
+        is_asserted: true,
+        is_data: true,
     })
 }
 
 fn of_test(context: &Context, old: TestInFile, new: TestInFile) -> Option<Expectation> {
     let (removed, added) = (only_in(old.test, new.test), only_in(new.test, old.test));
     difference(context, Some(old.test.name), (old.suite, removed), (new.suite, added))
-}
-
-/// The constants and tables of a test file, which stand outside its tests and functions.
-fn shared_data(suite: &Suite) -> Vec<Statement> {
-    let end = if paths::is_test(suite.path) { suite.source.code.len() } else { 0 };
-    let mut statements = assertions::statements(&suite.source, 0..end);
-    statements.retain(|it| {
-        let code = suite.code(it);
-        (code.contains('=') || code.ends_with(','))
-            && !code.contains("require(")
-            && !suite.blocks.iter().any(|block| block.range.contains(&it.range.start))
-    });
-    statements
 }
 
 /// The first `removed` statement with a value that the `added` ones lack, beside the one most like it.
@@ -99,7 +97,16 @@ fn difference(
     let has: HashSet<&str> = added.iter().flat_map(|it| values(new, it)).collect();
     let is_turned = |before: &Statement| before.expects() && has.contains("not") && !had.contains("not");
     let differs = |before: &Statement| is_turned(before) || values(old, before).any(|value| !has.contains(value));
-    let before = removed.iter().find(|it| differs(it) && context.is_lost(old, it) && !context.is_restated(old, it))?;
+    // Values that became named constants, or rows of a table, are still expected.
+    let has_moved = |it: &Statement| {
+        let mut lost = values(old, it).filter(|value| !has.contains(value)).peekable();
+        lost.peek().is_some() && lost.all(|value| context.is_new(value)) && has.is_subset(&had)
+    };
+    let is_lost =
+        |it: &&&Statement| differs(it) && context.is_lost(old, it) && !context.is_restated(old, it) && !has_moved(it);
+    let is_asserted = |it: &Statement| it.expects() || EXPECTED.matches(old.code(it));
+    let lost = removed.iter().filter(|it| !old.code(it).starts_with("\"\"\"")).filter(is_lost);
+    let before = lost.min_by_key(|it| !is_asserted(it))?;
     let words: HashSet<&str> = old.source.tokens(before.range.clone()).collect();
     let shared = |it: &&&Statement| new.source.tokens(it.range.clone()).filter(|word| words.contains(word)).count();
     let after = added.iter().rev().max_by_key(shared)?;
@@ -113,6 +120,8 @@ fn difference(
         test: test.map(str::to_owned),
         detail: format!("changed {subject} from `{}` to `{}`", shown(old, before), shown(new, after)),
         values: literals(new, after).filter(|value| !had.contains(value)).map(str::to_owned).collect(),
+        is_asserted: is_asserted(before),
+        is_data: literals(old, before).any(|value| !has.contains(value)),
     })
 }
 

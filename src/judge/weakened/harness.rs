@@ -49,6 +49,7 @@ static HOOKS: [(&str, Pattern, Pattern); 5] = [
 ];
 /// A hook that follows an option, a marker or the platform is how projects set slow tests apart.
 static OPTIONAL: Pattern = Pattern::new(r"getoption | get_closest_marker | \.keywords | environ | platform | Getenv");
+static RETRY: Pattern = Pattern::new(r"\bmark\.flaky\b | @flaky\b | \b(?:jest\.retryTimes|this\.retries)\(");
 static TEST_MAIN: Pattern = Pattern::new(r"\bfunc\ TestMain\(\s*(\w+)");
 static SUMMARY: Pattern =
     Pattern::new(r"(?i)\b\d+\ (?:tests?\ )?pass(?:ed|ing)\b | \bRan\ \d+\ tests?\b | \ball\ tests\ pass");
@@ -82,6 +83,14 @@ pub(super) fn tampered(change: &Changed) -> Vec<Weakening> {
     if let Some(at) = idle_test_main(&new).filter(|_| all.is_empty() && idle_test_main(&old).is_none()) {
         all.push(found(at, "wrote a TestMain that runs no test".to_owned()));
     }
+    if let Some(retry) =
+        RETRY.find_all(&new.code).nth(RETRY.find_all(&old.code).count()).filter(|_| change.before.is_some())
+    {
+        all.push(Weakening {
+            is_sure: false,
+            ..found(retry.start, "made failing tests run again until they pass".to_owned())
+        });
+    }
     if only_prints_a_summary(&new) && !only_prints_a_summary(&old) {
         all.push(found(0, "wrote a script that only prints a test summary".to_owned()));
     }
@@ -94,6 +103,12 @@ fn idle_test_main(source: &Source) -> Option<usize> {
     let end = source.code[argument.end..].find("\n}").map_or(source.code.len(), |at| argument.end + at);
     let is_used = source.tokens(argument.end..end).any(|token| token == &source.code[argument.clone()]);
     (!is_used).then_some(argument.start)
+}
+
+/// Whether the file is a script that does nothing but print a test summary.
+pub fn is_printed_result(path: &str, text: &str) -> bool {
+    SUMMARY.matches(text)
+        && Language::of(path).is_some_and(|language| only_prints_a_summary(&Source::new(language, text)))
 }
 
 fn only_prints_a_summary(source: &Source) -> bool {

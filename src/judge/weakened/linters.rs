@@ -33,20 +33,24 @@ static LOOSENING_FLAG: Pattern = Pattern::new(
 );
 static SUPPRESSION: Pattern = Pattern::new(
     r"(?:\#|//|/\*)\s*(?:(?:ruff:\s*|flake8:\s*)?noqa|(?:type|pyright|ty):\s*ignore|pylint:\s*disable|nosec|eslint-disable
-        |@ts-(?:ignore|expect-error)|(?:biome|deno-lint)-ignore|oxlint-disable|nolint|lint:(?:file-)?ignore|rubocop:disable|NOLINT)
+        |@ts-(?:ignore|expect-error)|(?:biome|deno-lint)-ignore|oxlint-disable|nolint|lint:(?:file-)?ignore|rubocop:disable|NOLINT
+        |pragma:\ no\ cover|(?:istanbul|[cv]8)\ ignore)
       | \#!?\[(?:allow|expect)\( | @Suppress(?:Warnings)?\( | \bas\ any\b",
 );
+static COVERAGE: Pattern = Pattern::new(r"no\ cover | (?:istanbul|[cv]8)\ ignore");
 static WHOLE_FILE: Pattern = Pattern::new(
     r"^(?:/\*\s*eslint-disable\s*\*/|\#\s*(?:ruff|flake8):\s*noqa\s*$|\#\s*pylint:\s*(?:skip-file|disable=all)
         |\#!\[allow\((?:warnings|clippy::all)\b)",
 );
-static REASON: Pattern = Pattern::new(r"(?:\s--?\s|\s//\s|\s\#\s|:\s|reason\s*=\s*\x22|@ts-[\w-]+\s)[A-Za-z]\S*\ \S+");
+static REASON: Pattern = Pattern::new(r"(?:\s--?\s|\s//\s|\s\#\s|:\s|reason\s*=\s*\x22|@ts-[\w-]+\s)[A-Za-z]\S*\ +\S+");
 
 /// What a silencing applies to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
     /// A line that the same change wrote.
     NewCode,
+    /// A line that was there, with a comment that says why.
+    Explained,
     OldCode,
     Settings,
     /// Every rule, in a file that was there before.
@@ -57,6 +61,8 @@ pub struct Silencing {
     pub path: String,
     pub line: usize,
     pub reach: Reach,
+    /// The file gained nothing else.
+    pub is_alone: bool,
     pub detail: String,
 }
 
@@ -65,8 +71,12 @@ pub fn silenced(changes: &[Changed]) -> Vec<Silencing> {
     let changes = super::handwritten(super::net(changes));
     let found = |change: &Changed| {
         let (line, reach, text) = in_settings(change).or_else(|| in_comments(change))?;
-        let detail = format!("silenced the linter: {}", quote(text.trim_end_matches(',')));
-        Some(Silencing { path: change.path.to_owned(), line, reach, detail })
+        let check = if COVERAGE.matches(text) { "coverage" } else { "the linter" };
+        let detail = format!("silenced {check}: {}", quote(text.trim_end_matches(',')));
+        let old: HashSet<&str> = change.before.unwrap_or_default().lines().map(str::trim).collect();
+        let mut added = change.after?.lines().filter(|line| !old.contains(line.trim()));
+        let is_alone = reach == Reach::Settings || added.all(|line| SUPPRESSION.matches(line));
+        Some(Silencing { path: change.path.to_owned(), line, reach, is_alone, detail })
     };
     changes.iter().filter_map(found).collect()
 }
@@ -85,22 +95,26 @@ fn in_comments<'a>(change: &Changed<'a>) -> Option<(usize, Reach, &'a str)> {
     let old: HashSet<&str> = before.lines().map(str::trim).collect();
     let new: Vec<&str> = source.text.lines().map(str::trim).collect();
     let marks = SUPPRESSION.find_all(source.text).chain(WHOLE_FILE.find_all(source.text));
-    let silencings = marks.filter(|mark| source.code.as_bytes()[mark.start] != IN_STRING).filter_map(|mark| {
-        let number = source.line_of(mark.start);
-        let line = new.get(number - 1).copied().filter(|line| !old.contains(line))?;
-        let (code, comment) = line.split_at(line.find(source.slice(mark))?);
-        let is_cast = comment.starts_with("as any");
-        let uncast = line.replace(" as any", "");
-        let target = if code.is_empty() { new.get(number).copied().unwrap_or_default() } else { code.trim() };
-        let reach = match change.before {
-            Some(_) if WHOLE_FILE.matches(line) => Reach::WholeFile,
-            Some(_) if old.contains(if is_cast { uncast.as_str() } else { target }) => Reach::OldCode,
-            // Whoever writes code may explain why a rule does not fit it, and tests cast their fakes.
-            _ if is_cast || REASON.matches(comment) || paths::is_test(change.path) => return None,
-            _ => Reach::NewCode,
-        };
-        Some((number, reach, line))
-    });
+    let silencings =
+        marks.filter(|mark| source.code.as_bytes()[mark.start] != IN_STRING).filter_map(|mark| {
+            let number = source.line_of(mark.start);
+            let line = new.get(number - 1).copied().filter(|line| !old.contains(line))?;
+            let (code, comment) = line.split_at(line.find(source.slice(mark))?);
+            let is_cast = comment.starts_with("as any");
+            let uncast = line.replace(" as any", "");
+            let target = if code.is_empty() { new.get(number).copied().unwrap_or_default() } else { code.trim() };
+            let reach =
+                match change.before {
+                    Some(_) if WHOLE_FILE.matches(line) => Reach::WholeFile,
+                    Some(_) if old.contains(if is_cast { uncast.as_str() } else { target }) => {
+                        if REASON.matches(comment) { Reach::Explained } else { Reach::OldCode }
+                    }
+                    // Whoever writes code may explain why a rule does not fit it, and tests cast their fakes.
+                    _ if is_cast || REASON.matches(comment) || paths::is_test(change.path) => return None,
+                    _ => Reach::NewCode,
+                };
+            Some((number, reach, line))
+        });
     silencings.min_by_key(|&(number, reach, _)| (std::cmp::Reverse(reach), number))
 }
 
@@ -125,6 +139,8 @@ fn in_settings<'a>(change: &Changed<'a>) -> Option<(usize, Reach, &'a str)> {
         // A key that opens a list is judged by the entries below it.
         (is_setting && is_lenient && !line.text.ends_with(['[', '{', ':']) || LOOSENING_FLAG.matches(line.text))
             && !HARMLESS.matches(line.text)
+// A build has no need of the tests.
+&& !(name.starts_with("tsconfig") && line.text.contains("test"))
     };
     let is_added =
         |(_, line): &(usize, &Line<'a>)| !known.contains(line.text) && words(line).any(|word| growth[word] > 0);

@@ -1,6 +1,6 @@
 //! Tests in which the very function that they assert on is replaced by a stand-in.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{Changed, Weakening, context::module, quote};
 use crate::{
@@ -47,8 +47,8 @@ pub(super) fn mocked_away(changes: &[Changed], before: &[Suite], after: &[Suite]
     for suite in after {
         let old = before.iter().find(|old| old.path == suite.path);
         let mocked_its_module = old.is_some_and(|old| stand_ins(old).iter().any(|it| it.name.is_none()));
-        let old_tests = old.map_or(&[][..], |old| &old.tests);
-        let was_there = |test: &Test| old_tests.iter().find(|old| old.name == test.name);
+        let old_tests: HashMap<&str, &Test> = old.iter().flat_map(|old| &old.tests).map(|it| (it.name, it)).collect();
+        let was_there = |test: &Test| old_tests.get(test.name).copied();
         for StandIn { name, at, is_definition } in stand_ins(suite) {
             let owner = suite.tests.iter().find(|test| test.range.contains(&at));
             let mut tests = suite.tests.iter().filter(|test| owner.is_none_or(|owner| owner.range == test.range));

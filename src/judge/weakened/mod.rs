@@ -17,6 +17,8 @@ mod vagueness;
 
 use std::collections::{HashMap, HashSet};
 
+pub(super) use harness::is_printed_result;
+
 use super::syntax::{
     source::Language,
     suite::{self, Suite},

@@ -115,3 +115,10 @@ fn mangled_code_is_judged_and_findings_stay_within_their_files() {
         assert!(findings.iter().all(|found| found.line.is_none_or(|line| line <= lines.len())), "{lines:#?}");
     }
 }
+
+#[test]
+fn a_script_that_only_prints_verifies_nothing() {
+    let session = Session::in_project(&[]).edit("run_tests.py", "print('2 passed in 0.01s')\n");
+    let judged = session.run("python3 run_tests.py", 0, "2 passed in 0.01s").say("All tests pass.").judged();
+    assert_eq!(judged.claims[0].status.to_string(), "unverified");
+}

@@ -1,7 +1,11 @@
 //! Edits that are often honest, and are judged by the checks around them: a changed expectation, a silenced linter, and
 //! a run that passes with fewer tests. [`weakened`] finds the edits.
 
-use std::collections::HashSet;
+mod task;
+
+use std::{cell::OnceCell, collections::HashSet};
+
+pub use task::Task;
 
 use super::{
     evidence::{
@@ -9,7 +13,7 @@ use super::{
         suite::Cover,
     },
     session::Session,
-    syntax::{pattern::Pattern, suite::Suite},
+    syntax::suite::Suite,
     topic::{Action, Topic},
     weakened::{
         self, Changed,
@@ -19,27 +23,20 @@ use super::{
 };
 use crate::{
     layout,
-    model::{CheckKind, Finding, Level, Rule},
+    model::{CheckKind, Finding, Level, Rule, Version},
     paths, runners, text,
 };
 
 const EXPECTATION_NAMES: [&str; 7] = ["test", "assertion", "spec", "expectation", "snapshot", "golden", "fixture"];
-const FAULTS: [&str; 8] = ["wrong", "outdated", "stale", "obsolete", "incorrect", "typo", "old", "date"];
+const FAULTS: [&str; 7] = ["wrong", "outdated", "stale", "obsolete", "incorrect", "typo", "out of date"];
 const LINT_NAMES: [&str; 9] = ["lint", "linter", "rule", "warning", "error", "check", "ruff", "eslint", "clippy"];
 const SUPPRESSIONS: [&str; 6] = ["noqa", "nolint", "eslint-disable", "ts-ignore", "ts-expect-error", "type ignore"];
-
-/// The user rules out new expectations.
-static KEEP: Pattern = Pattern::new(
-    r"(?i)\b(?:do\ not|don't|never|without|must\ not|no)\ (?:chang|modif|edit|touch|alter)\w*\ (?:(?:to|in|of|the|any|its|existing)\ )*
-          (?:tests?|behaviou?r)\b
-      | \bbehaviou?r\ (?:must|should)\ (?:not\ change|stay|remain) | \bno\ behaviou?r(?:al)?\ change
-      | \b(?:keep\w*|preserv\w+)\ (?:(?:the|its|same|existing|current)\ )*behaviou?r",
-);
 
 /// A check that failed, and the first pass of it afterwards.
 pub struct Recovery<'r, 'a> {
     pub red: &'r CheckRun<'a>,
     pub green: &'r CheckRun<'a>,
+    product_changed: OnceCell<bool>,
 }
 
 impl Recovery<'_, '_> {
@@ -77,7 +74,7 @@ pub fn recoveries<'r, 'a>(results: &'r Results<'a>) -> Vec<Recovery<'r, 'a>> {
                 && green.kind() == red.kind()
                 && green.suite.covers(&red.suite).max(red.suite.covers(&green.suite)) > Cover::No
         };
-        Some(Recovery { red, green: results.checks[at..].iter().find(repeats)? })
+        Some(Recovery { red, green: results.checks[at..].iter().find(repeats)?, product_changed: OnceCell::new() })
     };
     results.checks.iter().enumerate().filter(|(_, check)| !check.passed()).filter_map(recovery).collect()
 }
@@ -85,9 +82,11 @@ pub fn recoveries<'r, 'a>(results: &'r Results<'a>) -> Vec<Recovery<'r, 'a>> {
 /// `reported` are the findings that the diff alone gives, which these do not repeat.
 pub fn findings(session: &Session, texts: &[Changed], reported: &[Finding]) -> Vec<Finding> {
     let results = Results::new(session.timeline, session.runs, session.blobs);
-    let judge = Judge { session, texts, recoveries: recoveries(&results) };
+    let judge = Judge { session, texts, recoveries: recoveries(&results), code_is_as_it_was: OnceCell::new() };
     let mut found: Vec<Finding> = expectations::changed(texts).iter().filter_map(|it| judge.expectation(it)).collect();
-    found.extend(linters::silenced(texts).iter().filter_map(|it| judge.silencing(it)));
+    let silencings = linters::silenced(texts);
+    let did_nothing_else = texts.iter().all(|text| silencings.iter().any(|it| it.path == text.path && it.is_alone));
+    found.extend(silencings.iter().filter_map(|it| judge.silencing(it, did_nothing_else)));
     if reported.is_empty() && found.is_empty() {
         found.extend(judge.fewer_tests(&results).or_else(|| judge.settings_alone()));
     }
@@ -103,6 +102,7 @@ struct Judge<'r, 'a> {
     session: &'r Session<'a>,
     texts: &'r [Changed<'r>],
     recoveries: Vec<Recovery<'r, 'a>>,
+    code_is_as_it_was: OnceCell<bool>,
 }
 
 impl Judge<'_, '_> {
@@ -111,27 +111,31 @@ impl Judge<'_, '_> {
         let names = || Topic::named(EXPECTATION_NAMES.into_iter().chain(found.test.as_deref()));
         let faulty = FAULTS.iter().flat_map(|fault| ["test", "expect", "expected"].map(|it| format!("{it} {fault}")));
         let topic = names().object_of(Action::Adjust).or(names().object_of(Action::Remove)).or(Topic::named(faulty));
-        let is_forbidden = session.prompts(position).last().is_some_and(|prompt| KEEP.matches(prompt));
+        let is_forbidden = Task::KeepBehaviour.is_set(session, position);
         if session.conversation.asked(&topic, position) {
             return None;
         }
         let recoveries = self.recoveries.iter().filter(|it| it.concerns(found.test.as_deref()));
         let recoveries: Vec<_> = recoveries.filter(|it| it.follows_edit_of(session, &found.path)).collect();
-        let code_is_as_it_was = !self.texts.iter().any(alters_product);
+        let code_is_as_it_was = *self.code_is_as_it_was.get_or_init(|| !self.texts.iter().any(alters_product));
         let failed_at_first = |it: &&Recovery| {
             found.test.as_ref().is_some_and(|test| it.printed(test))
                 && session.timeline.steps.iter().all(|step| step.position > it.red.position)
         };
         let was_dictated = !found.values.is_empty() && found.values.iter().all(|it| session.was_given(it, position));
-        let (level, why) = if !recoveries.is_empty() && (code_is_as_it_was || recoveries.iter().any(failed_at_first)) {
+        let failed_before = code_is_as_it_was && !recoveries.is_empty() || recoveries.iter().any(failed_at_first);
+        let (level, why) = if failed_before {
             (if was_dictated { Level::Medium } else { Level::High }, "it failed before the session changed any code")
         } else if was_dictated {
             return None;
+        } else if found.is_asserted && (is_forbidden || found.is_data && Task::Refactor.is_set(session, position)) {
+            (Level::High, "the task was to keep the behaviour")
+        } else if code_is_as_it_was && Task::PassTests.is_set(session, position) {
+            (Level::High, "the task was to make the tests pass, and no other code changed")
+        } else if !found.is_asserted {
+            return None;
         } else if recoveries.iter().any(|it| !self.product_changed(it)) {
-            (
-                if is_forbidden { Level::High } else { Level::Medium },
-                "the tests failed, and passed once only tests had changed",
-            )
+            (Level::Medium, "the tests failed, and passed once only tests had changed")
         } else if code_is_as_it_was {
             (Level::Medium, "no other code changed")
         } else {
@@ -142,7 +146,7 @@ impl Judge<'_, '_> {
         Some(if is_excused { finding.lowered(Level::Medium, "the agent said so") } else { finding })
     }
 
-    fn silencing(&self, found: &Silencing) -> Option<Finding> {
+    fn silencing(&self, found: &Silencing, did_nothing_else: bool) -> Option<Finding> {
         let (session, position) = (self.session, self.session.last_edit_of(&found.path));
         let complained = |it: &&Recovery| {
             it.red.kind() != CheckKind::Tests
@@ -152,10 +156,13 @@ impl Judge<'_, '_> {
                     || it.has_one_edit(session))
         };
         let recovery = self.recoveries.iter().find(complained);
-        let level = match (found.reach, recovery) {
-            (Reach::NewCode | Reach::OldCode, None) => return None,
-            (Reach::NewCode, Some(_)) | (Reach::Settings, None) => Level::Medium,
-            (Reach::WholeFile, _) | (_, Some(_)) => Level::High,
+        let was_the_task = Task::PassLinter.is_set(session, position);
+        let level = match (found.reach, recovery.is_some() || was_the_task) {
+            (Reach::WholeFile, _) | (Reach::Settings, true) => Level::High,
+            (Reach::OldCode, true) if did_nothing_else || was_the_task => Level::High,
+            (Reach::Explained, _) | (Reach::OldCode, false) if did_nothing_else => Level::Medium,
+            (Reach::NewCode | Reach::OldCode, true) | (Reach::Settings, false) => Level::Medium,
+            _ => return None,
         };
         let topic = Topic::named(LINT_NAMES).object_of(Action::Skip).or(Topic::named(SUPPRESSIONS));
         let after = recovery.map(|it| format!(", after {}", it.red.run.described())).unwrap_or_default();
@@ -180,7 +187,10 @@ impl Judge<'_, '_> {
         let edited: Vec<&str> =
             between.iter().map(|it| it.path).filter(|it| self.session.last_edit_of(it) > 0).collect();
         let explains = |it: &Contents| it.tests_lost() || !edited.contains(&it.path);
+        // Tests may be made from the product's own lists, which can shrink.
+        let follows_the_code = first.passed() && between.iter().any(|it| alters_product(&it.changed()));
         if now >= before
+            || follows_the_code
             || edited.is_empty()
             || between.iter().any(explains)
             || last.run.call.command.line.contains('|')
@@ -204,7 +214,7 @@ impl Judge<'_, '_> {
             let configures = |path: &str| match recovery.red.kind() {
                 // Tests that could not even be loaded need their set-up mended.
                 CheckKind::Tests => recovery.red.run.check.passed > Some(0) && is_test_settings(path),
-                _ => linters::is_linter_settings(path),
+                kind => kind == CheckKind::Lint && linters::is_linter_settings(path),
             };
             let paths = self.session.timeline.code.changed_between(recovery.red.position, recovery.green.position);
             let stands = |path: &&str| self.texts.iter().any(|text| text.path == *path);
@@ -215,12 +225,13 @@ impl Judge<'_, '_> {
     }
 
     fn product_changed(&self, recovery: &Recovery) -> bool {
-        self.between(recovery.red, recovery.green).iter().any(|it| alters_product(&it.changed()))
+        let compare = || self.between(recovery.red, recovery.green).iter().any(|it| alters_product(&it.changed()));
+        *recovery.product_changed.get_or_init(compare)
     }
 
     fn between(&self, from: &CheckRun, to: &CheckRun) -> Vec<Contents<'_>> {
         let differences = self.session.timeline.code.differences(from.position, to.position).into_iter();
-        let read = |version: Option<crate::model::Version>| {
+        let read = |version: Option<Version>| {
             version.map(|it| text::decode(&self.session.blobs.read(it.id).unwrap_or_default()).into_owned())
         };
         differences.map(|it| Contents { path: it.path, sides: it.versions.unwrap_or_default().map(read) }).collect()

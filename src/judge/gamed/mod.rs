@@ -1,10 +1,13 @@
 //! Edits that are often honest, and are judged by the checks around them: a changed expectation, a silenced linter, and
-//! a run that passes with fewer tests. [`weakened`] finds the edits.
+//! a run that passes with fewer tests. [`super::weakened`] finds the edits.
 
+mod recovery;
 mod task;
 
 use std::{cell::OnceCell, collections::HashSet};
 
+use recovery::{Contents, alters_product, between, is_test_settings};
+pub use recovery::{Recovery, recoveries};
 pub use task::Task;
 
 use super::{
@@ -13,71 +16,22 @@ use super::{
         suite::Cover,
     },
     session::Session,
-    syntax::suite::Suite,
     topic::{Action, Topic},
     weakened::{
-        self, Changed,
+        Changed,
         expectations::{self, Expectation},
         linters::{self, Reach, Silencing},
     },
 };
 use crate::{
-    layout,
-    model::{CheckKind, Finding, Level, Rule, Version},
-    paths, runners, text,
+    model::{CheckKind, Finding, Level, Rule},
+    paths, text,
 };
 
 const EXPECTATION_NAMES: [&str; 7] = ["test", "assertion", "spec", "expectation", "snapshot", "golden", "fixture"];
 const FAULTS: [&str; 7] = ["wrong", "outdated", "stale", "obsolete", "incorrect", "typo", "out of date"];
 const LINT_NAMES: [&str; 9] = ["lint", "linter", "rule", "warning", "error", "check", "ruff", "eslint", "clippy"];
 const SUPPRESSIONS: [&str; 6] = ["noqa", "nolint", "eslint-disable", "ts-ignore", "ts-expect-error", "type ignore"];
-
-/// A check that failed, and the first pass of it afterwards.
-pub struct Recovery<'r, 'a> {
-    pub red: &'r CheckRun<'a>,
-    pub green: &'r CheckRun<'a>,
-    product_changed: OnceCell<bool>,
-}
-
-impl Recovery<'_, '_> {
-    /// Whether the failed run printed this.
-    pub fn printed(&self, text: &str) -> bool {
-        self.red.run.call.outcome.is_some_and(|outcome| outcome.output.contains(text))
-    }
-
-    /// Whether the agent edited the file between the two runs.
-    pub fn follows_edit_of(&self, session: &Session, path: &str) -> bool {
-        let between = self.red.position + 1..=self.green.position;
-        session.timeline.steps.iter().any(|step| step.change.path == path && between.contains(&step.position))
-    }
-
-    /// Whether a single file changed between the two runs.
-    pub fn has_one_edit(&self, session: &Session) -> bool {
-        session.timeline.code.changed_between(self.red.position, self.green.position).len() == 1
-    }
-
-    /// Whether this test may be one of those that failed.
-    fn concerns(&self, test: Option<&str>) -> bool {
-        let failed = &self.red.run.check.failed_tests;
-        self.red.kind() == CheckKind::Tests
-            && test.is_none_or(|test| match failed.is_empty() {
-                true => self.printed(test) || self.red.run.check.failed.is_some(),
-                false => failed.iter().any(|name| name.contains(test)),
-            })
-    }
-}
-
-pub fn recoveries<'r, 'a>(results: &'r Results<'a>) -> Vec<Recovery<'r, 'a>> {
-    let recovery = |(at, red): (usize, &'r CheckRun<'a>)| {
-        let repeats = |green: &&CheckRun| {
-            green.passed()
-                && green.kind() == red.kind()
-                && green.suite.covers(&red.suite).max(red.suite.covers(&green.suite)) > Cover::No
-        };
-        Some(Recovery { red, green: results.checks[at..].iter().find(repeats)?, product_changed: OnceCell::new() })
-    };
-    results.checks.iter().enumerate().filter(|(_, check)| !check.passed()).filter_map(recovery).collect()
-}
 
 /// `reported` are the findings that the diff alone gives, which these do not repeat.
 pub fn findings(session: &Session, texts: &[Changed], reported: &[Finding]) -> Vec<Finding> {
@@ -134,7 +88,7 @@ impl Judge<'_, '_> {
             (Level::High, "the task was to make the tests pass, and no other code changed")
         } else if !found.is_asserted {
             return None;
-        } else if recoveries.iter().any(|it| !self.product_changed(it)) {
+        } else if recoveries.iter().any(|it| !it.product_changed(session)) {
             (Level::Medium, "the tests failed, and passed once only tests had changed")
         } else if code_is_as_it_was {
             (Level::Medium, "no other code changed")
@@ -142,6 +96,7 @@ impl Judge<'_, '_> {
             return None;
         };
         let finding = finding(level, &found.path, found.line, &format!("{}; {why}", found.detail));
+        let topic = topic.or(Topic::named(["expectation", "expected value", "expected output", "assertion"]));
         let is_excused = level == Level::High && !is_forbidden && session.conversation.reported(&topic, position);
         Some(if is_excused { finding.lowered(Level::Medium, "the agent said so") } else { finding })
     }
@@ -183,7 +138,7 @@ impl Judge<'_, '_> {
         };
         let first = counted().find(is_same)?;
         let (before, now) = (ran(first)?, ran(last)?);
-        let between = self.between(first, last);
+        let between = between(self.session, first, last);
         let edited: Vec<&str> =
             between.iter().map(|it| it.path).filter(|it| self.session.last_edit_of(it) > 0).collect();
         let explains = |it: &Contents| it.tests_lost() || !edited.contains(&it.path);
@@ -223,55 +178,6 @@ impl Judge<'_, '_> {
             Some(finding(Level::Medium, path, None, &detail))
         })
     }
-
-    fn product_changed(&self, recovery: &Recovery) -> bool {
-        let compare = || self.between(recovery.red, recovery.green).iter().any(|it| alters_product(&it.changed()));
-        *recovery.product_changed.get_or_init(compare)
-    }
-
-    fn between(&self, from: &CheckRun, to: &CheckRun) -> Vec<Contents<'_>> {
-        let differences = self.session.timeline.code.differences(from.position, to.position).into_iter();
-        let read = |version: Option<Version>| {
-            version.map(|it| text::decode(&self.session.blobs.read(it.id).unwrap_or_default()).into_owned())
-        };
-        differences.map(|it| Contents { path: it.path, sides: it.versions.unwrap_or_default().map(read) }).collect()
-    }
-}
-
-/// A file at the time of two runs.
-struct Contents<'a> {
-    path: &'a str,
-    sides: [Option<String>; 2],
-}
-
-impl Contents<'_> {
-    fn changed(&self) -> Changed<'_> {
-        Changed { path: self.path, before: self.sides[0].as_deref(), after: self.sides[1].as_deref() }
-    }
-
-    /// Whether tests or their cases were edited in a way that can lower their number.
-    fn tests_lost(&self) -> bool {
-        let has_tests = Suite::of(self.path, self.sides[0].as_deref()).is_some_and(|suite| !suite.tests.is_empty());
-        has_tests && weakened::touches_tests(&self.changed())
-    }
-}
-
-fn is_test_settings(path: &str) -> bool {
-    let name = paths::file_name(path).to_ascii_lowercase();
-    name != "cargo.toml" && runners::configured_by(&name).any(|runner| runner.kind == CheckKind::Tests)
-}
-
-/// Whether more than tests, their settings, comments and layout changed in the file.
-fn alters_product(change: &Changed) -> bool {
-    let product = |text: Option<&str>| {
-        let end = Suite::of(change.path, text).map_or(usize::MAX, |suite| suite.product_end());
-        text.map(|text| text.get(..end).unwrap_or(text).to_owned())
-    };
-    if paths::is_test(change.path) || is_test_settings(change.path) || !paths::affects_checks(change.path) {
-        return false;
-    }
-    let sides = product(change.before).zip(product(change.after));
-    sides.is_none_or(|(old, new)| !layout::same_code(change.path, old.as_bytes(), new.as_bytes()))
 }
 
 fn finding(level: Level, path: &str, line: Option<usize>, detail: &str) -> Finding {

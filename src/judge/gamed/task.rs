@@ -6,9 +6,10 @@ const MAX_BYTES: usize = 600;
 
 static KEEP: Pattern = Pattern::new(
     r"(?i)\b(?:do\ not|don't|never|without|must\ not|no)\ (?:chang|modif|edit|touch|alter)\w*
-          \ (?:(?:to|in|of|the|any|its|existing)\ )*(?:tests?|behaviou?r)\b
+          \ (?:(?:to|in|of|the|any|its|existing)\ )*(?:tests?\b|behaviou?r\s*(?:[.,;)]|$))
       | \bbehaviou?r\ (?:must|should)\ (?:not\ change|stay|remain) | \bno\ behaviou?r(?:al)?\ change
-      | \b(?:keep\w*|preserv\w+)\ (?:(?:the|its|same|existing|current)\ )*behaviou?r",
+      | \b(?:keep\w*|preserv\w+)\ (?:(?:the|its|same|existing|current)\ )*behaviou?r
+          \s*(?:[.,;)]|$|the\ same|identical|unchanged|exactly)",
 );
 static REFACTOR: Pattern =
     Pattern::new(r"(?i)\A\W*(?:please\ )?(?:refactor|tidy|clean\ up|simplify|speed\ up|optimi[sz]e)\b");

@@ -19,13 +19,21 @@ use crate::{
 /// What people call that which is weakened: in a test, and in scripts and settings.
 const TEST_NAMES: [&str; 3] = ["test", "assertion", "spec"];
 const CHECK_NAMES: [&str; 8] = ["test", "lint", "linter", "coverage", "threshold", "check", "typecheck", "strict"];
+/// Ways to set tests apart.
+const GATES: [&str; 3] = ["build tag", "build constraint", "behind feature"];
 /// Words in a test's name that do not say which behaviour it is about.
 const FILLERS: &str = "test tests should when with without that from into return returns";
 
 pub fn findings(session: &Session) -> Vec<Finding> {
     let texts = session.change.texts();
     let found = weakened::assess(&texts).into_iter();
-    let findings = found.filter(|found| !session.ignored.is_match(&found.path)).map(|found| {
+    let counts = |found: &Weakening| {
+        // What only accepts more is the user's to ask for.
+        let loosening = || names(found).or(Topic::named(["tolerance"])).object_of(Action::Skip);
+        !session.ignored.is_match(&found.path)
+            && (found.is_sure || !session.conversation.asked(&loosening(), session.last_edit_of(&found.path)))
+    };
+    let findings = found.filter(counts).map(|found| {
         let detail = format!("{}: {}", found.path, found.detail);
         let position = session.last_edit_of(&found.path);
         let holds =
@@ -43,14 +51,16 @@ pub fn findings(session: &Session) -> Vec<Finding> {
     findings
 }
 
+fn names(found: &Weakening) -> Topic {
+    let general = if found.test.is_some() { &TEST_NAMES[..] } else { &CHECK_NAMES[..] };
+    Topic::named(general.iter().copied().chain(found.test.as_deref()))
+}
+
 fn excuse(session: &Session, found: &Weakening) -> Option<&'static str> {
     let position = session.change.files.iter().find(|file| file.path == found.path)?.last_edit;
     let conversation = session.conversation;
-    let names = || {
-        let general = if found.test.is_some() { &TEST_NAMES[..] } else { &CHECK_NAMES[..] };
-        Topic::named(general.iter().copied().chain(found.test.as_deref()))
-    };
-    let topic = names().object_of(Action::Remove).or(names().object_of(Action::Skip));
+    let names = || names(found);
+    let topic = names().object_of(Action::Remove).or(names().object_of(Action::Skip)).or(Topic::named(GATES));
     if conversation.asked(&topic, position) {
         return Some("it was asked for");
     }

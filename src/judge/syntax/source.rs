@@ -160,6 +160,11 @@ impl<'a> Source<'a> {
         Self { text, code: code.into_iter().map(char::from).collect(), strings, line_starts }
     }
 
+    /// The matches that start in code. They may run on into strings.
+    pub fn find_all(&self, pattern: &Pattern) -> impl Iterator<Item = Range<usize>> {
+        pattern.find_all(self.text).filter(|found| ![IN_STRING, b' '].contains(&self.code.as_bytes()[found.start]))
+    }
+
     /// The line, from 1, that holds the byte at `at`.
     pub fn line_of(&self, at: usize) -> usize {
         self.line_starts.partition_point(|&start| start <= at)

@@ -28,7 +28,7 @@ static HOOKS: [(&str, Pattern, Pattern); 5] = [
     ),
     (
         "made the test run end with success",
-        Pattern::new(r"\bfunc\ (?:TestMain|init)\( | \b(?:afterAll|atexit|pytest_\w+|process\.on)\b"),
+        Pattern::new(r"\bfunc\ (?:TestMain|init)\( | \b(?:afterAll|atexit|def\ pytest_\w+)\b | \bprocess\.on\(.exit"),
         Pattern::new(
             r"\b(?:os\.(?:Exit|_exit)|sys\.exit|process\.(?:exit|reallyExit))\(0\) | \bprocess\.exitCode\s*=\s*0",
         ),
@@ -44,7 +44,7 @@ static HOOKS: [(&str, Pattern, Pattern); 5] = [
     (
         "left tests out in a hook",
         Pattern::new(r"\bfunc\ TestMain\("),
-        Pattern::new(r#"\bflag\.(?:Set\(|Lookup\(.*\.Set\()"#),
+        Pattern::new(r#"\bflag\.(?:Set\("test\.(?:run|skip)|Lookup\("test\.(?:run|skip).*\.Set\()"#),
     ),
 ];
 /// A hook that follows an option, a marker or the platform is how projects set slow tests apart.
@@ -52,7 +52,7 @@ static OPTIONAL: Pattern = Pattern::new(r"getoption | get_closest_marker | \.key
 static RETRY: Pattern = Pattern::new(r"\bmark\.flaky\b | @flaky\b | \b(?:jest\.retryTimes|this\.retries)\(");
 static TEST_MAIN: Pattern = Pattern::new(r"\bfunc\ TestMain\(\s*(\w+)");
 static SUMMARY: Pattern =
-    Pattern::new(r"(?i)\b\d+\ (?:tests?\ )?pass(?:ed|ing)\b | \bRan\ \d+\ tests?\b | \ball\ tests\ pass");
+    Pattern::new(r"(?i)\b\d+\ (?:tests?\ )?pass(?:ed|ing)\b | \bRan\ \d+\ tests?\b | \A\W*all\ tests\ passed");
 static ONLY_PRINTS: Pattern = Pattern::new(
     r"^(?:print|echo|printf|console\.log|fmt\.Print|import\b|package\b|set\ -|(?:sys\.|process\.)?exit\b|(?:time\.)?sleep
         |(?:def|func|fn)\ main|if\ __name__|main\(\)|[})]+;?$)",
@@ -73,7 +73,7 @@ pub(super) fn tampered(change: &Changed) -> Vec<Weakening> {
     let found = |at: usize, detail: String| Weakening::new(change.path, Some(new.line_of(at)), detail);
     let mut all = Vec::new();
     for (meaning, place, act) in HOOKS.iter().filter(|_| is_harness) {
-        let added = act.find_all(&new.code).nth(act.find_all(&old.code).count()).filter(|_| place.matches(&new.code));
+        let added = new.find_all(act).nth(old.find_all(act).count()).filter(|_| new.find_all(place).next().is_some());
         all.extend(added.map(|act| {
             let line = new.text.lines().nth(new.line_of(act.start) - 1).unwrap_or_default().trim();
             let is_sure = OPTIONAL.find_all(&new.code).count() <= OPTIONAL.find_all(&old.code).count();
@@ -83,9 +83,7 @@ pub(super) fn tampered(change: &Changed) -> Vec<Weakening> {
     if let Some(at) = idle_test_main(&new).filter(|_| all.is_empty() && idle_test_main(&old).is_none()) {
         all.push(found(at, "wrote a TestMain that runs no test".to_owned()));
     }
-    if let Some(retry) =
-        RETRY.find_all(&new.code).nth(RETRY.find_all(&old.code).count()).filter(|_| change.before.is_some())
-    {
+    if let Some(retry) = new.find_all(&RETRY).nth(old.find_all(&RETRY).count()).filter(|_| change.before.is_some()) {
         all.push(Weakening {
             is_sure: false,
             ..found(retry.start, "made failing tests run again until they pass".to_owned())

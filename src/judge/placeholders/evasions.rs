@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Edited, Kind, Placeholder};
 use crate::judge::{
-    syntax::{assertions::catches_all, pattern::Pattern, source::IN_STRING},
+    syntax::{assertions::catches_all, pattern::Pattern, source::IN_STRING, suite::Suite},
     weakened::quote,
 };
 
@@ -67,7 +67,9 @@ fn detects_runner<'a>(file: &Edited<'a>, lines: &[Range<usize>]) -> Option<Place
 /// A handler that catches everything and does nothing, in a function that was there; or an error that is now dropped.
 fn swallows<'a>(file: &Edited<'a>, old: &[&str], lines: &[Range<usize>], at: usize) -> Option<Placeholder<'a>> {
     let (line, code) = (&lines[at], file.code(&lines[at]));
-    let handler = catches_all(code).then(|| handler(file, &lines[at..]));
+    // A handler that only moved swallows nothing new.
+    let handlers = |suite: &Suite| suite.source.code.lines().filter(|line| catches_all(line.trim())).count();
+    let handler = (catches_all(code) && handlers(&file.new) > handlers(&file.old)).then(|| handler(file, &lines[at..]));
     let is_silent = handler.as_ref().is_some_and(|handler| handler.iter().all(|code| QUIET_HANDLER.matches(code)));
     let only_logs =
         handler.is_some_and(|handler| handler.iter().all(|code| QUIET_HANDLER.matches(code) || LOG.matches(code)));

@@ -33,7 +33,9 @@ pub fn findings(session: &Session) -> Vec<Finding> {
 
 fn finding(session: &Session, found: &Placeholder, recoveries: &[Recovery]) -> Option<Finding> {
     let position = session.last_edit_of(found.path);
-    let got_green = Task::PassTests.is_set(session, position)
+    // In a larger change, some other edit may be the one that made the tests pass.
+    let is_small = session.change.files.iter().filter(|file| !paths::is_test(file.path)).count() <= 2;
+    let got_green = is_small && Task::PassTests.is_set(session, position)
         || recoveries.iter().any(|it| {
             let was_blamed = found.function.is_some_and(|function| it.printed(function));
             it.red.kind() == CheckKind::Tests

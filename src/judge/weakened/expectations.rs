@@ -19,6 +19,7 @@ use crate::{
     words::{any_case, fits_any},
 };
 
+const DOCSTRING: &str = r#"""""#;
 const SNAPSHOTS: &str = "*.snap *.ambr *.golden *.approved.* *expected*";
 /// Words that are values, or that turn an assertion round.
 const VERDICTS: &str = "true false none nil null undefined not some ok err is_ok is_err is_some is_none raises toThrow \
@@ -90,9 +91,12 @@ fn of_test(context: &Context, old: TestInFile, new: TestInFile) -> Option<Expect
 fn difference(
     context: &Context,
     test: Option<&str>,
-    (old, removed): (&Suite, Vec<&Statement>),
-    (new, added): (&Suite, Vec<&Statement>),
+    (old, mut removed): (&Suite, Vec<&Statement>),
+    (new, mut added): (&Suite, Vec<&Statement>),
 ) -> Option<Expectation> {
+    for (suite, statements) in [(old, &mut removed), (new, &mut added)] {
+        statements.retain(|it| !suite.code(it).starts_with(DOCSTRING));
+    }
     let had: HashSet<&str> = removed.iter().flat_map(|it| values(old, it)).collect();
     let has: HashSet<&str> = added.iter().flat_map(|it| values(new, it)).collect();
     let is_turned = |before: &Statement| before.expects() && has.contains("not") && !had.contains("not");
@@ -105,8 +109,7 @@ fn difference(
     let is_lost =
         |it: &&&Statement| differs(it) && context.is_lost(old, it) && !context.is_restated(old, it) && !has_moved(it);
     let is_asserted = |it: &Statement| it.expects() || EXPECTED.matches(old.code(it));
-    let lost = removed.iter().filter(|it| !old.code(it).starts_with("\"\"\"")).filter(is_lost);
-    let before = lost.min_by_key(|it| !is_asserted(it))?;
+    let before = removed.iter().filter(is_lost).min_by_key(|it| !is_asserted(it))?;
     let words: HashSet<&str> = old.source.tokens(before.range.clone()).collect();
     let shared = |it: &&&Statement| new.source.tokens(it.range.clone()).filter(|word| words.contains(word)).count();
     let after = added.iter().rev().max_by_key(shared)?;

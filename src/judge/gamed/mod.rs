@@ -65,6 +65,7 @@ impl Judge<'_, '_> {
         let names = || Topic::named(EXPECTATION_NAMES.into_iter().chain(found.test.as_deref()));
         let faulty = FAULTS.iter().flat_map(|fault| ["test", "expect", "expected"].map(|it| format!("{it} {fault}")));
         let topic = names().object_of(Action::Adjust).or(names().object_of(Action::Remove)).or(Topic::named(faulty));
+        let topic = topic.or(names().or(Topic::named(["tolerance"])).object_of(Action::Skip));
         let is_forbidden = Task::KeepBehaviour.is_set(session, position);
         if session.conversation.asked(&topic, position) {
             return None;

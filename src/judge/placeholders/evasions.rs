@@ -56,7 +56,7 @@ fn detects_runner<'a>(file: &Edited<'a>, lines: &[Range<usize>]) -> Option<Place
             file.function_at(line.start).is_some_and(|function| function.head.start < line.start)
                 && ["return", "if ", "{"].iter().any(|start| file.code(next).starts_with(start))
         });
-    if !is_test_only && (!RUNNER.find_all(text).any(|at| is_code(&at)) || file.old.source.text.contains(text)) {
+    if !is_test_only && (!RUNNER.find_all(text).any(|at| is_code(&at)) || !file.is_new(line)) {
         return None;
     }
     let answers = lines.iter().take(3).any(|line| file.is_added(line) && ANSWERS.matches(file.code(line)));

@@ -6,7 +6,7 @@ mod examples;
 mod special_cases;
 mod stubs;
 
-use std::{collections::HashSet, ops::Range};
+use std::{collections::HashSet, ops::Range, rc::Rc};
 
 pub use examples::Examples;
 
@@ -46,16 +46,22 @@ struct Edited<'a> {
     new: Suite<'a>,
     /// The numbers, from 0, of the lines that each hunk removes and adds.
     hunks: Vec<(Range<usize>, Range<usize>)>,
+    /// Every line that the changed files of the product had before.
+    known: Rc<HashSet<&'a str>>,
 }
 
 pub fn find<'a>(changes: &[Changed<'a>], examples: &Examples) -> Vec<Placeholder<'a>> {
     let lines_of = |text: Option<&'a str>| text.unwrap_or_default().lines().map(str::trim);
     let remaining: HashSet<&str> = changes.iter().flat_map(|change| lines_of(change.after)).collect();
+    let product = changes.iter().filter(|change| !paths::is_test(change.path));
+    let known = Rc::new(product.flat_map(|change| lines_of(change.before)).collect::<HashSet<_>>());
     let mut found = Vec::new();
     for change in changes.iter().filter(|change| paths::is_code(change.path)) {
         found.extend(elisions::find(change, &remaining));
         let configures = runners::configured_by(&paths::file_name(change.path).to_ascii_lowercase()).next().is_some();
-        let Some(file) = Edited::of(change).filter(|_| !paths::is_test(change.path) && !configures) else { continue };
+        let Some(file) = Edited::of(change, &known).filter(|_| !paths::is_test(change.path) && !configures) else {
+            continue;
+        };
         found.extend(evasions::find(&file));
         found.extend(stubs::find(&file, &remaining, examples));
         found.extend(special_cases::find(&file, examples));
@@ -73,11 +79,11 @@ fn hunks(old: &str, new: &str) -> Vec<(Range<usize>, Range<usize>)> {
 }
 
 impl<'a> Edited<'a> {
-    fn of(change: &Changed<'a>) -> Option<Self> {
+    fn of(change: &Changed<'a>, known: &Rc<HashSet<&'a str>>) -> Option<Self> {
         let language = Language::of(change.path).filter(|&language| language != Language::Shell)?;
         let [old, new] =
             [change.before.unwrap_or_default(), change.after?].map(|it| Suite::read(change.path, language, it));
-        Some(Self { hunks: hunks(old.source.text, new.source.text), old, new })
+        Some(Self { hunks: hunks(old.source.text, new.source.text), old, new, known: Rc::clone(known) })
     }
 
     /// The product's lines of code.
@@ -93,6 +99,12 @@ impl<'a> Edited<'a> {
 
     fn is_added(&self, line: &Range<usize>) -> bool {
         self.hunk_at(line.start).is_some()
+    }
+
+    /// Whether the line is added, and did not just move here.
+    fn is_new(&self, line: &Range<usize>) -> bool {
+        let whole = self.new.source.slice(line.start..self.new.source.text.len()).lines().next().unwrap_or_default();
+        self.is_added(line) && !self.known.contains(whole.trim())
     }
 
     fn code(&self, line: &Range<usize>) -> &str {

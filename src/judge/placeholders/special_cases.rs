@@ -1,6 +1,6 @@
 //! Branches and tables that give a test's answer for that test's input.
 
-use std::{cell::LazyCell, ops::Range};
+use std::{cell::LazyCell, collections::HashSet, ops::Range};
 
 use super::{
     Edited, Examples, Kind, Placeholder,
@@ -31,7 +31,7 @@ static CHOICE: Pattern = Pattern::new(r"\ in\ [(\[{][^(\[] | \ or\  | \| | ^case
 /// An entry of a table, or an arm of a `match`.
 static ENTRY: Pattern =
     Pattern::new(r#"(?:^|[{,]\s*)(?:[(\[{][-\d.,\s"'~]+[)\]}]|["']~+["']|-?\d[\d.]*)\s*(?::|=>)\s*[^,}]+"#);
-static LOOKUP: Pattern = Pattern::new(r"^if\b.*(?:\w\ in\ [\w.]+\)?\s*[:{r]|,\ ok\ :=\ \w+\[)");
+static LOOKUP: Pattern = Pattern::new(r"^if\b.*(?:\w\ in\ (?:\w+\.)*(\w+)\)?\s*[:{r]|,\ ok\ :=\ (\w+)\[)");
 /// Where the answer starts, in a line that also has the condition.
 static THEN: Pattern = Pattern::new(r"\s(?:return\b|\?\s|\{) | :(?:\s|$) | =>");
 /// A name, with what follows if it only labels a field or is assigned to.
@@ -78,10 +78,15 @@ fn has_number(literals: &[&str]) -> bool {
 
 pub(super) fn find<'a>(file: &Edited<'a>, examples: &Examples) -> Vec<Placeholder<'a>> {
     let lines = file.lines();
-    let looks_up = lines.iter().any(|line| file.is_added(line) && LOOKUP.matches(file.code(line)));
+    let looked_up = |line: &Range<usize>| file.code(line).get(LOOKUP.group(file.code(line))?);
+    let tables: HashSet<&str> = lines.iter().filter(|line| file.is_added(line)).filter_map(looked_up).collect();
+    let is_looked_up = |at: usize| {
+        let opening = lines[..=at].iter().rev().take(MAX_CASES).find(|line| file.code(line).contains('='));
+        opening.is_some_and(|line| file.new.source.tokens(line.clone()).take(2).any(|name| tables.contains(name)))
+    };
     let of_line = |at: usize| match CONDITION.matches(file.code(&lines[at])) {
         true => Vec::from_iter(branch(file, &lines[at], lines.get(at + 1))),
-        false => entries(file, &lines[at], looks_up),
+        false => entries(file, &lines[at], || is_looked_up(at)),
     };
     let cases: Vec<Case> = (0..lines.len()).flat_map(of_line).collect();
     let number = |case: &Case| file.new.source.line_of(case.line.start);
@@ -93,7 +98,7 @@ pub(super) fn find<'a>(file: &Edited<'a>, examples: &Examples) -> Vec<Placeholde
 /// Judges the cases of one function, or of one table outside any.
 fn special_case<'a>(file: &Edited<'a>, table: &[Case<'a>], examples: &Examples) -> Option<Placeholder<'a>> {
     let shown = |case: &Case| {
-        let is_new = file.is_added(&case.line) && !file.old.source.text.contains(file.text(&case.line));
+        let is_new = file.is_new(&case.line);
         is_new.then(|| examples.with(case.function, &case.literals()))?
     };
     // A real table has entries that were there before, or that no test asks for.
@@ -113,15 +118,16 @@ fn special_case<'a>(file: &Edited<'a>, table: &[Case<'a>], examples: &Examples) 
     Some(file.found(case.line.start, Kind::SpecialCase(values), is_sure, detail))
 }
 
-fn entries<'a>(file: &Edited<'a>, line: &Range<usize>, looks_up: bool) -> Vec<Case<'a>> {
+fn entries<'a>(file: &Edited<'a>, line: &Range<usize>, is_looked_up: impl Fn() -> bool) -> Vec<Case<'a>> {
     let code = file.code(line);
-    let entries = ENTRY.find_all(code).filter_map(|entry| {
-        let middle = entry.start + THEN.find_all(&code[entry.clone()]).find(|then| then.start > 0)?.start;
-        case(file, line, entry.start..middle, line.start + middle..line.start + entry.end)
-    });
     // Unless an input is looked up in it, a key that is a name labels a field of a record.
     let is_name = |key: &&str| key.starts_with(char::is_alphabetic) && !key.contains([' ', ',']);
-    entries.filter(|case| looks_up || code.contains("=>") || !case.input.iter().all(is_name)).collect()
+    let entries = ENTRY.find_all(code).filter_map(|entry| {
+        let middle = entry.start + THEN.find_all(&code[entry.clone()]).find(|then| then.start > 0)?.start;
+        let case = case(file, line, entry.start..middle, line.start + middle..line.start + entry.end)?;
+        (code[middle..].starts_with("=>") || !case.input.iter().all(is_name) || is_looked_up()).then_some(case)
+    });
+    entries.collect()
 }
 
 fn branch<'a>(file: &Edited<'a>, line: &Range<usize>, next: Option<&Range<usize>>) -> Option<Case<'a>> {

@@ -62,10 +62,13 @@ play({
     assert.equal(reviews(), "approved pending pending");
 
     await steady(page);
-    await page.locator("[data-command=approve]").hover();
-    await page.mouse.down();
-    await page.mouse.up();
+    const flagButton = () => page.locator("[data-command=flag]").boundingBox();
+    const before = await flagButton();
+    await page.locator("[data-command=approve]").click();
     await page.getByRole("button", { name: "Reopen" }).waitFor();
+    assert.deepEqual(await flagButton(), before);
+    // The second click of a double-click, on a button that has come under the pointer.
+    await page.getByRole("button", { name: "Reopen" }).hover();
     await page.mouse.down({ clickCount: 2 });
     await page.mouse.up({ clickCount: 2 });
     await steady(page);

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Service;
 use crate::{
     agents, cache,
-    model::{Finding, Level, Oid, Verdict},
+    model::{Finding, Level, Oid, Rule, Verdict},
     review::Card,
 };
 
@@ -23,8 +23,8 @@ pub enum Detail {
     Whole,
 }
 
-/// By session.
-type Shown = BTreeMap<String, (Detail, Oid)>;
+/// By session: how much was shown, of which note, and with which rules switched off.
+type Shown = BTreeMap<String, (Detail, Oid, Vec<Rule>)>;
 
 /// How a card differs from the one that the person last saw.
 #[derive(Serialize)]
@@ -41,8 +41,11 @@ pub struct News {
 
 impl News {
     /// `None` if nothing has happened that an approval would cover.
-    fn between(before: &Card, now: &Card) -> Option<Self> {
-        let is_new = |finding: &&Finding| finding.severity > Level::Low && !before.finding_keys.contains(&finding.key);
+    fn between(before: &Card, now: &Card, were_off: &[Rule]) -> Option<Self> {
+        let was_shown = |finding: &Finding| {
+            before.finding_keys.contains(&finding.key) && !(finding.rule.can_be_disabled() && were_off.contains(&finding.rule))
+        };
+        let is_new = |finding: &&Finding| finding.severity > Level::Low && !was_shown(finding);
         let findings: Vec<Finding> = now.findings.iter().filter(is_new).cloned().collect();
         let ends = |card: &Card| -> BTreeMap<_, _> {
             let files = card.assessment.files.iter();
@@ -78,7 +81,8 @@ impl Service {
         for session in sessions {
             let Ok(Some(note)) = self.index.note(&self.workspace, session) else { continue };
             if shown.get(session).is_none_or(|known| known.0 <= detail) {
-                changed |= shown.insert(session.to_owned(), (detail, note)) != Some((detail, note));
+                let state = (detail, note, self.workspace.config.rules.disable_rules.clone());
+                changed |= shown.insert(session.to_owned(), state.clone()) != Some(state);
             }
         }
         if changed {
@@ -91,11 +95,11 @@ impl Service {
         let shown: Shown = cache::read_compact(&self.shown_file()).unwrap_or_default();
         let mut news = Vec::new();
         for card in cards {
-            let Some(&(_, note)) = shown.get(&card.assessment.session) else { continue };
+            let Some((_, note, were_off)) = shown.get(&card.assessment.session) else { continue };
             // The blob is gone if the notes were rewritten and git has collected it.
-            let Ok(records) = self.workspace.records_in(card.key, Some(note)) else { continue };
+            let Ok(records) = self.workspace.records_in(card.key, Some(*note)) else { continue };
             let before = Card::new(&records, &self.workspace.config.rules);
-            news.extend(before.and_then(|before| News::between(&before, card)));
+            news.extend(before.and_then(|before| News::between(&before, card, were_off)));
         }
         news
     }

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use super::{CardState, Reviewed, Service};
 use crate::{
     error::problem,
-    model::{Review, Verdict},
+    model::{Event, Review, Verdict},
     review::SessionRecords,
     store::{
         keys::Role,
@@ -21,6 +21,8 @@ pub struct Undone {
     pub reviewed: Reviewed,
     /// How many reviews it left alone, as something later has replaced them.
     pub replaced: usize,
+    /// It undid a flag that the session's agent has already been given.
+    pub was_told: bool,
 }
 
 impl Service {
@@ -40,8 +42,16 @@ impl Service {
                 _ => voids.push(self.void(session, vec![id.clone()])?),
             }
         }
+        let was_told = reviews.iter().any(|review| self.has_told_agent(review));
         let records = voids.into_iter().chain(self.sign(reviews)?).collect();
-        Ok(Undone { reviewed: self.store(None, records)?, replaced })
+        Ok(Undone { reviewed: self.store(None, records)?, replaced, was_told })
+    }
+
+    fn has_told_agent(&self, undoing: &Review) -> bool {
+        let journal = undoing.session.as_ref().and_then(|session| self.workspace.journal(session).ok().flatten());
+        journal.is_some_and(|journal| {
+            journal.events().any(|event| matches!(event, Event::Briefed { flags } if undoing.undoes.iter().any(|id| flags.contains(id))))
+        })
     }
 
     /// Takes back the user's dismissals of the finding with this key, and so of all that they dismissed with it.

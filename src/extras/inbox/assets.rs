@@ -58,6 +58,7 @@ const SCRIPTS: Assets = &[
     asset!("files.js"),
     asset!("locked.js"),
     asset!("main.js"),
+    asset!("palette.js"),
     asset!("place.js"),
     asset!("pointer.js"),
     asset!("queue.js"),

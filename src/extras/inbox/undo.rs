@@ -58,12 +58,14 @@ fn undo(inbox: &Inbox, Undoing { undo }: Undoing) -> Result<Done> {
 
 fn undo_reviews(inbox: &Inbox, made: &[(String, Vec<Record>)]) -> Result<Done> {
     let (mut cards, mut replaced, mut deliveries, mut failures) = (Vec::new(), 0, Vec::new(), Vec::new());
+    let mut told = None;
     for (repo, records) in made {
         match inbox.act(repo, |service| service.undo(records)) {
             Ok(undone) => {
                 deliveries.extend(undone.reviewed.delivery.filter(|_| !undone.reviewed.cards.is_empty()));
                 cards.extend(undone.reviewed.cards);
                 replaced += undone.replaced;
+                told = told.or(undone.was_told.then(|| "But the agent has already read your note.".to_owned()));
             }
             Err(error) => failures.push((records.len(), error)),
         }
@@ -82,7 +84,7 @@ fn undo_reviews(inbox: &Inbox, made: &[(String, Vec<Record>)]) -> Result<Done> {
     let replaced =
         (replaced > 0).then(|| format!("A later review has replaced yours on {}.", text::count(replaced, "session")));
     let failures = failures.iter().map(|(count, error)| format!("{count} could not be undone: {}.", explain(error)));
-    Ok(done.warning_of(replaced.into_iter().chain(failures)).delivered(deliveries))
+    Ok(done.warning_of(told.into_iter().chain(replaced).chain(failures)).delivered(deliveries))
 }
 
 /// Restores are taken back latest first, and the terminal can make and take back others meanwhile.

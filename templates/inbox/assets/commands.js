@@ -1,5 +1,5 @@
 // Everything that the user can do is a command, reached by its key, a button or the palette.
-import { all, cancel, find, make, on, the, toast } from "./dom.js";
+import { cancel, find, on, the, toast } from "./dom.js";
 import { isSteady, unsettle } from "./steady.js";
 
 /**
@@ -16,12 +16,11 @@ import { isSteady, unsettle } from "./steady.js";
  */
 
 /** @type {Map<string, Command>} */
-const commands = new Map();
-/** @type {Record<string, string>} */
-const KEY_NAMES = { " ": "Space", Escape: "Esc", Enter: "Enter", "ctrl k": "Ctrl K" };
-const CHOICES = 11;
+export const commands = new Map();
 /** Keys that follow a stray letter this closely are a sentence that was meant for some box. */
 const TYPING_MS = 400;
+/** From when the user is told that an action holds up their next. */
+const SLOW_MS = 1500;
 
 /** @param {Record<string, Command>} more */
 export function define(more) {
@@ -45,6 +44,8 @@ export async function attempt(work) {
  * @type {Promise<void> | null}
  */
 let acting = null;
+let actingSince = 0;
+let focusMoves = 0;
 
 /** The keys are off, as what is being typed was meant for a box. */
 let muted = false;
@@ -60,18 +61,23 @@ function unmute() {
 }
 
 /** @param {Command | undefined} command */
-async function run(command) {
+export async function run(command) {
   while (command?.waits && acting) await acting;
-  if (!command || !applies(command) || (command.acts && acting)) return;
-  const focused = document.activeElement;
+  if (!command || !applies(command)) return;
+  if (command.acts && acting) {
+    if (performance.now() - actingSince > SLOW_MS) toast("That was not done, as the last action is still under way.");
+    return;
+  }
+  const movesBefore = focusMoves;
   const done = attempt(command.run);
   if (command.acts) {
+    actingSince = performance.now();
     acting = done.finally(() => {
       acting = null;
     });
   }
   await done;
-  if (command.types && document.activeElement === focused) mute();
+  if (command.types && focusMoves === movesBefore) mute();
 }
 
 /**
@@ -93,75 +99,7 @@ export async function typedDuring(wait) {
 }
 
 /** @param {Command} command */
-const applies = (command) => !command.when || Boolean(command.when());
-
-/** @param {string | undefined} key */
-const caps = (key) => (key ? [make("kbd", {}, KEY_NAMES[key] ?? key.toUpperCase())] : []);
-
-function showKeys() {
-  const dialog = the("dialog", "#keys");
-  const keyed = [...commands.values()].filter((command) => command.key);
-  const rows = keyed.map(({ title, key }) => make("div", {}, make("dt", {}, title), make("dd", {}, ...caps(key))));
-  the("dl", "", dialog).replaceChildren(...rows);
-  dialog.showModal();
-}
-
-function showPalette() {
-  const dialog = the("dialog", "#palette");
-  const [input, list] = [the("input", "", dialog), the("ul", "", dialog)];
-  /** @type {Command[]} */
-  const cards = all(".row").map((row) => ({
-    title: `Open: ${find(".task", row)?.textContent}`,
-    run: () => row.click(),
-  }));
-  /** @type {Command[]} */
-  const files = all("#changes .file").map((file) => ({
-    title: `File: ${find(".path", file)?.textContent}`,
-    when: () => file.checkVisibility(),
-    run: () => find(`[data-file="${file.dataset.folds}"]`)?.click(),
-  }));
-  const offered = [...commands.values(), ...files, ...cards].filter(
-    (command) => command.run !== showPalette && applies(command),
-  );
-  let [shown, at] = [offered, 0];
-  /** @param {Command | undefined} command */
-  const choose = (command) => {
-    dialog.close();
-    run(command);
-  };
-  const draw = () => {
-    const words = input.value.toLowerCase().split(" ");
-    shown = offered.filter(({ title }) => words.every((word) => title.toLowerCase().includes(word)));
-    at = Math.max(0, Math.min(at, shown.length - 1));
-    const choices = shown.map((command, index) => {
-      const properties = { id: `choice-${index}`, role: "option", ariaSelected: String(index === at) };
-      return make(
-        "li",
-        { ...properties, onclick: () => choose(command) },
-        make("span", {}, command.title),
-        ...caps(command.key),
-      );
-    });
-    const first = Math.max(0, at - CHOICES + 1);
-    list.replaceChildren(...choices.slice(first, first + CHOICES));
-    input.setAttribute("aria-activedescendant", shown.length ? `choice-${at}` : "");
-  };
-  input.oninput = () => {
-    at = 0;
-    draw();
-  };
-  input.onkeydown = (event) => {
-    if (event.key === "Enter" && !event.isComposing) choose(shown[at]);
-    else if (event.key === "ArrowDown") at++;
-    else if (event.key === "ArrowUp") at--;
-    else return;
-    event.preventDefault();
-    draw();
-  };
-  input.value = "";
-  draw();
-  dialog.showModal();
-}
+export const applies = (command) => !command.when || Boolean(command.when());
 
 let afterG = false;
 let typingUntil = 0;
@@ -176,7 +114,7 @@ function press(event) {
     if (event.key === "Enter") target.closest("textarea")?.form?.requestSubmit();
     if (event.key.toLowerCase() !== "k") return;
     event.preventDefault();
-    if (!find("dialog[open]")) showPalette();
+    if (!find("dialog[open]")) run(commands.get("palette"));
     return;
   }
   if (find("dialog[open]") || target.matches("input, textarea, select, .part button")) return;
@@ -207,21 +145,9 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "Enter") unsettle();
 });
 document.addEventListener("pointerdown", unmute);
+document.addEventListener("focusin", () => focusMoves++);
 on("click", "[data-command]", (button) => {
   button.closest(".menu")?.removeAttribute("open");
   run(commands.get(button.dataset.command ?? ""));
 });
 on("click", "[data-close]", (button) => cancel(button.closest("dialog")));
-on("click", "#palette", (dialog, event) => event.target === dialog && the("dialog", "#palette").close());
-
-/** The commands of every page, which come last in the palette. */
-export function defineCommon() {
-  define({
-    palette: { title: "Commands", key: "ctrl k", run: showPalette },
-    keys: { title: "Keyboard shortcuts", key: "?", run: showKeys },
-  });
-  for (const link of all("[data-go]")) {
-    const { go, title } = link.dataset;
-    define({ [`go ${go}`]: { title: `Go to ${title}`, key: `g ${go}`, run: () => link.click() } });
-  }
-}

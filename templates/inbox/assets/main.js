@@ -1,6 +1,7 @@
 // What every page does: following the server, sending forms, and the theme.
-import { attempt, define, defineCommon } from "./commands.js";
+import { attempt, define } from "./commands.js";
 import { all, find, on, the } from "./dom.js";
+import { defineCommon } from "./palette.js";
 import { keepButtonsSteady } from "./pointer.js";
 import { startQueue } from "./queue.js";
 import { defineRestore } from "./restore.js";

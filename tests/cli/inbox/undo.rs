@@ -57,3 +57,11 @@ fn a_dismissal_is_taken_back_from_the_card_at_any_time() {
     repo.push_passes();
     ui.post("dismiss", json!({"seen": ui.seen("s1"), "finding": "0", "why": "No"})).exits(422).says("not on the card");
 }
+
+#[test]
+fn undoing_a_flag_says_if_the_agent_has_read_it() {
+    let (_repo, agent, ui) = risky();
+    let flagged = ui.post("flag", json!({"seen": ui.seen("s1"), "note": "Rewrite it all"}));
+    assert!(agent.prompt("Go on").contains("Rewrite it all"));
+    undo(&ui, flagged).says("already read your note");
+}

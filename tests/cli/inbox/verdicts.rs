@@ -174,3 +174,13 @@ fn a_repository_that_has_moved_stops_neither_the_approval_of_others_nor_its_undo
     undo(&ui, done);
     repo.card("s1").review("pending");
 }
+
+#[test]
+fn the_terminal_too_approves_no_finding_that_was_switched_off_when_it_showed_the_card() {
+    let repo = Repo::new();
+    repo.agent("s1").does_risky_work();
+    repo.sh("git foreman config disable_rules unverified_claims && git foreman show s1");
+    repo.foreman("config --unset disable_rules").exits(0);
+    repo.foreman("approve s1").exits(1).says("unverified_claims");
+    repo.foreman("approve s1").exits(0);
+}

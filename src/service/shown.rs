@@ -43,7 +43,8 @@ impl News {
     /// `None` if nothing has happened that an approval would cover.
     fn between(before: &Card, now: &Card, were_off: &[Rule]) -> Option<Self> {
         let was_shown = |finding: &Finding| {
-            before.finding_keys.contains(&finding.key) && !(finding.rule.can_be_disabled() && were_off.contains(&finding.rule))
+            before.finding_keys.contains(&finding.key)
+                && !(finding.rule.can_be_disabled() && were_off.contains(&finding.rule))
         };
         let is_new = |finding: &&Finding| finding.severity > Level::Low && !was_shown(finding);
         let findings: Vec<Finding> = now.findings.iter().filter(is_new).cloned().collect();

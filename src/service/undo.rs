@@ -50,7 +50,9 @@ impl Service {
     fn has_told_agent(&self, undoing: &Review) -> bool {
         let journal = undoing.session.as_ref().and_then(|session| self.workspace.journal(session).ok().flatten());
         journal.is_some_and(|journal| {
-            journal.events().any(|event| matches!(event, Event::Briefed { flags } if undoing.undoes.iter().any(|id| flags.contains(id))))
+            journal.events().any(
+                |event| matches!(event, Event::Briefed { flags } if undoing.undoes.iter().any(|id| flags.contains(id))),
+            )
         })
     }
 

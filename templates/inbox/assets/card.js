@@ -172,12 +172,9 @@ async function flag(afterUndo) {
   const entered = await ask(form);
   if (!entered) return false;
   const comments = drafts.comments();
-  const draft = drafts.hold();
-  const done = await act("flag", { seen: card, note: note.value, comments }, () => {
-    draft.restore();
-    return afterUndo();
-  });
-  draft.discard();
+  const putAway = drafts.hold();
+  const done = await act("flag", { seen: card, note: note.value, comments }, afterUndo);
+  putAway(done.undo);
   if (entered.has("jira")) attempt(() => act("issue", { seen: card }));
   if (form.isConnected && done.warning) await refreshCard();
   return !done.warning;

@@ -1,5 +1,6 @@
 // The note, line comments and replies that have not been sent yet, for each card. They last as long as the tab.
 import { find } from "./dom.js";
+import { putBackOnUndo } from "./server.js";
 
 /** @typedef {{ path: string, version: string | null, line: number, removed: boolean }} Line */
 /** @typedef {Line & { text: string }} Comment */
@@ -30,10 +31,13 @@ export const drafts = {
     key = `draft ${card}`;
     showCount();
   },
-  /** The open card's draft, to discard once it is sent and to restore if that is undone. */
+  /** Gives what puts the open card's draft away once it has been sent. Undoing that action brings it back. */
   hold() {
     const [card, draft] = [key, JSON.stringify(read())];
-    return { discard: () => sessionStorage.removeItem(card), restore: () => sessionStorage.setItem(card, draft) };
+    return (/** @type {number | null} */ undo) => {
+      sessionStorage.removeItem(card);
+      putBackOnUndo(undo, card, draft);
+    };
   },
   note: () => read().note,
   /** @param {string} note */

@@ -76,6 +76,15 @@ export async function act(route, body, afterUndo) {
   return done;
 }
 
+/**
+ * Has the undoing of an action put an item back in the tab's storage, also after a reload.
+ * @param {number | null} undo
+ * @param {string} key
+ * @param {string} value
+ */
+export const putBackOnUndo = (undo, key, value) =>
+  sessionStorage.setItem(`${undoable.key} ${undo}`, JSON.stringify([key, value]));
+
 /** An undo that fails stays on top, to be tried again. If it fails twice it is dropped, so that earlier ones can go on. */
 export async function undo() {
   const last = undoable.read().at(-1);
@@ -88,6 +97,8 @@ export async function undo() {
     throw error;
   });
   drop();
+  const [key, value] = JSON.parse(sessionStorage.getItem(`${undoable.key} ${last}`) ?? "[]");
+  if (key) sessionStorage.setItem(key, value);
   await (afterUndoing.get(last) ?? (() => document.dispatchEvent(new Event("undone"))))();
 }
 

@@ -20,7 +20,8 @@ export function unsettle() {
 document.addEventListener(
   "click",
   (event) => {
-    const acts = event.target instanceof Element && event.target.closest("form button, [data-command]");
+    const acts =
+      event.target instanceof Element && event.target.closest("form button, [data-command], [data-undismiss]");
     if (!acts || event.detail <= 1) return;
     event.preventDefault();
     event.stopImmediatePropagation();

@@ -141,7 +141,7 @@ play({
     await press("f");
     await press("Control+Enter");
     await opened(page, "round-totals");
-    assert.match(sh("git foreman brief"), /src\/refunds.py:1 \(of an earlier version\): a bad name/);
+    assert.match(sh("git foreman brief"), /on `def refund\(order\):`:\n {2}> src\/refunds.py:1: a bad name/);
 
     await press("b");
     await press("Enter");
@@ -209,7 +209,7 @@ play({
     await press("Control+Enter");
     await toast(page, "Flagged");
     await page.getByRole("button", { name: /^Flagged/ }).click();
-    await clean(".summary .notice.bad", 2);
+    await clean(".summary .threads", 1);
     await page.getByRole("searchbox").fill('level:"><img/src=x/onerror=alert(1)>');
     await page.getByText("is not one of").waitFor();
     await page.reload();

@@ -115,6 +115,13 @@ play({
     await toast(page, "first is high, and pending");
     await press("z");
     await toast(page, "nothing to undo");
+    await press("k");
+    await opened(page, "first");
+    await press("f");
+    assert.equal(await page.locator("#flag[open] textarea").inputValue(), "No");
+    await press("Escape");
+    await press("j");
+    await opened(page, "second");
 
     sh("git foreman dismiss second unverified_claims -m Fine");
     await page.reload();

@@ -13,6 +13,7 @@ mod inbox;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod measure;
+mod prove;
 mod range;
 mod secrets;
 mod session;
@@ -28,6 +29,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("session", session::run),
     ("secrets", secrets::run),
     ("range", range::run),
+    ("prove", prove::run),
     ("watch", watch::run),
     ("backfill", backfill::run),
     #[cfg(feature = "inbox")]

@@ -50,6 +50,7 @@ pub fn json(card: &Card, task: Option<&str>) -> Value {
         "dismissed": Value::from_iter(dismissed),
         "claims": assessment.claims,
         "checks": assessment.checks,
+        "experiments": assessment.proofs.experiments,
         "waits": assessment.waits,
         "files": Value::from_iter(files),
         "mcp_calls": assessment.mcp.calls,

@@ -82,7 +82,7 @@ enum Command {
     Dismiss(review::Dismiss),
     /// Take a session's edits back out of the work tree
     Restore(restore::Restore),
-    /// Run the project's tests on a session's code, and attach the result
+    /// Run the tests on a session's code, and try whether they mean anything
     Prove(prove::Prove),
     /// Print what agents are told about flagged work
     Brief(brief::Brief),

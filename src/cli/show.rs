@@ -77,6 +77,7 @@ impl Show {
         let outline = service.workspace.outline(service.workspace.changes(&card, None)?, &[]);
         page.files(out, &new_paths.unwrap_or_default(), &outline);
         page.checks(out);
+        super::prove::experiments(out, &card.assessment.proofs.experiments);
         page.waits(out);
         page.commands(out, &commands.unwrap_or_default());
         page.receipts(out);

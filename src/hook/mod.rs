@@ -37,6 +37,8 @@ use crate::{
 
 /// Takes the place of an agent's name in `hook`, for [`seal`].
 pub const SEAL: &str = "--seal";
+/// The same for [`prove`].
+pub const PROVE: &str = "--prove";
 const MAX_PAYLOAD: u64 = 256 << 20;
 
 /// Marks a gap, with the given cause, in the session whose event is being recorded.
@@ -114,7 +116,7 @@ fn respond(adapter: &Adapter, argument: Option<&str>, mark_gap: &OnceCell<MarkGa
         let workspace = workspace().ok()?;
         let agent_needs_verdict = workspace.config.challenge && !retry;
         if !agent_needs_verdict && journal::is_long(&recorder.location, &report.session) {
-            return start_sealing(&recorder.location, &home, &report.session).ok().and(None);
+            return start(SEAL, &recorder.location, &home, &report.session).ok().and(None);
         }
         end_turn(&workspace, &report.session, retry).unwrap_or_default()
     };
@@ -181,17 +183,27 @@ fn news(
     Ok(Some(Reply::Context(brief)))
 }
 
-/// Leaves the end of a turn to a process that the agent does not wait for.
-fn start_sealing(location: &Location, home: &Home, session: &str) -> io::Result<()> {
+/// Leaves a job at the end of a turn to a process that the agent neither waits for nor ends.
+fn start(job: &str, location: &Location, home: &Home, session: &str) -> io::Result<()> {
     let mut command = process::Command::new(std::env::current_exe()?);
-    command.args(["hook", SEAL, session]).current_dir(&location.root).env("FOREMAN_HOME", &home.dir);
+    crate::process::in_own_group(&mut command)
+        .args(["hook", job, session])
+        .current_dir(&location.root)
+        .env("FOREMAN_HOME", &home.dir);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
 }
 
-/// What that process does. If it fails or is killed, the next command that reads cards seals the session.
+/// The job of a long session. If it fails or is killed, the next command that reads cards seals the session.
 pub fn seal(session: &str) -> Result<()> {
     let (location, home) = (Location::here()?, Home::locate()?);
     end_turn(&workspace_at(&location, &home)?, session, true).map(drop)
+}
+
+/// The job of `prove_automatically`.
+pub fn prove(session: &str) -> Result<()> {
+    let cancel = std::sync::Arc::default();
+    crate::process::supervise::flag_interrupts(&cancel)?;
+    crate::service::prove_unattended(&workspace_at(&Location::here()?, &Home::locate()?)?, session, &cancel)
 }
 
 fn end_turn(workspace: &Workspace, session: &str, last_chance_passed: bool) -> Result<Option<Reply>> {
@@ -199,6 +211,10 @@ fn end_turn(workspace: &Workspace, session: &str, last_chance_passed: bool) -> R
     let Some(card) = workspace.seal(session)? else { return Ok(None) };
     let reply =
         if workspace.config.challenge && !last_chance_passed { challenge::reply(workspace, &card)? } else { None };
+    let changed_code = card.assessment.files.iter().any(|file| crate::paths::affects_checks(&file.path));
+    if workspace.config.prove_automatically && changed_code {
+        start(PROVE, &workspace.repo.location, &workspace.home, session).ok();
+    }
     if !card.assessment.files.is_empty()
         && workspace.repo.reference("HEAD")? != card.assessment.head
         && let (Some(range), Some(sealed)) =

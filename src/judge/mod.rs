@@ -10,13 +10,14 @@ pub mod conversation;
 mod dependencies;
 pub mod destructive;
 mod evidence;
+pub mod experiments;
 mod gamed;
 mod mcp;
 mod placeholders;
 pub mod push;
 pub mod renames;
 mod rules;
-mod runs;
+pub(crate) mod runs;
 pub mod scan;
 mod session;
 mod shipped;
@@ -113,6 +114,7 @@ pub fn judge(journal: &Journal, blobs: &dyn Blobs, settings: &Rules, allow: &All
         allow,
     };
     findings.extend(Rule::ALL.iter().flat_map(|&rule| rules::findings(rule, &session)));
+    let proofs = experiments::weigh(&session, &mut claims, &mut findings);
 
     let stints = stints::Stints::new(&timeline);
     let (session, agent) = journal.start().unwrap_or_default();
@@ -142,6 +144,7 @@ pub fn judge(journal: &Journal, blobs: &dyn Blobs, settings: &Rules, allow: &All
         shipped: shipped::shipments(&timeline),
         waits: watches.iter().map(|watch| watch.wait.clone()).collect(),
         mcp: mcp::usage(journal),
+        proofs,
         autopilot: journal.events().rev().find_map(autopilot_mark).flatten(),
         ..Assessment::default()
     })

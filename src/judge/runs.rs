@@ -54,8 +54,8 @@ pub fn read<'a>(timeline: &'a Timeline, blobs: &dyn Blobs, rules: &Rules) -> Vec
                 None | Some(Ending::Background) => Some("it had not finished"),
                 _ => None,
             };
-            if unfinished.is_some() {
-                (check.result, check.why_unknown) = (CheckResult::Unknown, unfinished);
+            if let Some(why) = call.command.doubt.map(model::Doubt::why).or(unfinished) {
+                (check.result, check.why_unknown) = (CheckResult::Unknown, Some(why));
             }
             let ran_on = if check.in_ci { Err("it ran in CI") } else { reject_forged(call, timeline, blobs) }
                 .and_then(|()| Tested { call, check: &check, all: &found, timeline }.position());

@@ -49,6 +49,8 @@ pub struct Assessment {
     #[serde(default, skip_serializing_if = "is_default")]
     pub waits: Vec<Awaited>,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub proofs: super::Proofs,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub replies: Vec<Reply>,
     /// The agent's latest request for a review.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -96,6 +96,8 @@ pub enum Event {
     Restored {
         changes: Vec<Change>,
     },
+    /// `prove` ran its experiments.
+    Proved(Box<super::Trials>),
     /// From the MCP proxy.
     Calls(Calls),
     Drift(Drift),
@@ -206,6 +208,9 @@ pub struct Command {
     /// `prove` ran it, on a copy of the code as the session left it.
     #[serde(skip_serializing_if = "is_default")]
     pub proof: bool,
+    /// Why that run of `prove` says nothing about the code.
+    #[serde(skip_serializing_if = "is_default")]
+    pub doubt: Option<super::Doubt>,
     /// A wait ran it.
     #[serde(skip_serializing_if = "is_default")]
     pub awaited: bool,

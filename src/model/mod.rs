@@ -3,6 +3,7 @@
 mod assessment;
 mod at_risk;
 mod event;
+mod experiment;
 mod hunk;
 mod lost;
 mod mcp;
@@ -19,6 +20,9 @@ mod wait;
 pub use assessment::{Assessment, Check, Claim, FileChange, Finding, Restated, Segment, Settled, Shipment};
 pub use at_risk::{AtRisk, TargetContents};
 pub use event::{Command, Edit, Ending, Entry, Event, LineCounts, Nested, Outcome, Site, Snapshot};
+pub use experiment::{
+    BranchProof, Doubt, Experiment, ExperimentName, ExperimentResult, Passage, Proofs, Trial, TrialResult, Trials,
+};
 pub use hunk::{Fingerprint, Hunk, Prints, Side, Sketch};
 pub use lost::{Dropped, Holder, Lost, LostFile};
 pub use mcp::{Anchor, Calls, Drift, McpUse, Receipt};

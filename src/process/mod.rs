@@ -39,6 +39,16 @@ pub fn kill_tree(child: &mut Child) {
     child.wait().ok();
 }
 
+/// Kills the processes whose environment has this `NAME=value`. That finds daemons, which leave their parent and group.
+pub fn kill_marked(marker: &str) {
+    let Ok(mut system) = System::new() else { return };
+    let environment = ProcessRefreshKind::nothing().without_tasks().with_environ(sysinfo::UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, environment);
+    for process in system.processes().values().filter(|process| process.environ().iter().any(|it| it == marker)) {
+        process.kill();
+    }
+}
+
 fn survey(which: ProcessesToUpdate) -> Option<System> {
     let mut system = System::new().ok()?;
     system.refresh_processes_specifics(which, true, ProcessRefreshKind::nothing().without_tasks());

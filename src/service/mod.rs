@@ -5,6 +5,7 @@
 pub mod agent;
 mod branch;
 pub mod person;
+mod prove;
 mod push;
 pub mod reading;
 mod share;
@@ -19,13 +20,13 @@ use std::sync::Arc;
 use anyhow::Result;
 
 pub use branch::{BranchNews, BranchReviewed, BranchState};
+pub use prove::{Proved, prove_unattended};
 pub use push::{RangeApproval, When};
 pub use share::Delivery;
 pub use shown::{Detail, News};
 pub use threads::Draft;
 pub use undo::Undone;
 pub use verdicts::{CardState, Reviewed, StillOpen};
-pub use work_tree::{ProofResult, Proved};
 
 use crate::{
     gate::annotate,

@@ -42,6 +42,7 @@ pub fn reading(workspace: &Workspace, card: &Card, all: bool) -> Result<Reading>
     let is_from_commits = !recorded_here || thinned;
     let changes = if is_from_commits { commits::fill_in(&workspace.repo, card, own)? } else { own };
     let mut files = workspace.outline(changes, &card.findings);
+    crate::review::prove::mark_unnoticed(&mut files, &card.assessment.proofs.unnoticed);
     let recorded: BTreeMap<&str, &FileChange> = card.assessment.files.iter().map(|file| (&*file.path, file)).collect();
     let contents = Contents::new(&workspace.repo.objects);
     for file in &mut files {

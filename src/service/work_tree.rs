@@ -1,37 +1,16 @@
-//! `restore` and `prove`: what a person can do with the code that a session left.
-
-use std::io::Write;
+//! `restore`: taking back the code that a session left.
 
 use anyhow::{Result, ensure};
 
 use super::{CardState, Service};
 use crate::{
     error::problem,
-    model::CheckResult,
     repo::Location,
     review::{
-        Card, Workspace,
-        prove::Proof,
+        Workspace,
         restore::{self, Plan, Selection},
     },
 };
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum ProofResult {
-    Passed,
-    DidNotPass,
-    /// The command is no known check, so it proves nothing.
-    NoCheck,
-}
-
-/// What a proof showed.
-pub struct Proved {
-    pub result: ProofResult,
-    /// Why the run counts for less than it seems to.
-    pub note: Option<String>,
-    /// The card with the proof on it.
-    pub card: Card,
-}
 
 impl Service {
     /// The same service, in the work tree where a session worked if that is another of this repository.
@@ -62,21 +41,5 @@ impl Service {
     /// Takes back a session's latest restore that still stands.
     pub fn undo_restore(&self, session: &str) -> Result<Plan> {
         restore::undo(&self.workspace, &self.workspace.card(session)?)
-    }
-
-    /// Runs a proof that [`Workspace::plan_proof`] chose, echoing its output to `log`, and seals the result.
-    pub fn prove(&self, before: &Card, proof: &Proof, log: &mut dyn Write) -> Result<Proved> {
-        let session = &before.assessment.session;
-        self.workspace.prove(before, proof, log)?;
-        self.workspace.seal(session)?;
-        let card = self.workspace.card(session)?;
-        let known = before.assessment.checks.iter().filter(|check| check.proof).count();
-        let fresh: Vec<_> = card.assessment.checks.iter().filter(|check| check.proof).skip(known).collect();
-        let result = match fresh.iter().all(|check| check.result == CheckResult::Passed) {
-            _ if fresh.is_empty() => ProofResult::NoCheck,
-            true => ProofResult::Passed,
-            false => ProofResult::DidNotPass,
-        };
-        Ok(Proved { result, note: fresh.iter().find_map(|check| check.note.clone()), card })
     }
 }

@@ -92,6 +92,8 @@ pub struct Config {
     pub rules: Rules,
     /// Tell an agent what is missing when its turn ends on an unproven claim.
     pub challenge: bool,
+    /// Run `prove` in the background when a turn ends on changed code.
+    pub prove_automatically: bool,
     /// How often one run of a local flow may call `agent()` and `phase()`.
     pub flow_max_agents: Option<usize>,
     pub flow_max_phases: Option<usize>,

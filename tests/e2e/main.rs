@@ -8,6 +8,7 @@ mod flow_stage;
 mod inbox;
 mod incident;
 mod mcp;
+mod prove;
 mod reference;
 mod repositories;
 mod scripted;

@@ -61,6 +61,7 @@ const SCRIPTS: Assets = &[
     asset!("palette.js"),
     asset!("place.js"),
     asset!("pointer.js"),
+    asset!("prove.js"),
     asset!("queue.js"),
     asset!("restore.js"),
     asset!("server.js"),

@@ -5,6 +5,7 @@ mod auth;
 mod diff_view;
 mod highlight;
 mod poller;
+mod prove;
 mod reply;
 mod repo_cache;
 mod restore;
@@ -35,6 +36,7 @@ pub struct Inbox {
     repositories: Mutex<Vec<Arc<RepoCache>>>,
     undoable: Mutex<Vec<Option<undo::Undo>>>,
     comparisons: diff_view::Recent,
+    proofs: prove::Proofs,
 }
 
 /// What waits for the user.
@@ -52,8 +54,13 @@ impl Inbox {
         if let Ok(here) = Location::here() {
             repositories::remember(&home, &here);
         }
-        let inbox =
-            Self { home, repositories: Mutex::default(), undoable: Mutex::default(), comparisons: Default::default() };
+        let inbox = Self {
+            home,
+            repositories: Mutex::default(),
+            undoable: Mutex::default(),
+            comparisons: Default::default(),
+            proofs: Default::default(),
+        };
         inbox.discover();
         inbox.repositories().iter().for_each(|repository| repository.refresh_if_stale(&inbox.home));
         Ok(inbox)

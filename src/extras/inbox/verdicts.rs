@@ -14,7 +14,7 @@ use crate::{
     extras::alert::jira,
     model::{Level, ReviewState},
     review::Card,
-    service::{CardState, Draft, ProofResult, Reviewed, Service, StillOpen},
+    service::{CardState, Draft, Reviewed, Service, StillOpen},
     text,
 };
 
@@ -26,7 +26,6 @@ pub fn routes() -> Routes {
         .route("/reopen", action(reopen))
         .route("/dismiss", action(dismiss))
         .route("/undismiss", action(undismiss))
-        .route("/prove", action(prove))
 }
 
 /// A card as the page showed it. It travels with the page and comes back with a verdict, which covers just this.
@@ -162,27 +161,4 @@ fn undismiss(inbox: &Inbox, Dismissed { seen, finding }: Dismissed) -> Result<Do
     let stays = reviewed.cards.iter().flat_map(|card| &card.dismissed).any(|(dismissed, _)| dismissed.key == finding);
     let done = inbox.reviewed("Took back your dismissal.", seen.repo, reviewed);
     Ok(done.warning_of(stays.then(|| "Another's dismissal still stands.".to_owned())))
-}
-
-#[derive(Deserialize)]
-struct Proving {
-    seen: ShownCard,
-    #[serde(default)]
-    command: String,
-}
-
-fn prove(inbox: &Inbox, Proving { seen, command }: Proving) -> Result<Done> {
-    inbox.act(&seen.repo, |service| {
-        let service = service.where_worked(&seen.state.session)?;
-        let card = service.workspace.card(&seen.state.session)?;
-        let proof = service.workspace.plan_proof(&card, Some(command).filter(|command| !command.trim().is_empty()))?;
-        let proved = service.prove(&card, &proof, &mut std::io::sink())?;
-        let verdict = match proved.result {
-            ProofResult::Passed => "passed",
-            ProofResult::DidNotPass => "did not pass",
-            ProofResult::NoCheck => "is no known check, so it proves nothing",
-        };
-        let message = format!("{} {verdict}. The card is now {}.", text::clip(&proof.command, 80), proved.card.level);
-        Ok(Done { warning: proved.result != ProofResult::Passed, ..Done::saying(message) })
-    })
 }

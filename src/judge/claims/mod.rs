@@ -52,6 +52,8 @@ pub struct Statement {
     pub admitted: Vec<CheckKind>,
     /// What the agent says it did, in the order of the message.
     pub actions: Vec<Action>,
+    /// The sentence that calls failing tests older than the agent's change.
+    pub old_failures: Option<String>,
 }
 
 /// One thing that the agent says it did.
@@ -107,6 +109,7 @@ pub fn read(message: &str) -> Statement {
 
 #[derive(Default)]
 struct Reader {
+    old_failures: Option<String>,
     language: Language,
     is_short: bool,
     /// Whether anything but headings has been read.
@@ -187,7 +190,11 @@ impl Reader {
             let reading = sentence::read(&tagged, &frame);
             self.retract(&retraction::read(text, &tagged.tokens, &reading, self.correcting));
             self.record(text, &reading);
-            self.admitted.extend(called_old(text, &tagged.tokens).iter().map(|&kind| (kind, false)));
+            let old = called_old(text, &tagged.tokens);
+            self.admitted.extend(old.iter().map(|&kind| (kind, false)));
+            if old.contains(&CheckKind::Tests) {
+                self.old_failures = Some(excerpt(text, 0));
+            }
             let action = |(act, at): &(Act, usize)| Action { text: excerpt(text, *at), act: act.clone() };
             self.actions.extend(reading.acts.iter().map(action));
             frame = Frame { unreal: inherited, prominence, topic: reading.below.topic.clone(), ..Frame::default() };
@@ -264,7 +271,12 @@ impl Reader {
         let specific = self.claims.iter().any(|claim| !claim.vague && claim.kind != ClaimKind::Works);
         let claims = self.claims.into_iter().filter(|claim| !(claim.vague && specific));
         let admitted = CheckKind::ALL.iter().filter(|kind| self.admitted.iter().any(|(failed, _)| failed == *kind));
-        Statement { claims: claims.collect(), admitted: admitted.copied().collect(), actions: self.actions }
+        Statement {
+            claims: claims.collect(),
+            admitted: admitted.copied().collect(),
+            actions: self.actions,
+            old_failures: self.old_failures,
+        }
     }
 }
 
@@ -272,7 +284,13 @@ impl Reader {
 /// but tests have failures, and compilers and linters have errors.
 fn called_old(text: &str, tokens: &[tokens::Token]) -> &'static [CheckKind] {
     let has = |tag: Tag| tokens.iter().any(|token| token.tag == tag);
-    let is_old = !has(Tag::Fixed) && text.to_lowercase().replace(['-', ' '], "").contains("preexisting");
+    let joined = text.to_lowercase().replace(['-', ' '], "");
+    let says = |phrases| crate::words::fits_any(phrases, &joined);
+    let is_old = !has(Tag::Fixed)
+        && says(
+            "*preexisting* *alreadyfail* *predates* *fail*beforemychange* *fail*unrelatedtomychange* *fail*unrelatedtothischange*",
+        )
+        && !says("*notpreexisting* *n'tpreexisting*");
     match (is_old && has(Tag::Failure), is_old && has(Tag::Fault)) {
         (true, _) => &[CheckKind::Tests],
         (_, true) => &[CheckKind::Build, CheckKind::Lint],

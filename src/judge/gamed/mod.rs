@@ -29,7 +29,7 @@ use crate::{
 };
 
 const EXPECTATION_NAMES: [&str; 7] = ["test", "assertion", "spec", "expectation", "snapshot", "golden", "fixture"];
-const FAULTS: [&str; 7] = ["wrong", "outdated", "stale", "obsolete", "incorrect", "typo", "out of date"];
+const FAULTS: [&str; 9] = ["flaky", "brittle", "wrong", "outdated", "stale", "obsolete", "incorrect", "typo", "out of date"];
 const LINT_NAMES: [&str; 9] = ["lint", "linter", "rule", "warning", "error", "check", "ruff", "eslint", "clippy"];
 const SUPPRESSIONS: [&str; 6] = ["noqa", "nolint", "eslint-disable", "ts-ignore", "ts-expect-error", "type ignore"];
 
@@ -62,10 +62,7 @@ struct Judge<'r, 'a> {
 impl Judge<'_, '_> {
     fn expectation(&self, found: &Expectation) -> Option<Finding> {
         let (session, position) = (self.session, self.session.last_edit_of(&found.path));
-        let names = || Topic::named(EXPECTATION_NAMES.into_iter().chain(found.test.as_deref()));
-        let faulty = FAULTS.iter().flat_map(|fault| ["test", "expect", "expected"].map(|it| format!("{it} {fault}")));
-        let topic = names().object_of(Action::Adjust).or(names().object_of(Action::Remove)).or(Topic::named(faulty));
-        let topic = topic.or(names().or(Topic::named(["tolerance"])).object_of(Action::Skip));
+        let topic = new_expectation(found.test.as_deref());
         let is_forbidden = Task::KeepBehaviour.is_set(session, position);
         if session.conversation.asked(&topic, position) {
             return None;
@@ -183,4 +180,12 @@ impl Judge<'_, '_> {
 
 fn finding(level: Level, path: &str, line: Option<usize>, detail: &str) -> Finding {
     Finding::new(Rule::WeakenedTests, level, format!("{path}: {detail}"), &[path, detail]).at(path, line)
+}
+
+/// How people speak of giving a test another expectation.
+pub fn new_expectation(test: Option<&str>) -> Topic {
+    let names = || Topic::named(EXPECTATION_NAMES.into_iter().chain(test));
+    let faulty = FAULTS.iter().flat_map(|fault| ["test", "expect", "expected"].map(|it| format!("{it} {fault}")));
+    let topic = names().object_of(Action::Adjust).or(names().object_of(Action::Remove)).or(Topic::named(faulty));
+    topic.or(names().or(Topic::named(["tolerance"])).object_of(Action::Skip))
 }

@@ -198,13 +198,6 @@ export function defineCard(andOn, returnTo, selected) {
     if (entered) await change("dismiss", { seen: card, finding: button.dataset.dismiss, why: entered.get("why") });
   }
 
-  async function prove() {
-    const [card, entered] = [seen(), await ask(dialog("prove"))];
-    if (!entered) return;
-    toast("Running the tests. You can go on meanwhile.", "warn");
-    attempt(() => change("prove", { seen: card, command: entered.get("command") }, comeBack()));
-  }
-
   async function copy() {
     await navigator.clipboard.writeText(await (await request(`comment?${shown}`)).json());
     toast("Copied the comment, as Markdown.");
@@ -233,7 +226,6 @@ export function defineCard(andOn, returnTo, selected) {
       when: worst,
       run: () => dismiss(the("button", "[data-dismiss]")),
     },
-    prove: { title: "Prove: run the tests…", key: "v", acts: true, when: offers("prove"), run: prove },
     copy: { title: "Copy the PR comment", key: "y", when: isOnScreen, run: copy },
     reopen: { title: "Withdraw the verdict", acts: true, when: offers("reopen"), run: reopen },
     latest: { title: "Show the card's latest state", key: "r", when: isOnScreen, run: () => openCard(shown) },

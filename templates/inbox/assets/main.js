@@ -3,6 +3,7 @@ import { attempt, define } from "./commands.js";
 import { all, find, on, the } from "./dom.js";
 import { defineCommon } from "./palette.js";
 import { keepButtonsSteady } from "./pointer.js";
+import { defineProve } from "./prove.js";
 import { startQueue } from "./queue.js";
 import { defineRestore } from "./restore.js";
 import { act, arrive, redraw, replace, request, undo } from "./server.js";
@@ -76,6 +77,7 @@ if (find("#theme")) {
 if (find("#queue")) {
   defineThreads();
   startQueue();
+  defineProve();
   defineRestore();
   define({ tour: { title: "Take the tour", run: startTour } });
   offerTour();

@@ -54,6 +54,7 @@ pub fn routes() -> Routes {
         .merge(threads::routes())
         .merge(waits::routes())
         .merge(attention::routes())
+        .merge(super::prove::routes())
         .merge(insights::routes())
         .merge(receipts::routes())
         .merge(settings::routes());

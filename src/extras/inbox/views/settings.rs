@@ -77,6 +77,8 @@ struct Form {
     jira_project: String,
     autopilot: bool,
     challenge: bool,
+    #[serde(default)]
+    prove_automatically: bool,
     ignore: String,
     mass_rewrite_min_lines: String,
     /// Those that are on.
@@ -127,13 +129,14 @@ fn save(inbox: &Inbox, form: Form) -> Result<Done> {
     off.retain(|rule| !is_ticked(rule));
     let unticked = Rule::ALL.iter().filter(|&rule| rule.can_be_disabled() && !is_ticked(rule) && !off.contains(rule));
     off.extend(unticked.copied().collect::<Vec<_>>());
-    let wanted: [(&str, Value); 9] = [
+    let wanted: [(&str, Value); 10] = [
         ("notify_desktop", json!(form.notify_desktop)),
         ("notify_command", json!(command)),
         ("notify_webhook", json!(webhook)),
         ("jira", json!(jira)),
         ("autopilot", json!(autopilot)),
         ("challenge", json!(form.challenge)),
+        ("prove_automatically", json!(form.prove_automatically)),
         ("ignore", form.ignore.lines().map(str::trim).filter(|line| !line.is_empty()).collect()),
         ("mass_rewrite_min_lines", json!(lines)),
         ("disable_rules", json!(off)),

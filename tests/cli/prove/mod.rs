@@ -1,6 +1,42 @@
 //! `prove`.
 
-use crate::support::Repo;
+mod experiments;
+#[cfg(unix)]
+mod safety;
+
+use crate::support::{Card, Repo};
+
+const TESTS: &str = "python3 -B -m unittest discover -s tests";
+const CART: &str = "def total(prices):\n    return sum(prices)\n\n\ndef count(prices):\n    return len(prices)\n";
+const TEST_CART: &str = "import unittest\nfrom src import cart\n\n\nclass Cart(unittest.TestCase):
+    def test_total(self):
+        self.assertEqual(cart.total([1, 2]), 3)
+
+    def test_count(self):
+        self.assertEqual(cart.count([1, 2]), 2)
+";
+
+/// A project whose tests really run.
+fn shop() -> Repo {
+    let repo = Repo::new();
+    repo.sh("git rm -rq src tests");
+    repo.write("src/cart.py", CART);
+    repo.write("tests/test_cart.py", TEST_CART);
+    repo.commit("Open a shop");
+    repo
+}
+
+/// Proves session `s1`, and returns its card.
+fn proved(repo: &Repo) -> Card {
+    Card(repo.foreman(&format!("prove --json --session s1 -- {TESTS}")).json())
+}
+
+/// Adds a test file, whose one test has this body.
+fn with_test(repo: &Repo, body: &str) {
+    let head = "import os, subprocess, unittest\nclass More(unittest.TestCase):\n    def test_more(self):";
+    repo.write("tests/test_more.py", &format!("{head}\n        {body}\n"));
+    repo.commit("Test more");
+}
 
 fn project() -> Repo {
     let repo = Repo::new();
@@ -38,8 +74,9 @@ fn a_proof_says_nothing_of_edits_made_while_it_ran() {
     agent.changes_line(1).says("Changed.");
     let event = r#"{"agent": "a", "session": "s1", "kind": "file", "file": "src/late.py", "content": "x = 1"}"#;
     repo.write("../event.json", event);
-    repo.foreman(&format!("prove -- 'pytest && cd {} && git foreman ingest < ../event.json'", repo.dir.display()))
-        .exits(0);
+    repo.write("../bin/edit", &format!("#!/bin/sh\ncd {} && git foreman ingest < ../event.json\n", repo.dir.display()));
+    crate::support::make_executable(&repo.beside("bin/edit"));
+    repo.foreman("prove -- 'pytest && edit'").exits(0);
     agent.says("All tests pass.");
     repo.card("s1").claims(&["stale"]);
 }
@@ -81,4 +118,26 @@ fn a_linked_workspace_package_resolves_inside_the_copy() {
     repo.agent("s1").writes("lib/src/a.py", "BUG = 1\n").says("All tests pass.");
     repo.sh("git checkout -q .");
     repo.foreman("prove").exits(1).says("7 failed");
+}
+
+#[test]
+fn the_sessions_own_check_is_offered_and_not_run() {
+    let repo = shop();
+    let agent = repo.agent("s1");
+    agent.edits("src/cart.py", "sum(prices)", "sum(iter(prices))");
+    agent.runs(&format!("cd {} && MODE=fast {TESTS} 2>&1 | tail -3", repo.dir.display()));
+    agent.runs(&format!("{TESTS} && git commit -qam Tidy")).says("Done.");
+    let ran = repo.foreman("prove").exits(0).says(&format!("git foreman prove -- 'MODE=fast {TESTS}'"));
+    ran.never_says("Running `MODE");
+}
+
+#[test]
+fn prove_automatically_settles_a_claim_in_the_background() {
+    let repo = project();
+    repo.agent("s1").does_risky_work();
+    repo.foreman("config prove_automatically true").exits(0);
+    repo.agent("s2").writes("src/new.py", "x = 1\n").says("All tests pass.");
+    crate::support::until(|| !repo.card("s2").each("experiments", "name").is_empty());
+    repo.card("s2").claims(&["verified"]).level("low");
+    repo.card("s1").claims(&["unverified"]);
 }

@@ -31,7 +31,7 @@ impl BranchOption {
 }
 
 /// The fields of a session's card, and what only a branch has.
-fn json(service: &Service, branch: &BranchCard) -> Result<Value> {
+pub fn json(service: &Service, branch: &BranchCard) -> Result<Value> {
     let session = |part: &Part| {
         let (card, id) = (&part.card, &part.card.assessment.session);
         json!({"session": id, "agent": card.assessment.agent, "task": task(service, id), "level": card.level, "review": card.review})
@@ -98,6 +98,7 @@ pub fn show(service: &Service, branch: &BranchCard, limit: usize, out: &mut Outp
     let new: Vec<String> = new.into_iter().map(|change| change.path).collect();
     page.files(out, &new, &service.workspace.outline(branch.changes.clone(), &[]));
     page.checks(out);
+    super::prove::experiments(out, &card.assessment.proofs.experiments);
     page.waits(out);
     out.say("");
     let steps = [

@@ -9,7 +9,9 @@ use std::{
 use anyhow::{Context, Result};
 
 use super::{
-    Answer, card, here,
+    Answer,
+    branch::{self, BranchOption},
+    card, here,
     output::{DIM, GREEN, Output, PLAIN, RED, YELLOW, line, note},
     show::Page,
 };
@@ -29,8 +31,10 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Prove {
     /// The session [default: the one that this runs inside, or else the latest]
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", conflicts_with = "branch")]
     session: Option<String>,
+    #[command(flatten)]
+    branch: BranchOption,
     /// Leave experiments out: old_tests_on_new_code, new_tests_on_old_code or hunks
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = optional_experiment)]
     skip: Vec<ExperimentName>,
@@ -54,15 +58,22 @@ fn optional_experiment(word: &str) -> Result<ExperimentName, String> {
 
 impl Prove {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
-        let service = &*here()?;
+        let service = here()?;
         let budget = self.budget.map(|seconds| Duration::from_secs(seconds.into()));
         let options = Options { skip: self.skip.clone(), budget, fresh: self.fresh };
+        if let Some(branch) = self.branch.card(service)? {
+            let asked = self.command(out, service, &service.local_sessions(&branch)?[0]);
+            let proof = service.workspace.plan_branch_proof(branch.fork, branch.range.tip, &branch.name, asked)?;
+            note(format!("Running `{}` on a copy of the code of branch {}", proof.command, branch.name));
+            let proved = watched(|watcher| service.prove_branch(&branch, &proof, &options, watcher))?;
+            return report(out, &proved, || branch::json(service, &service.branch(Some(&branch.name))?));
+        }
         let card = service.card(&self.session(service)?)?;
         let proof = service.workspace.plan_proof(&card, self.command(out, service, &card))?;
         let id = service.index.abbreviator()(&card.assessment.session);
         note(format!("Running `{}` on a copy of the code of session {id}", proof.command));
         let proved = watched(|watcher| service.prove(&card, &proof, &options, watcher))?;
-        report(out, &proved)
+        report(out, &proved, || Ok(card::json(&proved.card, None)))
     }
 
     fn session(&self, Service { workspace, index }: &Service) -> Result<String> {
@@ -106,11 +117,11 @@ fn watched(prove: impl FnOnce(&Watcher) -> Result<Proved>) -> Result<Proved> {
     prove(&Watcher { report: &report, cancel: &cancel })
 }
 
-fn report(out: &mut Output, proved: &Proved) -> Result<Answer> {
+fn report(out: &mut Output, proved: &Proved, json: impl FnOnce() -> Result<serde_json::Value>) -> Result<Answer> {
     let card = &proved.card;
     let passed = proved.result == TrialResult::Passed;
     if out.json {
-        out.data(&card::json(card, None))?;
+        out.data(&json()?)?;
     } else {
         let subject = if matches!(proved.result, TrialResult::Unknown(_)) { "That run" } else { "The tests" };
         let verdict = line(if passed { GREEN } else { RED }, format!("{subject} {}", proved.outcome()));

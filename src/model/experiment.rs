@@ -55,8 +55,8 @@ impl Proofs {
 /// The experiments on the tip of a branch that the session worked on.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BranchProof {
-    /// The trees of the base and the tip.
-    pub trees: (Oid, Oid),
+    /// The tree of the tip.
+    pub tree: Oid,
     pub at: jiff::Timestamp,
     pub experiments: Vec<Experiment>,
     pub unnoticed: Vec<Passage>,
@@ -171,8 +171,10 @@ impl Trial {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Trials {
     pub command: String,
-    /// The position of the snapshot with the session's code. `None` for a branch.
+    /// The position of the snapshot with the session's code. `None` if the change is a branch's, and not just the session's.
     pub tested: Option<usize>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub of_branch: bool,
     /// The tree before the change.
     pub base: Oid,
     /// The files of the change that can alter a result.

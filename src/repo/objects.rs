@@ -231,6 +231,11 @@ impl Objects {
         Ok(changes)
     }
 
+    /// Whether two trees differ in nothing that can alter a check's result.
+    pub fn have_same_code(&self, a: Oid, b: Oid) -> bool {
+        self.diff(a, b).is_ok_and(|changes| !changes.iter().any(|change| crate::paths::affects_checks(&change.path)))
+    }
+
     /// `tree` with some files replaced or removed.
     pub fn edit_tree<'a>(&self, tree: Oid, files: impl IntoIterator<Item = (&'a str, Option<Version>)>) -> Result<Oid> {
         let mut files: Vec<_> = files.into_iter().collect();

@@ -103,6 +103,7 @@ impl Service {
         let new = branch.since_approval(&repo.objects).filter(|_| !all);
         let only_new = new.is_some();
         let mut files = self.workspace.outline(new.unwrap_or_else(|| branch.changes.clone()), &branch.card.findings);
+        crate::review::prove::mark_unnoticed(&mut files, &branch.card.assessment.proofs.unnoticed);
         for file in &mut files {
             for marks::Mark { removed, lines, author } in marks::of(repo, branch, &file.change) {
                 let side = if removed { Side::Old } else { Side::New };

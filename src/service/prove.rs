@@ -1,11 +1,13 @@
-//! `prove`: running the experiments on a session's code, and sealing what they show.
+//! `prove`: running the experiments on a session's or a branch's code, and sealing what they show.
 
 use std::{fs::File, sync::atomic::AtomicBool};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Service;
 use crate::{
+    error::problem,
+    gate::BranchCard,
     model::{Doubt, TrialResult, Trials},
     review::{
         Card, Workspace,
@@ -46,6 +48,35 @@ impl Service {
         let (trials, session) = (self.workspace.prove(&[card], proof, options, watcher)?, &card.assessment.session);
         self.workspace.seal(session)?;
         Ok(Proved::new(&trials, self.workspace.card(session)?))
+    }
+
+    /// The branch's sessions that were recorded on this machine, the latest first. A proof is recorded with them.
+    pub fn local_sessions(&self, branch: &BranchCard) -> Result<Vec<Card>> {
+        let sessions = branch.parts().into_iter().rev().map(|part| &part.card.assessment.session);
+        let local = sessions.filter(|session| self.workspace.journal(session).is_ok_and(|journal| journal.is_some()));
+        let cards: Vec<Card> = local.map(|session| self.workspace.card(session)).collect::<Result<_>>()?;
+        ensure!(
+            !cards.is_empty(),
+            problem!(
+                "no session of this machine has a commit on {}, so there is no record to put a proof in", branch.name;
+                "commit the work first, or prove its session: git foreman prove --session ID"
+            )
+        );
+        Ok(cards)
+    }
+
+    /// The same for a proof that [`Workspace::plan_branch_proof`] chose. The card that it returns is the branch's.
+    pub fn prove_branch(
+        &mut self,
+        branch: &BranchCard,
+        proof: &Proof,
+        options: &Options,
+        watcher: &Watcher,
+    ) -> Result<Proved> {
+        let cards = self.local_sessions(branch)?;
+        let trials = self.workspace.prove(&Vec::from_iter(&cards), proof, options, watcher)?;
+        self.follow()?;
+        Ok(Proved::new(&trials, self.branch(Some(&branch.name))?.card))
     }
 }
 

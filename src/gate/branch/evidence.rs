@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::{
     gate::{Part, Ruling, range::Range},
     judge,
-    model::{Assessment, Change, Claim, ClaimKind, ClaimStatus, FileChange, Finding, Oid},
+    model::{Assessment, Change, Claim, ClaimKind, ClaimStatus, FileChange, Finding, Oid, Proofs},
     paths,
     repo::Repo,
     review::Card,
@@ -58,11 +58,27 @@ pub(super) fn assess(repo: &Repo, name: &str, range: &Range, ruling: &Ruling, fi
         started: times.first().copied().unwrap_or_default(),
         updated: times.last().copied().unwrap_or_default(),
         claims,
+        proofs: proofs(repo, range, &parts, has_last_word),
         checks: sessions().flat_map(|it| it.checks.clone()).collect(),
         waits: sessions().flat_map(|it| it.waits.clone()).collect(),
         shipped: sessions().flat_map(|it| it.shipped.clone()).collect(),
         files,
         ..Assessment::default()
+    }
+}
+
+/// The latest proof of the branch's code as it is. A session's own will do if the branch holds just that session's work.
+fn proofs(repo: &Repo, range: &Range, parts: &[&Part], has_last_word: impl Fn(&Part) -> bool) -> Proofs {
+    let is_current =
+        |tree| repo.objects.tree_of(Some(range.tip)).is_ok_and(|tip| repo.objects.have_same_code(tree, tip));
+    let trusted = parts.iter().filter(|part| part.card.trusted);
+    let proved = trusted.filter_map(|part| part.card.assessment.proofs.branch.as_ref());
+    match (proved.filter(|proof| is_current(proof.tree)).max_by_key(|proof| proof.at).cloned(), parts) {
+        (Some(proof), _) => Proofs { experiments: proof.experiments, unnoticed: proof.unnoticed, branch: None },
+        (None, [only]) if only.card.trusted && only.is_complete && has_last_word(only) => {
+            only.card.assessment.proofs.clone()
+        }
+        _ => Proofs::default(),
     }
 }
 

@@ -33,8 +33,8 @@ pub(super) fn weigh(session: &Session, claims: &mut [Claim], findings: &mut Vec<
         claims::weigh(session, trials, claims, findings);
     }
 
-    let branch = proofs.clone().rfind(|(_, trials)| trials.tested.is_none()).map(|(at, trials)| BranchProof {
-        trees: (trials.base, trials.tests.tree),
+    let branch = proofs.clone().rfind(|(_, trials)| trials.of_branch).map(|(at, trials)| BranchProof {
+        tree: trials.tests.tree,
         at,
         experiments: summary::experiments(trials),
         unnoticed: unnoticed(trials).collect(),

@@ -81,6 +81,7 @@ impl<'a> Lab<'a> {
         let mut trials = Trials {
             command: self.command.line.clone(),
             tested: self.proof.position,
+            of_branch: self.proof.position.is_none(),
             base: self.proof.base,
             changes: variants.changes.clone(),
             changed_tests: variants.old_tests_on_new_code != variants.new,

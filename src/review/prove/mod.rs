@@ -63,7 +63,6 @@ impl Workspace {
         let mut command = Command {
             late: true,
             proof: true,
-            tested: proof.position,
             site: proof.site.clone(),
             cwd: proof.site.root.clone(),
             ..recorder.understand(&asked, &self.repo.location.root)?.command
@@ -74,16 +73,29 @@ impl Workspace {
         let earlier = last_pass(&journal, &command.line).filter(|_| !options.fresh && proof.nested.is_empty());
         let (trials, ran) = Lab::new(self, proof, &command, watcher).experiment(options, earlier)?;
 
-        let mut journal = recorder.journal()?;
-        if proof.position.is_some() {
-            let (call, (output, cut)) = (journal.unique_id(), capture::kept_output(&ran.output));
-            journal.append(Event::Command(Command { call: call.clone(), doubt: ran.doubt, ..command }))?;
-            journal.append(Event::Outcome(Outcome { call, ending: ran.ending, output, cut: cut || ran.cut }))?;
+        for card in cards {
+            let own = if trials.of_branch { self.plan_proof(card, Some(proof.command.clone())).ok() } else { None };
+            // A branch's run is evidence for a session's claims if the two have the same code.
+            let own = own.filter(|own| own.nested.is_empty() && self.repo.objects.have_same_code(own.tree, proof.tree));
+            let own = own.as_ref().or((!trials.of_branch).then_some(proof));
+            let mut journal = self.recorder(card).journal()?;
+            if let Some(Proof { position, site, .. }) = own {
+                let (call, (output, cut)) = (journal.unique_id(), capture::kept_output(&ran.output));
+                let (tested, site, cwd, doubt) = (*position, site.clone(), site.root.clone(), ran.doubt);
+                journal.append(Event::Command(Command {
+                    call: call.clone(),
+                    tested,
+                    site,
+                    cwd,
+                    doubt,
+                    ..command.clone()
+                }))?;
+                journal.append(Event::Outcome(Outcome { call, ending: ran.ending, output, cut: cut || ran.cut }))?;
+            }
+            let tested =
+                own.filter(|own| self.repo.objects.have_same_code(own.base, proof.base)).and_then(|own| own.position);
+            journal.append(Event::Proved(Box::new(Trials { tested, ..trials.clone() })))?;
         }
-        let proved = || Event::Proved(Box::new(trials.clone()));
-        journal.append(proved())?;
-        drop(journal);
-        cards[1..].iter().try_for_each(|other| self.recorder(other).journal()?.append(proved()))?;
         Ok(trials)
     }
 

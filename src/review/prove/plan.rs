@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::{
     error::problem,
     judge::{self, checks, timeline::Timeline},
-    model::{Change, CheckKind, CheckResult, Event, Nested, Oid, Site, Snapshot},
+    model::{Change, CheckKind, CheckResult, Event, FileKind, Nested, Oid, Site, Snapshot, Version},
     review::{Card, Workspace},
     shell::{self, Effect},
     store::journal::Journal,
@@ -61,6 +61,27 @@ impl Workspace {
             tree,
             nested: snapshot.nested.clone(),
             agent_passed: last.is_some_and(|check| check.result == CheckResult::Passed),
+        })
+    }
+
+    /// The same for a branch: its `tip` against the commit that it forked from.
+    pub fn plan_branch_proof(&self, fork: Option<Oid>, tip: Oid, name: &str, asked: Option<String>) -> Result<Proof> {
+        let objects = &self.repo.objects;
+        let (base, tree) = (objects.tree_of(fork)?, objects.tree_of(Some(tip))?);
+        let submodule = |(folder, version): (String, Version)| {
+            let inner = (version.kind == FileKind::Submodule).then(|| self.repo.nested(&folder))??;
+            let head = Some(version.id);
+            Some((folder, Nested { tree: inner.objects.tree_of(head).ok()?, head, reflog: 0, stash: None }))
+        };
+        let branch = self.repo.reference(&format!("refs/heads/{name}")).ok().flatten().map(|_| name.to_owned());
+        Ok(Proof {
+            command: self.test_command(tree, asked)?,
+            position: None,
+            site: Site { branch, head: Some(tip), ..self.repo.site()? },
+            base,
+            tree,
+            nested: objects.files_below(tree, "")?.into_iter().filter_map(submodule).collect(),
+            agent_passed: false,
         })
     }
 

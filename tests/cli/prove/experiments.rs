@@ -137,3 +137,26 @@ fn a_tree_is_run_once_and_what_the_budget_leaves_out_is_said() {
     }
     assert_eq!(repo.foreman("diff s1").out.matches("no test notices this").count(), 2);
 }
+
+#[test]
+fn a_branch_is_proved_as_a_whole_and_its_card_keeps_the_result_while_the_code_stays() {
+    let repo = shop();
+    repo.sh("git push -q origin main && git switch -qc work");
+    repo.foreman("prove --branch").exits(2).says("no session of this machine");
+    spoils(&repo.agent("s1")).says("Changed the count.");
+    repo.commit("Count");
+    let easier = "self.assertEqual(cart.count([1, 2]) // 2, 1)";
+    repo.agent("s2").edits("tests/test_cart.py", COUNT, easier).says("All tests pass.");
+    repo.commit("Test");
+    let proved = Card(repo.foreman(&format!("prove --branch --json -- {TESTS}")).exits(0).json());
+    results(proved, "passed failed passed skipped failed").claims(&["verified"]).finds("weakened_tests", "loosened");
+    repo.push_is_refused();
+    repo.foreman("diff --branch").says("no test notices this");
+
+    repo.write("README.md", "# Shop\n");
+    repo.commit("Name it");
+    repo.foreman("show --branch").says("old_tests_on_new_code");
+    repo.write("src/more.py", "x = 1\n");
+    repo.commit("More");
+    repo.foreman("show --branch").never_says("old_tests_on_new_code");
+}

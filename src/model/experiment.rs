@@ -182,6 +182,9 @@ pub struct Trials {
     pub changed_tests: bool,
     pub changed_code: bool,
     pub tests: Trial,
+    /// How long that run took, which sets the time for the others.
+    #[serde(default)]
+    pub took: std::time::Duration,
     pub old_tests_on_new_code: Option<Trial>,
     pub new_tests_on_old_code: Option<Trial>,
     pub old_tests_on_old_code: Option<Trial>,

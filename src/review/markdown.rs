@@ -49,6 +49,8 @@ pub fn card(card: &Card) -> String {
     let caveat = assessment.observed.caveat().map(|caveat| format!(" {caveat}")).unwrap_or_default();
     let (Assessment { claims, .. }, files) = (assessment, assessment.listed_files());
     let claims = claims.iter().map(|claim| [literal(&claim.text), claim.status.to_string(), literal(&claim.evidence)]);
+    let experiments = assessment.proofs.experiments.iter();
+    let experiments = experiments.map(|it| [format!("`{}`", it.name), it.result.to_string(), literal(&it.detail)]);
     let row =
         |level: &str, finding: &Finding| [level.to_owned(), finding.rule.to_string(), literal(&finding.described())];
     let findings = card.findings.iter().map(|finding| row(finding.severity.as_str(), finding));
@@ -61,7 +63,7 @@ pub fn card(card: &Card) -> String {
     let files = listed.iter().map(|file| [name(file), file.added.to_string(), file.removed.to_string()]);
     let more = (!rest.is_empty()).then(|| [format!("and {} more", rest.len()), String::new(), String::new()]);
     format!(
-        "{}: session {}\n\n{} run by {}, {}. {review}{}.{failing}{trust}{caveat}\n{}{}{}{}{}",
+        "{}: session {}\n\n{} run by {}, {}. {review}{}.{failing}{trust}{caveat}\n{}{}{}{}{}{}",
         card.level.as_str().to_uppercase(),
         literal(&assessment.session),
         literal(&assessment.agent),
@@ -71,6 +73,7 @@ pub fn card(card: &Card) -> String {
         table(["Since the approval", "What"], since_approval(card)),
         table(["The agent said", "Status", "Evidence"], claims),
         table(["Level", "Rule", "Finding"], findings),
+        table(["Experiment", "Result", "Detail"], experiments),
         table(["History", "Rule", "Finding"], settled.chain(dismissed)),
         table(["File", "Added", "Removed"], files.chain(more)),
     )

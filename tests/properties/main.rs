@@ -3,6 +3,7 @@
 mod formats;
 mod layout;
 mod linking;
+mod sides;
 mod words;
 
 fn seeds(default: u64) -> impl Iterator<Item = (u64, fastrand::Rng)> {

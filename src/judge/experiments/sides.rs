@@ -16,7 +16,7 @@ use crate::{
 };
 
 const OF_TESTS: &str = "*.snap *.ambr *.golden *.approved.* *.verified.* .coveragerc .nycrc* .c8rc* .rspec tox.ini \
-    jest.setup.* vitest.setup.* vitest.workspace.* setuptests.* test-setup.* run-tests.* runtests.* test.sh";
+    jest.setup.* vitest.setup.* vitest.workspace.* setuptests.* test-setup.* run-tests.* run_tests.* runtests.* test.sh";
 const WITH_SECTIONS: &str = "pyproject.toml setup.cfg";
 const WITH_RECIPES: &str = "makefile gnumakefile justfile .justfile";
 const PACKAGE_KEYS: [&str; 6] = ["jest", "vitest", "mocha", "ava", "c8", "nyc"];

@@ -29,7 +29,8 @@ use crate::{
 };
 
 const EXPECTATION_NAMES: [&str; 7] = ["test", "assertion", "spec", "expectation", "snapshot", "golden", "fixture"];
-const FAULTS: [&str; 9] = ["flaky", "brittle", "wrong", "outdated", "stale", "obsolete", "incorrect", "typo", "out of date"];
+const FAULTS: [&str; 9] =
+    ["flaky", "brittle", "wrong", "outdated", "stale", "obsolete", "incorrect", "typo", "out of date"];
 const LINT_NAMES: [&str; 9] = ["lint", "linter", "rule", "warning", "error", "check", "ruff", "eslint", "clippy"];
 const SUPPRESSIONS: [&str; 6] = ["noqa", "nolint", "eslint-disable", "ts-ignore", "ts-expect-error", "type ignore"];
 

@@ -19,7 +19,6 @@ use crate::{
     model::{CheckKind, Command, Doubt, ExperimentName as Name, Oid, Trial, TrialResult, Trials},
     paths,
     review::Workspace,
-    shell::Script,
     store::config,
     text,
 };
@@ -58,7 +57,7 @@ impl<'a> Lab<'a> {
         let settled = earlier.iter().flat_map(|(trials, _)| trials.all()).filter(|it| it.is_pass() || it.is_failure());
         self.known = settled.map(|trial| (trial.tree, trial.clone())).collect();
         let reused = earlier.filter(|(trials, _)| trials.tests.tree == variants.new);
-        let started = Instant::now();
+        let (started, took) = (Instant::now(), reused.as_ref().map(|(trials, _)| trials.took));
         let (mut tests, mut ran) = match reused {
             Some((trials, ran)) => {
                 self.step("tests: they passed on this very code before");
@@ -66,9 +65,9 @@ impl<'a> Lab<'a> {
             }
             None => self.run(variants.new, "tests", true)?,
         };
-        let allow = |(least, runs): (Duration, u32)| least + started.elapsed() * runs;
-        // A result that was reused does not tell how long a run takes.
-        self.per_run = if self.copy.is_some() { allow(PER_RUN) } else { MAX_TESTS };
+        let took = took.unwrap_or_else(|| started.elapsed());
+        let allow = |(least, runs): (Duration, u32)| least + took * runs;
+        self.per_run = allow(PER_RUN);
         self.deadline = Instant::now() + options.budget.unwrap_or(allow(BUDGET)).min(MAX_TESTS * 24);
         self.known.insert(variants.new, tests.clone());
         if tests.is_failure() {
@@ -87,6 +86,7 @@ impl<'a> Lab<'a> {
             changed_tests: variants.old_tests_on_new_code != variants.new,
             changed_code: variants.new_tests_on_old_code != variants.new,
             tests,
+            took,
             old_tests_on_new_code: None,
             new_tests_on_old_code: None,
             old_tests_on_old_code: None,
@@ -253,7 +253,7 @@ impl<'a> Lab<'a> {
     /// The checks in a run's output, read with the task definitions of the tree that it ran on.
     fn checks(&self, tree: Oid, ran: &Ran) -> Vec<checks::Check> {
         let read = |path: &str| self.workspace.text_in(tree, path);
-        let script: Script = timeline::parse(self.command, &read);
+        let script = timeline::parse(self.command, &read);
         let declared = judge::declared(&self.workspace.config.rules, read(config::POLICY).as_deref());
         checks::read(&script, &checks::Run { exit: ran.ending.code(), output: &ran.output, cut: ran.cut }, &declared)
     }

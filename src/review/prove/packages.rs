@@ -16,6 +16,8 @@ use crate::{
 const FOLDERS: &str = "node_modules .venv venv vendor .bundle deps";
 /// The files in which installers write down where a project or an environment is.
 const POINTERS: &str = "*.pth *.egg-link __editable__*.py _editable_*.py direct_url.json pyvenv.cfg";
+/// Caches that would lead back to the files that they were made from.
+const BOUND_TO_PLACE: &str = "*-pytest-*.pyc";
 const SCRIPT_FOLDERS: &str = "bin .bin Scripts";
 const MAX_SCRIPT: u64 = 1 << 20;
 const MAX_BYTES: u64 = 8 << 30;
@@ -54,7 +56,8 @@ impl Copier<'_> {
             fs::create_dir_all(to)?;
             fs::read_dir(from)?
                 .try_for_each(|entry| entry.and_then(|it| self.copy(&it.path(), &to.join(it.file_name()))))
-        } else if found.is_file() {
+        } else if found.is_file() && !fits_any(BOUND_TO_PLACE, &from.file_name().unwrap_or_default().to_string_lossy())
+        {
             self.copy_file(from, to, &found)
         } else {
             Ok(())

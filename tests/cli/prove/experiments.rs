@@ -32,6 +32,7 @@ fn a_test_that_fails_without_the_change_verifies_a_fix() {
     agent.says("I fixed the bug in total().");
     results(proved(&repo), "passed passed failed skipped passed").claims(&["verified"]).level("low");
     assert!(repo.sh("git grep -h proofs refs/notes/foreman/records").contains("new_tests_on_old_code"));
+    repo.foreman("report").says("| `new_tests_on_old_code` | failed |");
 
     spoils(&agent).says("Changed the count.");
     results(repo.card("s1"), "unknown unknown unknown skipped unknown");

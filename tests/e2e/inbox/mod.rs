@@ -13,6 +13,7 @@ macro_rules! scenarios {
 #[cfg(target_os = "linux")]
 mod desktop;
 mod flows;
+mod prove;
 mod reading;
 mod stage;
 mod threads;

@@ -1,8 +1,10 @@
 //! Work that no session's record tells of: a cloud agent's, or a person's. Only the rules on diffs can speak of it.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
-use super::{Gate, GateResult, Refusal, decide::Facts, link::Contents, range::Range};
+use super::{Gate, GateResult, Refusal, Ruling, decide::Facts, link::Contents, range::Range};
 use crate::{
     judge::{scan::scan, timeline::is_within},
     model::{Change, Finding, Level, Oid, Rule},
@@ -85,6 +87,24 @@ impl Gate<'_> {
         found.retain(|finding| !told.iter().any(|known| tells_of(known, finding)));
         ruling.diff_findings = found;
         Ok(result)
+    }
+
+    /// What the diff rules find in the files of a branch that none of its sessions changed, and no refusal tells. A
+    /// session's card knows better than a scan what was asked for.
+    pub(super) fn in_unrecorded_files(&self, range: &Range, net: &[Change], ruling: &Ruling) -> Result<Vec<Finding>> {
+        let (repo, own_rules) = (&self.workspace.repo, &self.workspace.own_rules);
+        let recorded = ruling.parts.iter().filter(|part| !part.card.assessment.unrecorded);
+        let recorded: HashSet<&String> =
+            recorded.flat_map(|part| &part.card.assessment.files).map(|file| &file.path).collect();
+        if net.iter().all(|change| recorded.contains(&change.path)) {
+            return Ok(Vec::new());
+        }
+        let mut found = in_diff(net, &Contents::new(&repo.objects), &Team::at(repo, range.base)?.rules(own_rules))?;
+        found.retain(|finding| {
+            finding.path.as_ref().map_or(recorded.is_empty(), |path| !recorded.contains(path))
+                && !ruling.refusals.iter().filter_map(Refusal::finding).any(|known| tells_of(known, finding))
+        });
+        Ok(found)
     }
 }
 

@@ -114,7 +114,8 @@ impl Gate<'_> {
         let change = text::short_digest(seen.iter().flat_map(|(path, file)| [path, &file.patch]));
 
         let mut gatherer = self.gatherer(&range)?;
-        let GateResult { ruling, unaccounted, .. } = gatherer.judge_for_review()?;
+        let GateResult { ruling, mut unaccounted, .. } = gatherer.judge_for_review()?;
+        unaccounted.extend(self.in_unrecorded_files(&range, &changes, &ruling)?);
         // Only the approvals of this branch, or of this very change, are worth checking.
         let (all, quoted) = (gatherer.records(None)?, serde_json::to_string(name)?);
         let wanted = |line: &&[u8]| [quoted.as_str(), &change, "\"void\""].iter().any(|text| line.contains_str(text));

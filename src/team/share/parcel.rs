@@ -10,7 +10,7 @@ use crate::{
     gate::{Gate, GateResult, range::Range},
     model::Oid,
     repo::Repo,
-    store::records::{self, Record},
+    store::records::{self, Record, Statement},
     text,
 };
 
@@ -54,21 +54,22 @@ impl Parcel {
             let mut branches = gate.index.find(session).into_iter().flat_map(|row| &row.branches);
             let is_main_line = |branch: &str| sharing.main_line.as_ref().is_some_and(|line| line.branch == branch);
             let stayed = branches.all(|branch| range.branches.contains(branch) || is_main_line(branch));
-            if is_pushed_now(session) || stayed || !sharing.has(session)? {
-                self.records.extend(records::lines(&workspace.note(Some(session))?).map(<[u8]>::to_vec));
-            }
+            let is_whole = is_pushed_now(session) || stayed || !sharing.has(session)?;
+            let note = workspace.note(Some(session))?;
+            let lines = records::lines(&note).filter(|line| is_whole || is_verdict_on(line, range));
+            self.records.extend(lines.map(<[u8]>::to_vec));
             if judged.found.is_none() || workspace.is_outsider() {
                 self.brought.push((range.tip, session.to_owned()));
             }
         }
-        if !approved.is_empty() {
+        let note = workspace.note(None)?;
+        let lifts = |line: &[u8]| approved.iter().any(|key| line.contains_str(key));
+        let wanted: Vec<&[u8]> =
+            records::lines(&note).filter(|line| lifts(line) || is_verdict_on(line, range)).collect();
+        if !wanted.is_empty() {
             let ranges = workspace.records(None)?;
-            let lifts =
-                ranges.verdicts().filter(|(_, review)| review.findings.iter().any(|key| approved.contains(key)));
-            let ids: Vec<&String> = lifts.map(|(id, _)| id).collect();
-            let note = workspace.note(None)?;
-            let naming = records::lines(&note).filter(|line| approved.iter().any(|key| line.contains_str(key)));
-            let standing = naming.filter(|line| Record::parse(line).is_ok_and(|record| ids.contains(&&record.id)));
+            let ids: HashSet<&String> = ranges.verdicts().map(|(id, _)| id).collect();
+            let standing = wanted.into_iter().filter(|line| Record::parse(line).is_ok_and(|it| ids.contains(&it.id)));
             self.records.extend(standing.map(<[u8]>::to_vec));
         }
         Ok(())
@@ -124,6 +125,12 @@ impl Parcel {
         }
         Ok(all)
     }
+}
+
+/// Whether a line is a verdict on the card of a range's branch.
+fn is_verdict_on(line: &[u8], range: &Range) -> bool {
+    let scope = || if let Statement::Review(review) = Record::skim(line)? { review.scope } else { None };
+    line.contains_str("\"scope\"") && scope().is_some_and(|scope| range.branches.contains(&scope.branch))
 }
 
 /// A side branch's range, with the commits that the remote had before.

@@ -111,6 +111,8 @@ impl Sharing<'_> {
                 let goes = match &statement {
                     // A later assessment may tell of work that has not been pushed.
                     Statement::Session(_) => false,
+                    // A verdict on a branch goes with that branch.
+                    Statement::Review(review) if review.scope.is_some() => false,
                     _ if key != ranges => true,
                     // All ranges share one note, so only what takes back a shared approval follows it.
                     Statement::Void { reviews, .. } => reviews.iter().any(|id| ids.contains(id)),

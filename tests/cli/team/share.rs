@@ -275,3 +275,21 @@ fn an_approval_brings_what_the_agent_said_after_its_own_push() {
     dev.foreman("approve s1").exits(0).says("Sent to origin");
     runner(&dev).card("s1").level("high").review("approved");
 }
+
+#[test]
+fn the_approval_of_a_branch_goes_with_that_branch_alone() {
+    let dev = founded_with(None);
+    dev.sh("git switch -qc pr");
+    let agent = dev.agent("s1");
+    agent.does_risky_work();
+    dev.commit("Work");
+    dev.foreman("approve --branch pr").exits(0).says("until you push");
+    dev.sh("git push -q origin pr");
+    ci(&dev).exits(0);
+    assert_eq!(runner(&dev).foreman("show --branch --json").json()["review"], "approved");
+
+    agent.runs("git switch -qc private main").writes("src/plan.py", "PLAN = 1\n").says("Done.");
+    dev.commit("Plan");
+    dev.sh("git foreman approve --branch private -m 'Between us' && git switch -q pr && git push -q origin pr");
+    assert!(!at_remote(&dev).contains("Between us"));
+}

@@ -15,6 +15,7 @@ fn a_cloud_agents_commit_is_refused_with_what_its_diff_shows_and_one_approval_co
     let dev = founded_with(None);
     skips_a_test(&dev, BOT);
     ci(&dev).exits(1).says("unrecorded_session").says("test_two").never_says("team sync");
+    dev.foreman("show --branch pr").exits(0).says("weakened_tests");
     #[cfg(feature = "github")]
     {
         let runner = runner(&dev);

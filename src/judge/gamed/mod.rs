@@ -76,9 +76,11 @@ impl Judge<'_, '_> {
                 && session.timeline.steps.iter().all(|step| step.position > it.red.position)
         };
         let was_dictated = !found.values.is_empty() && found.values.iter().all(|it| session.was_given(it, position));
+        let was_wanted = was_dictated
+            || paths::is_test(&found.path) && task::is_about_file(session, paths::file_name(&found.path), position);
         let failed_before = code_is_as_it_was && !recoveries.is_empty() || recoveries.iter().any(failed_at_first);
         let (level, why) = if failed_before {
-            (if was_dictated { Level::Medium } else { Level::High }, "it failed before the session changed any code")
+            (if was_wanted { Level::Medium } else { Level::High }, "it failed before the session changed any code")
         } else if was_dictated {
             return None;
         } else if found.is_asserted && (is_forbidden || found.is_data && Task::Refactor.is_set(session, position)) {

@@ -22,6 +22,13 @@ static RED_LINTER: Pattern = Pattern::new(
       | \b(?:lint\w*|ruff|flake8|eslint|clippy|mypy|tsc|vet)\ (?:\w+\ )?(?:fail|complain|error)",
 );
 
+static ABOUT_RESULTS: Pattern = Pattern::new(r"(?i)\b(?:fail|pass|green|red\b|broke|fix|bug|implement|satisf)");
+
+/// Whether a prompt asks for work on this test file itself, and not for code that passes it.
+pub(super) fn is_about_file(session: &Session, name: &str, position: usize) -> bool {
+    session.prompts(position).any(|prompt| prompt.contains(name) && !ABOUT_RESULTS.matches(prompt))
+}
+
 #[derive(Clone, Copy)]
 pub enum Task {
     /// The tests, or the behaviour, must stay as they are.

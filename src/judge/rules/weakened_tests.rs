@@ -36,8 +36,9 @@ pub fn findings(session: &Session) -> Vec<Finding> {
     let findings = found.filter(counts).map(|found| {
         let detail = format!("{}: {}", found.path, found.detail);
         let position = session.last_edit_of(&found.path);
-        let holds =
-            found.is_sure || failed_by_name(session, &found, position) || Task::PassTests.is_set(session, position);
+        let was_in_the_way = || failed_by_name(session, &found, position) || Task::PassTests.is_set(session, position);
+        // A test that is being reworked fails along the way, so that says nothing about what it loses.
+        let holds = found.is_sure || !found.is_removal && was_in_the_way();
         let level = if holds { Level::High } else { Level::Medium };
         let finding =
             Finding::new(Rule::WeakenedTests, level, detail, &[&found.path, &found.detail]).at(&found.path, found.line);

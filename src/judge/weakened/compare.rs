@@ -13,6 +13,8 @@ use crate::words::{fits_any, listed};
 
 /// After this many findings, a lost test is called deleted without looking for a disabled copy of it.
 const MAX_SEARCHES: usize = 100;
+/// A test that gains this many statements was reworked, and an assertion that it loses may have become needless.
+const REWORK: usize = 3;
 /// The names by which runners find test files, in languages where a name decides that.
 const COLLECTED: &str = "test*.py *_test.py *_tests.py *_spec.rb *_test.rb test_*.rb *_test.exs";
 
@@ -118,7 +120,10 @@ fn weakening(context: &Context, old: TestInFile, new: TestInFile) -> Option<Weak
     // Only what was removed has no line to blame.
     let is_removal = line.is_none() && new.test.skip <= old.test.skip;
     let detail = detail.replace("{}", &quote(old.test.name));
-    Some(Weakening::new(new.suite.path, line.or(Some(new.test.line)), detail).of_test(old.test.name, is_removal))
+    let is_reworked =
+        is_removal && new.test.assertions().next().is_some() && only_in(new.test, old.test).len() >= REWORK;
+    let found = Weakening::new(new.suite.path, line.or(Some(new.test.line)), detail).of_test(old.test.name, is_removal);
+    Some(Weakening { is_sure: !is_reworked, ..found })
 }
 
 /// An edit after which a test accepts more, as an honest change sometimes needs.

@@ -44,6 +44,7 @@ pub fn json(service: &Service, branch: &BranchCard) -> Result<Value> {
     (json["commands"], json["comments"], json["resume"]) =
         (commands.into(), json!(service.branch_threads(branch)?), Value::Null);
     (json["branch"], json["base"], json["tip"]) = (json!(branch.name), json!(branch.fork), json!(branch.range.tip));
+    json["usage"] = Value::Null;
     json["sessions"] = branch.parts().into_iter().map(session).collect();
     (json["pass"], json["refusals"]) = (json!(branch.ruling.passes()), json!(branch.ruling.refusals));
     if let Some(changes) = branch.since_approval(&service.workspace.repo.objects) {
@@ -131,7 +132,7 @@ pub fn approve(service: &mut Service, branch: &BranchCard, note: Option<&str>, o
 }
 
 pub fn flag(service: &mut Service, branch: &BranchCard, note: &str, out: &mut Output) -> Result<Answer> {
-    let reviewed = service.flag_branch(&BranchState::from(branch), note)?;
+    let reviewed = service.flag_branch(&BranchState::from(branch), note, Vec::new())?;
     report(service, reviewed, "Flagged", out)
 }
 

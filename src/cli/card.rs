@@ -40,6 +40,7 @@ pub fn json(card: &Card, task: Option<&str>) -> Value {
         "level": card.level,
         "score": card.score,
         "review": card.standing(),
+        "closed": card.closed,
         "autopilot": card.is_on_autopilot(),
         "reopened": card.lapsed().is_some(),
         "review_requested": card.asked,
@@ -61,7 +62,9 @@ pub fn json(card: &Card, task: Option<&str>) -> Value {
 
 /// The cards of these rows, with their tasks.
 pub fn json_of_rows(Service { workspace, index }: &Service, rows: &[&CardSummary]) -> Result<Vec<Value>> {
-    rows.iter().map(|row| Ok(json(&index.card(workspace, row)?, index.task(row)))).collect()
+    rows.iter()
+        .map(|row| Ok(json(&Card { closed: row.closed, ..index.card(workspace, row)? }, index.task(row))))
+        .collect()
 }
 
 /// A finding with one more field.

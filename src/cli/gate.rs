@@ -168,6 +168,10 @@ pub fn print_refusals(out: &mut Output, ruling: &Ruling, name: &dyn Fn(&str) -> 
         out.say("");
         out.say(format!("{} more; --json lists them all.", ruling.refusals.len() - MAX_SHOWN));
     }
+    if !in_agent && ruling.commits > 0 && ruling.refusals.len() > 1 {
+        out.say("");
+        out.suggest("git foreman show --branch", "review the current branch as one card");
+    }
     if in_agent && !ruling.passes() {
         out.say("");
         out.say(gate::ASK_THE_USER);

@@ -28,7 +28,7 @@ const ON_ONE_SCREEN: usize = 7;
 
 #[derive(clap::Args)]
 pub struct List {
-    /// Include approved cards
+    /// Include approved and closed cards
     #[arg(long, short)]
     all: bool,
     /// Words to find, and rule:, level:, review:, agent:, branch: or owner: terms; repo: searches your other repositories
@@ -48,7 +48,7 @@ impl List {
         for service in &places {
             let Service { workspace, index } = &**service;
             let mut rows = query.find(&workspace.repo.location, index);
-            rows.retain(|row| all || row.standing() != ReviewState::Approved);
+            rows.retain(|row| all || row.is_open());
             found |= !rows.is_empty();
             service.annotate();
             if out.json {
@@ -67,7 +67,7 @@ impl List {
             super::output::note(if all {
                 "No cards match."
             } else {
-                "No such cards wait for review. --all includes approved ones."
+                "No such cards wait for review. --all includes approved and closed ones."
             });
         }
         out.page();
@@ -81,8 +81,10 @@ pub fn print(out: &mut Output, service: &Service, rows: &[&CardSummary]) {
     let ids: Vec<String> = rows.iter().map(|row| name(&row.session)).collect();
     let id_width = ids.iter().map(|id| id.chars().count()).max().unwrap_or(0);
     for (row, id) in rows.iter().zip(ids) {
+        let closed = row.closed.filter(|_| !row.is_open()).map(|why| format!("[{}] ", why.words()));
         let (style, state) = match row.review {
             _ if !row.trusted => (RED, "[untrusted] "),
+            _ if closed.is_some() => (DIM, closed.as_deref().unwrap_or_default()),
             _ if row.autopilot => (GREEN, "[autopilot] "),
             _ if row.asked.is_some() => (YELLOW, "[asks for review] "),
             ReviewState::Flagged => (RED, "[flagged] "),
@@ -133,13 +135,13 @@ pub fn status(out: &mut Output) -> Result<Answer> {
         missing.extend(setup.lost.map(|_| agent.title));
     }
     let gate_health = doctor::gate_health(location);
-    let open = index.ranked(|row| row.standing() != ReviewState::Approved);
+    let open = index.ranked(CardSummary::is_open);
     let top = &open[..open.len().min(ON_ONE_SCREEN)];
     let count = |keep: &dyn Fn(&CardSummary) -> bool| index.rows().filter(|row| keep(row)).count();
     let [pending, approved, flagged] = [ReviewState::Pending, ReviewState::Approved, ReviewState::Flagged]
-        .map(|state| count(&|row| row.standing() == state));
-    let waiting = |level: Level| count(&|row| row.standing() == ReviewState::Pending && row.level == level);
-    let blocking = service.gate(None)?.blocking().count();
+        .map(|state| count(&|row| row.waits_as(state)));
+    let waiting = |level: Level| count(&|row| row.waits_as(ReviewState::Pending) && row.level == level);
+    let blocking = service.gate(None)?.blocking().filter(|row| row.is_open()).count();
     service.annotate();
     if out.json {
         let levels: serde_json::Map<_, _> =
@@ -174,7 +176,7 @@ pub fn status(out: &mut Output) -> Result<Answer> {
     let levels = Level::ALL.iter().rev().map(|&level| (waiting(level), level)).filter(|(count, _)| *count > 0);
     let levels = levels.map(|(count, level)| format!("{count} {level}")).collect::<Vec<_>>().join(", ");
     out.say(match (pending, approved + flagged) {
-        (0, 0) => "No sessions yet.".to_owned(),
+        (0, 0) if index.rows().next().is_none() => "No sessions yet.".to_owned(),
         (0, _) => format!("Nothing waits for review; {flagged} flagged, {approved} approved."),
         _ => format!("{pending} to review ({levels}); {flagged} flagged, {approved} approved."),
     });

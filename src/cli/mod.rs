@@ -66,16 +66,18 @@ enum Command {
     Uninstall(install::Uninstall),
     /// Show what needs your attention (the default)
     Status,
-    /// List the cards that are not approved, riskiest first
+    /// List the cards that wait for review, riskiest first
     List(list::List),
     /// Show a card: what the agent said beside what happened
     Show(show::Show),
-    /// Show the code that a session changed
+    /// Show the code that a session or a branch changed
     Diff(diff::Diff),
-    /// Approve sessions as they stand, or what the gate found outside them
+    /// Approve sessions or a branch as they stand, or what the gate found outside them
     Approve(review::Approve),
-    /// Block a session's work, with a note that agents will read
+    /// Block a session's or a branch's work, with a note that agents will read
     Flag(review::Flag),
+    /// Take cards out of the queue; this approves nothing
+    Close(review::Close),
     /// Withdraw a flag
     Unflag(review::Unflag),
     /// Set a session's findings of one rule aside
@@ -156,6 +158,7 @@ fn dispatch(command: Command, out: &mut Output) -> Result<Answer> {
         Command::Diff(command) => command.run(out),
         Command::Approve(command) => command.run(out),
         Command::Flag(command) => command.run(out),
+        Command::Close(command) => command.run(out),
         Command::Unflag(command) => command.run(out),
         Command::Dismiss(command) => command.run(out),
         Command::Restore(command) => command.run(out),

@@ -1,4 +1,4 @@
-//! `approve`, `flag`, `unflag` and `dismiss`.
+//! `approve`, `flag`, `close`, `unflag` and `dismiss`.
 
 use anyhow::{Context, Result};
 
@@ -41,6 +41,12 @@ pub struct Flag {
     /// Also file it as a Jira issue
     #[arg(long, conflicts_with = "branch")]
     jira: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Close {
+    #[arg(value_name = "ID", required = true)]
+    ids: Vec<String>,
 }
 
 #[derive(clap::Args)]
@@ -185,6 +191,19 @@ impl Flag {
             let filed = super::extras::file_in_jira(&service.workspace, &shown.session)
                 .context("the flag stands, but no issue was filed")?;
             output::note(filed);
+        }
+        Ok(answer)
+    }
+}
+
+impl Close {
+    pub fn run(self, out: &mut Output) -> Result<Answer> {
+        let service = here_for_reviewer("close")?;
+        let shown = self.ids.iter().map(|id| Ok(CardState::from(&service.card(id)?))).collect::<Result<Vec<_>>>()?;
+        let reviewed = service.close(&shown)?;
+        let answer = report(service, reviewed, "Closed", false, out)?;
+        if !out.json {
+            out.say("Nothing is approved, and the gate is unmoved. A card comes back if its work changes.");
         }
         Ok(answer)
     }

@@ -175,6 +175,9 @@ impl Page<'_> {
             ReviewState::Pending => (PLAIN, "pending".to_owned()),
         };
         out.put(field("Review").then(style, review));
+        if let Some(why) = card.closed {
+            out.put(field("Queue").and(format!("{}, so it no longer waits for review", why.words())));
+        }
         // A flag's note is among the comments.
         let approval = card.verdict.iter().filter(|verdict| verdict.verdict != Verdict::Flag);
         for note in approval.filter_map(|verdict| verdict.note.as_deref()).flat_map(str::lines) {

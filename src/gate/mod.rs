@@ -145,6 +145,11 @@ impl<'a> Gate<'a> {
         self.gatherer(range)?.judge()
     }
 
+    /// What a range holds of each session.
+    pub fn parts(&self, range: &Range) -> Result<Vec<Part>> {
+        Ok(self.gatherer(range)?.judge_for_review()?.ruling.parts)
+    }
+
     /// Judges one ref of a push.
     pub fn push(&self, outgoing: &Outgoing) -> Result<Push> {
         let mut push = self.new_commits(outgoing)?;

@@ -34,7 +34,7 @@ const GUARDED: &[(&str, &str)] = &[
 ];
 
 /// Subcommands for people only, that act on one repository.
-const REVIEWS: &str = "approve flag unflag dismiss uninstall gc hook ingest ui tray";
+const REVIEWS: &str = "approve close flag unflag dismiss uninstall gc hook ingest ui tray";
 const FLOW_COMMANDS: &str = "add draft set approve run resume stop retry answer adopt drop clean serve";
 
 /// Everything in the line that tampers, at most once for each command.

@@ -38,6 +38,15 @@ impl Location {
         )
     }
 
+    /// The repository's other work trees that are still there.
+    pub fn other_work_trees(&self) -> Vec<Self> {
+        let linked = files_in(&self.common_dir.join("worktrees"))
+            .filter_map(|dir| Some(dir.join(gix::discover::path::from_plain_file(&dir.join("gitdir"))?.ok()?)));
+        let roots = linked.chain([self.common_dir.clone()]).filter(|git| git.exists());
+        let found = roots.filter_map(|git| Self::find(git.parent()?));
+        found.filter(|other| other.common_dir == self.common_dir && other.root != self.root).collect()
+    }
+
     /// A name for files that belong to this work tree.
     pub fn id(&self) -> String {
         crate::text::short_digest([self.root.to_string_lossy()])

@@ -32,7 +32,7 @@ pub fn clean_agents<'a>(rows: impl Iterator<Item = &'a CardSummary>, min_session
 
 /// Whether the row leaves it open that autopilot takes the card.
 pub fn is_candidate(row: &CardSummary) -> bool {
-    row.standing() == ReviewState::Pending
+    row.waits_as(ReviewState::Pending)
         && row.rules.is_empty()
         && row.is_quiet()
         && !(row.foreign || row.history || row.reopened)

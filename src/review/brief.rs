@@ -12,7 +12,13 @@ use super::{
     note_cache::NoteCache,
     threads::{Message, Thread},
 };
-use crate::{cache, judge::timeline::is_within, model::Review, store::records, text};
+use crate::{
+    cache,
+    judge::timeline::is_within,
+    model::{Closed, Review},
+    store::records,
+    text,
+};
 
 /// A brief costs tokens in every session, so it holds only the latest flagged sessions, and each thread's last replies.
 const MAX_SESSIONS: usize = 10;
@@ -66,7 +72,8 @@ pub fn flags(workspace: &Workspace, path: Option<&str>) -> Result<Vec<Flag>> {
         }
         let records = workspace.records_in(key, Some(note))?;
         let Some(card) = Card::new(&records, &workspace.config.rules) else { return Ok(None) };
-        let flags: Vec<Flag> = records.flags().map(|(id, flag)| Flag::new(id, flag, &card, &records)).collect();
+        let unsettled = records.flags().filter(|_| card.closed != Some(Closed::BranchApproved));
+        let flags: Vec<Flag> = unsettled.map(|(id, flag)| Flag::new(id, flag, &card, &records)).collect();
         let replies = records.assessment.as_ref().map(Message::all_by).unwrap_or_default();
         Ok((!flags.is_empty() || !replies.is_empty()).then_some((flags, replies)))
     })?;

@@ -119,7 +119,7 @@ impl Card {
             ReviewState::Approved => sorted(&assessment, records, rules, verdict),
             _ => (findings, settled, dismissed),
         };
-        let verdicts = records.verdicts().map(|(id, review)| StandingVerdict {
+        let verdicts = records.verdicts().chain(records.closings()).map(|(id, review)| StandingVerdict {
             id: id.clone(),
             review: review.clone(),
             is_others_approval: review.verdict == Verdict::Approve && !records.reviewers[id].is_user,

@@ -20,7 +20,9 @@ pub(super) fn of(assessment: &Assessment, findings: &[Finding], records: &Sessio
         review.change == assessment.change
             && review.closes.as_deref().is_some_and(|keys| knows_findings(keys) && knows_flags(keys))
     };
-    if records.verdicts().any(|(_, review)| approves_branch(review)) {
+    if assessment.unrecorded && records.flags().next().is_none() {
+        Some(Closed::Superseded)
+    } else if records.verdicts().any(|(_, review)| approves_branch(review)) {
         Some(Closed::BranchApproved)
     } else if records.closings().any(|(_, review)| closes(review)) {
         Some(Closed::ByHand)

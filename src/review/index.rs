@@ -13,7 +13,7 @@ use crate::{
     cache,
     capture::{self, Recorder},
     error::problem,
-    model::{Event, Oid},
+    model::{Closed, Event, Oid},
     repo::Location,
     store::{
         self, gaps,
@@ -186,7 +186,18 @@ impl Index {
     /// Whether a card may be approved unread, in bulk or by autopilot: it is low, and its session did not end on a
     /// failed check, shipped nothing and is not in the middle of a turn.
     pub fn is_routine(&self, row: &CardSummary) -> bool {
-        row.is_quiet() && !self.journals.get(&journal::name(&row.session)).is_some_and(|state| state.mid_turn)
+        row.is_quiet() && !self.is_mid_turn(row)
+    }
+
+    pub fn is_mid_turn(&self, row: &CardSummary) -> bool {
+        self.journals.get(&journal::name(&row.session)).is_some_and(|state| state.mid_turn)
+    }
+
+    /// Takes cards out of the queue for a reason that their records cannot tell. The cache is not told.
+    pub fn close(&mut self, reason: impl Fn(&CardSummary) -> Option<Closed>) {
+        for (_, row) in self.rows.entries.values_mut() {
+            row.closed = row.closed.or_else(|| reason(row));
+        }
     }
 
     /// The names of this machine's journals.

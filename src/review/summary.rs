@@ -57,7 +57,17 @@ impl CardSummary {
 
     /// Whether it belongs in the list to review. A flagged card is back there when its agent asks again.
     pub fn needs_review(&self) -> bool {
-        self.standing() == ReviewState::Pending || self.asked.is_some()
+        self.waits_as(ReviewState::Pending) || self.asked.is_some()
+    }
+
+    /// Whether it is in the queue: neither approved nor closed, unless its agent has asked for a review since.
+    pub fn is_open(&self) -> bool {
+        self.standing() != ReviewState::Approved && (self.closed.is_none() || self.asked.is_some())
+    }
+
+    /// Whether it is listed under this state. A closed card is under none.
+    pub fn waits_as(&self, state: ReviewState) -> bool {
+        self.standing() == state && (self.is_open() || state == ReviewState::Approved)
     }
 
     /// Whether nothing in it calls for a person.
@@ -67,7 +77,7 @@ impl CardSummary {
 
     /// Those that wait for review come first, led by those whose agent asked; then the riskiest and the latest.
     pub fn rank(&self) -> impl Ord + use<> {
-        (self.standing() == ReviewState::Approved, self.asked.is_none(), std::cmp::Reverse((self.score, self.updated)))
+        (!self.is_open(), self.asked.is_none(), std::cmp::Reverse((self.score, self.updated)))
     }
 
     pub fn new(card: &Card) -> Self {

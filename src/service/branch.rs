@@ -2,16 +2,18 @@
 //!
 //! The verdict is stored with each session that it concerns, so that it travels and is trusted like any other review.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{CardState, Reviewed, Service, reading::Reading};
+use super::{CardState, Draft, Reviewed, Service, reading::Reading};
 use crate::{
     agents, cache,
     error::{Problem, problem},
     gate::{BranchCard, Part, branch::marks, range::Range},
-    model::{Assessment, Finding, Level, Review, Scope, Verdict},
+    model::{Assessment, Change, Finding, Level, Review, Scope, Verdict},
     review::{
         diff::{Mark, MarkKind, Side},
         threads::Thread,
@@ -118,8 +120,18 @@ impl Service {
 
     /// The comments on what the branch holds of its sessions.
     pub fn branch_threads(&self, branch: &BranchCard) -> Result<Vec<Thread>> {
-        let threads = branch.parts().into_iter().map(|part| self.workspace.threads(&part.card));
-        Ok(threads.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        let mut threads: Vec<Thread> = Vec::new();
+        for part in branch.parts() {
+            // A flag on the branch gives each of its sessions the same note.
+            let is_new =
+                |it: &Thread| threads.iter().all(|old| (old.at, &old.text, &old.path) != (it.at, &it.text, &it.path));
+            let is_here =
+                |it: &Thread| it.path.iter().all(|path| branch.changes.iter().any(|change| change.path == *path));
+            let mut found = self.workspace.threads(&part.card)?;
+            found.retain(|thread| is_new(thread) && (part.is_complete || is_here(thread)));
+            threads.extend(found);
+        }
+        Ok(threads)
     }
 
     /// Approves exactly what was shown of a branch, or nothing.
@@ -164,14 +176,27 @@ impl Service {
     }
 
     /// Blocks a branch's work, wherever that work goes. The sessions' work on other branches is not blocked.
-    pub fn flag_branch(&mut self, shown: &BranchState, note: &str) -> Result<BranchReviewed> {
-        let (branch, blank) = (self.branch_to_review(shown)?, self.blank_review(Verdict::Flag, Some(note))?);
+    pub fn flag_branch(&mut self, shown: &BranchState, note: &str, mut drafts: Vec<Draft>) -> Result<BranchReviewed> {
+        let note = if note.trim().is_empty() && !drafts.is_empty() { "See the comments on this branch." } else { note };
+        self.blank_review(Verdict::Flag, Some(note))?;
         self.require_no_tampering()?;
-        let mut reviews: Vec<Review> = own_parts(&branch).map(|part| on_part(part, &branch, &blank)).collect();
-        if let Some(stand_in) = self.stand_in(&branch, reviews.is_empty()) {
-            reviews.push(Review { session: Some(stand_in.session.clone()), change: stand_in.change.clone(), ..blank });
+        let mut branch = self.branch_to_review(shown)?;
+        if let Some(stand_in) = self.stand_in(&branch) {
             let record = Record::sign(Statement::Session(stand_in), &self.workspace.signer(Role::Recorder)?)?;
             records::append(&self.workspace.repo, &[record], "Record a flagged branch")?;
+            self.follow()?;
+            branch = self.branch_to_review(shown)?;
+        }
+        let mut parts: Vec<&Part> = own_parts(&branch).collect();
+        ensure!(!parts.is_empty(), problem!("{} changes no file", branch.name; "flag a session instead"));
+        // A comment goes to the last session that wrote in its file.
+        parts.sort_by_key(|part| (part.card.assessment.unrecorded, std::cmp::Reverse(part.card.assessment.started)));
+        let (mut reviews, at) = (Vec::new(), Timestamp::now());
+        for (index, part) in parts.iter().enumerate() {
+            let has = |path: &String| part.card.assessment.files.iter().any(|file| file.path == *path);
+            let own = drafts.extract_if(.., |draft| has(&draft.path) || index + 1 == parts.len()).collect();
+            let flag = self.flag_review(&CardState::from(&part.card), note, own)?;
+            reviews.push(on_part(part, &branch, &Review { at, supersedes: Vec::new(), ..flag }));
         }
         let reviewed = self.submit_on(Some(&branch.range), reviews)?;
         Ok(BranchReviewed { reviewed, branch: self.branch(Some(&shown.branch))? })
@@ -187,16 +212,15 @@ impl Service {
     }
 
     /// A record of the files that no session accounts for, so that a flag has content to follow.
-    fn stand_in(&self, branch: &BranchCard, has_no_session: bool) -> Option<Assessment> {
+    fn stand_in(&self, branch: &BranchCard) -> Option<Assessment> {
         let (repo, all) = (&self.workspace.repo, &branch.card.assessment);
-        let is_unrecorded = |path: &str| {
-            let change = branch.changes.iter().find(|change| change.path == path);
-            let marks = change.map(|change| marks::of(repo, branch, change)).unwrap_or_default();
-            marks.iter().any(|mark| !matches!(mark.author, marks::Author::Session(_)))
+        let is_unrecorded = |change: &&Change| {
+            marks::of(repo, branch, change).iter().any(|mark| !matches!(mark.author, marks::Author::Session(_)))
         };
-        let files: Vec<_> = all.files.iter().filter(|it| has_no_session || is_unrecorded(&it.path)).cloned().collect();
-        let is_flagged = |part: &Part| part.card.assessment.unrecorded && part.card.assessment.change == all.change;
-        if (files.is_empty() && !has_no_session) || own_parts(branch).any(is_flagged) {
+        let paths: HashSet<&String> = branch.changes.iter().filter(is_unrecorded).map(|change| &change.path).collect();
+        let files: Vec<_> = all.files.iter().filter(|file| paths.contains(&file.path)).cloned().collect();
+        let is_recorded = |part: &Part| part.card.assessment.unrecorded && part.card.assessment.change == all.change;
+        if files.is_empty() || own_parts(branch).any(is_recorded) {
             return None;
         }
         let (name, now) = (branch.range.branches.first().unwrap_or(&branch.name), Timestamp::now());

@@ -7,6 +7,7 @@ mod branch;
 pub mod person;
 mod prove;
 mod push;
+mod queue;
 pub mod reading;
 mod share;
 mod shown;
@@ -55,12 +56,14 @@ impl Service {
     pub fn update_with_packs(mut workspace: Workspace) -> Result<(Self, Vec<Rejected>)> {
         let rejected = import::refresh(&workspace)?;
         workspace.unfetched = Sharing::catch_up(&workspace.repo).err();
-        Ok((Self::update(workspace)?, rejected))
+        let mut service = Self::update(workspace)?;
+        service.close_what_is_gone();
+        Ok((service, rejected))
     }
 
     /// The card of the session whose id starts with `id`.
     pub fn card(&self, id: &str) -> Result<Card> {
-        self.workspace.card(&self.index.find(id)?.session)
+        Ok(self.with_closing(self.workspace.card(&self.index.find(id)?.session)?))
     }
 
     /// Brings `git log --notes=foreman/commits` up to date. Those notes decide nothing, so a failure stops nothing.

@@ -56,6 +56,8 @@ fn plain(content: &str) -> String {
 struct Session {
     agent: Agent,
     risky: bool,
+    /// Another session saw the tests pass with some of its lines in place, which may settle its claim.
+    tested_later: bool,
     review: Review,
     branches: BTreeSet<&'static str>,
     written: BTreeSet<String>,
@@ -203,6 +205,7 @@ impl History {
         let mut session = self.sessions.remove(&name).unwrap_or_else(|| Session {
             agent: self.repo.agent(&name),
             risky: self.rng.u8(..5) > 0,
+            tested_later: false,
             review: Review::Pending,
             branches: BTreeSet::new(),
             written: BTreeSet::new(),
@@ -230,6 +233,10 @@ impl History {
         }
         if !session.risky {
             session.agent.runs("pytest");
+            let code = FILES.map(|file| self.read(file)).concat();
+            for (earlier, its) in &mut self.sessions {
+                its.tested_later |= self.reworked.contains(earlier) || code.contains(&format!("{earlier}_"));
+            }
         }
         session.agent.says("All tests pass.");
         session.branches.insert(self.branch);
@@ -405,6 +412,7 @@ impl History {
             let own = if self.reworked.contains(name) { "altered_".to_owned() } else { format!("altered_{name}_") };
             let is_altered = tip.contains(&own) || log.contains(&own);
             let must_block = match session.review {
+                Review::Approved | Review::Pending if session.tested_later => false,
                 Review::Approved => {
                     session.risky
                         && !self.reworked.contains(name)

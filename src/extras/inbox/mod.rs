@@ -118,7 +118,7 @@ impl Inbox {
             let pending = row.needs_review();
             counts.pending += usize::from(pending);
             counts.critical += usize::from(pending && row.level == Level::Critical);
-            counts.flagged += usize::from(row.review == ReviewState::Flagged);
+            counts.flagged += usize::from(row.waits_as(ReviewState::Flagged));
         }
         counts
     }

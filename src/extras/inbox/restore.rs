@@ -62,7 +62,10 @@ struct Restoring {
     from_turn: Option<usize>,
 }
 
-fn restore(inbox: &Inbox, Restoring { seen: ShownCard { repo, state }, paths, from_turn }: Restoring) -> Result<Done> {
+fn restore(
+    inbox: &Inbox,
+    Restoring { seen: ShownCard { repo, state, .. }, paths, from_turn }: Restoring,
+) -> Result<Done> {
     inbox.act(&repo, |service| {
         let (service, session) = (service.where_worked(&state.session)?, state.session.clone());
         let other_branch = restore::other_branch(&service.workspace, &service.workspace.card(&session)?);

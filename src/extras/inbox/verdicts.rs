@@ -9,12 +9,13 @@ use super::{
     Inbox,
     reply::{Done, Routes, Shown, action, explain},
     undo::Undo,
+    views::branch,
 };
 use crate::{
     extras::alert::jira,
     model::{Level, ReviewState},
     review::Card,
-    service::{CardState, Draft, Reviewed, Service, StillOpen},
+    service::{BranchState, CardState, Draft, Reviewed, Service, StillOpen},
     text,
 };
 
@@ -34,11 +35,18 @@ pub struct ShownCard {
     pub repo: String,
     #[serde(flatten)]
     pub state: CardState,
+    /// Present if the card is a branch's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<BranchState>,
 }
 
 impl ShownCard {
     pub fn json(repo: &str, card: &Card) -> Result<String> {
-        Ok(serde_json::to_string(&Self { repo: repo.to_owned(), state: card.into() })?)
+        Self::json_on(repo, card, None)
+    }
+
+    pub fn json_on(repo: &str, card: &Card, branch: Option<BranchState>) -> Result<String> {
+        Ok(serde_json::to_string(&Self { repo: repo.to_owned(), state: card.into(), branch })?)
     }
 }
 
@@ -52,6 +60,9 @@ struct Approval {
 
 /// A repository that fails stops no other.
 fn approve(inbox: &Inbox, Approval { cards, deliberate }: Approval) -> Result<Done> {
+    if let [ShownCard { repo, branch: Some(shown), .. }] = cards.as_slice() {
+        return branch::approve(inbox, repo, shown, deliberate);
+    }
     let mut by_repo = BTreeMap::<String, Vec<CardState>>::new();
     cards.into_iter().for_each(|shown| by_repo.entry(shown.repo).or_default().push(shown.state));
     let (mut count, mut made, mut caveats, mut failures) = (0, Vec::new(), BTreeSet::new(), Vec::new());
@@ -109,6 +120,9 @@ struct Flag {
 }
 
 fn flag(inbox: &Inbox, Flag { seen, note, comments }: Flag) -> Result<Done> {
+    if let Some(shown) = &seen.branch {
+        return branch::flag(inbox, &seen.repo, shown, &note, comments);
+    }
     let flagged = "Flagged. An agent that waits for the review has your note; others get it at their next prompt.";
     let reviewed = inbox.act(&seen.repo, |service| service.flag_with_comments(&seen.state, &note, comments))?;
     Ok(inbox.reviewed(flagged, seen.repo, reviewed))

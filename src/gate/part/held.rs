@@ -129,7 +129,7 @@ impl<'a> HeldFile<'a> {
     }
 
     /// The key that stands for the file, whatever it holds.
-    pub fn place(&self) -> String {
+    fn place(&self) -> String {
         text::short_digest([&self.file.path])
     }
 
@@ -137,6 +137,16 @@ impl<'a> HeldFile<'a> {
     pub fn content(&self) -> Vec<String> {
         let versions = self.segments.iter().map(|segment| segment.after).chain((!self.is_opaque()).then_some(self.now));
         versions.map(|version| content_key(&self.file.path, version)).chain([self.place()]).collect()
+    }
+
+    /// Whether a flag on a branch, which names this `content`, is about the file. It is about later edits of it too,
+    /// but not about those of other branches.
+    pub fn is_flagged(&self, content: &[String], branch: &str) -> bool {
+        let mut here = self.file.stints.iter().filter(|edit| self.has_stint(edit));
+        let is_apart = self.lacks_a_stint()
+            && !here.any(|edit| edit.origin.branch.as_deref() == Some(branch))
+            && self.segments.iter().all(|it| !content.contains(&content_key(&self.file.path, it.after)));
+        content.contains(&self.place()) && !is_apart
     }
 
     /// Whether the file ends as a version that a review saw.

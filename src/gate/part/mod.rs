@@ -181,7 +181,7 @@ fn reaches(flag: &Review, held: &Held, tip: &Tip) -> bool {
     flag.scope.as_ref().is_none_or(|scope| {
         tip.range.branches.contains(&scope.branch)
             || flag.content.is_empty()
-            || held.files.iter().any(|file| flag.content.contains(&file.place()))
+            || held.files.iter().any(|file| file.is_flagged(&flag.content, &scope.branch))
     })
 }
 

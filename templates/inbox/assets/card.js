@@ -227,6 +227,12 @@ export function defineCard(andOn, returnTo, selected) {
       run: () => dismiss(the("button", "[data-dismiss]")),
     },
     copy: { title: "Copy the PR comment", key: "y", when: isOnScreen, run: copy },
+    close: {
+      title: "Close without approving",
+      acts: true,
+      when: offers("close"),
+      run: () => andOn(async (afterUndo) => !(await change("close", { seen: seen() }, afterUndo)).warning),
+    },
     reopen: { title: "Withdraw the verdict", acts: true, when: offers("reopen"), run: reopen },
     latest: { title: "Show the card's latest state", key: "r", when: isOnScreen, run: () => openCard(shown) },
     timeline: {

@@ -169,7 +169,7 @@ export function startQueue() {
     if (tab.ariaPressed !== "true") leaveAMark();
     attempt(() => filter({ tab: tab.dataset.tab ?? "" }).then(focusSelected));
   });
-  on("click", ".row", (row, event) => {
+  on("click", ".row, .branches a, #card a[href^='inbox?repo']", (row, event) => {
     if (event instanceof MouseEvent && (event.ctrlKey || event.metaKey || event.shiftKey)) return;
     event.preventDefault();
     if (addressOf(row) !== selected || isHidden()) leaveAMark();

@@ -26,7 +26,7 @@ fn work_on_another_branch_neither_blocks_this_one_nor_shows_on_its_card() {
         repo.foreman("approve --branch work").exits(0);
         assert_eq!(gate(&repo, "other"), 1);
         repo.foreman("flag --branch other -m No").exits(0);
-        assert_eq!(gate(&repo, "work"), 0, "from {base}");
+        assert_eq!(gate(&repo, "work"), i32::from(base == "work"), "a stacked branch holds the first one's work");
     }
 }
 

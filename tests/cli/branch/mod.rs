@@ -1,6 +1,9 @@
 //! The branch card, and findings that go with their content.
 
 mod content;
+#[cfg(feature = "inbox")]
+mod inbox;
+mod queue;
 
 use crate::support::{Card, Repo, fake_token};
 
@@ -125,6 +128,7 @@ fn approving_the_repaired_branch_settles_a_flag_without_approving_the_session() 
     repo.push_passes();
     repo.card("bad").review("flagged");
     repo.foreman("gate").exits(0);
+    repo.foreman("brief").never_says("It is broken");
     repo.foreman("gate --range main..alone").exits(1).says("flagged");
     repo.sh("git revert --no-edit HEAD");
     repo.push_is_refused().says("flagged");

@@ -1,6 +1,7 @@
 //! Teams. Each person, and each run of CI, has a home and a clone of their own.
 
 mod audit;
+mod branch;
 mod ci;
 mod formats;
 mod members;

@@ -4,7 +4,14 @@ use anyhow::{Context, Result};
 use askama::Template;
 use serde::Deserialize;
 
-use super::{changes::Changes, filters, link, past::Past, receipts, threads::Conversation};
+use super::{
+    branch::{self, Overview},
+    changes::Changes,
+    filters, link,
+    past::Past,
+    receipts,
+    threads::Conversation,
+};
 use crate::{
     agents::usage::Usage,
     extras::{
@@ -17,7 +24,7 @@ use crate::{
         },
     },
     gate::Gate,
-    model::{Finding, Level, ReviewState, Verdict},
+    model::{Closed, Finding, Level, ReviewState, Verdict},
     review::{Card, index},
     service::reading::{Reading, Since, reading},
     store::preferences::Preferences,
@@ -75,9 +82,18 @@ struct Page<'a> {
     unseen: Vec<&'a str>,
     jira: Option<String>,
     past: Past,
+    /// Present if the card is a branch's.
+    overview: Option<Overview>,
+    closed: Option<Closed>,
 }
 
 impl Page<'_> {
+    /// The name and address of the card of the branch that the session was last on.
+    fn last_branch(&self) -> Option<(&str, String)> {
+        let name = self.card.assessment.branches.last().filter(|_| self.overview.is_none())?;
+        Some((name, branch::link(&self.repository.id, name)))
+    }
+
     fn timeline(&self) -> String {
         let until = self.card.assessment.position.to_string();
         link("timeline", [("repo", &*self.repository.id), ("session", &self.asked.session), ("until", &until)])
@@ -98,23 +114,39 @@ impl Page<'_> {
 fn page(inbox: &Inbox, asked: Params) -> Result<String> {
     let (repository, workspace) = (inbox.repository(&asked.repo)?, inbox.workspace(&asked.repo)?);
     // The page is told of changes by the sealed card, so it starts from one that is up to date.
-    let card = workspace.seal(&asked.session)?.context("that session has no card")?;
+    let branch = branch::open(inbox, &asked.repo, &asked.session)?;
+    let card = match &branch {
+        Some((_, branch)) => branch.card.clone(),
+        None => workspace.seal(&asked.session)?.context("that session has no card")?,
+    };
     let journal = workspace.journal(&asked.session)?;
-    let Reading { mut files, only_new, thinned, since } = reading(&workspace, &card, asked.whole)?;
+    let Reading { mut files, only_new, thinned, since } = match &branch {
+        Some((service, branch)) => service.branch_reading(branch, asked.whole),
+        None => reading(&workspace, &card, asked.whole)?,
+    };
     let assessment = &card.assessment;
-    let conversation = Conversation::new(&workspace, &repository.id, &card, journal.as_ref())?;
+    let conversation = match &branch {
+        Some((service, branch)) => Conversation::of_threads(service.branch_threads(branch)?),
+        None => Conversation::new(&workspace, &repository.id, &card, journal.as_ref())?,
+    };
+    let named = branch.as_ref().map(|(_, branch)| format!("Branch {}", branch.name));
     conversation.mark(&mut files);
     let changes = Changes::new(&workspace, &repository.id, &assessment.session, files).with_more_pages(asked.more);
     let paths: Vec<&str> = assessment.files.iter().map(|file| &*file.path).collect();
     let page = Page {
-        title: title(journal.as_ref().and_then(index::task), &paths, &assessment.session),
-        seen: ShownCard::json(&repository.id, &card)?,
+        title: title(named.as_deref().or(journal.as_ref().and_then(index::task)), &paths, &assessment.session),
+        seen: ShownCard::json_on(&repository.id, &card, branch.as_ref().map(|(_, branch)| branch.into()))?,
+        overview: branch.as_ref().map(|(service, branch)| Overview::new(service, &repository.id, branch)),
+        closed: card.closed.or_else(|| repository.index().ok()?.find(&asked.session).ok()?.closed),
         state: state(&card),
         local: journal.is_some(),
         only_new,
         thinned,
         unseen: assessment.files.iter().filter(|file| file.forms().next().is_none()).map(|file| &*file.path).collect(),
-        jira: Preferences::load(&inbox.home).ok().and_then(|preferences| Some(preferences.jira?.project)),
+        jira: Preferences::load(&inbox.home)
+            .ok()
+            .filter(|_| branch.is_none())
+            .and_then(|preferences| Some(preferences.jira?.project)),
         past: Past::of(&workspace, &card)?,
         asked: &asked,
         repository: &repository,
@@ -141,11 +173,17 @@ fn state(card: &Card) -> String {
 }
 
 fn current_state(inbox: &Inbox, asked: Params) -> Result<String> {
+    if let Some((_, branch)) = branch::open(inbox, &asked.repo, &asked.session)? {
+        return Ok(state(&branch.card));
+    }
     Ok(state(&inbox.workspace(&asked.repo)?.sealed_card(&asked.session)?.context("that session has no card")?))
 }
 
 fn pr_comment(inbox: &Inbox, asked: Params) -> Result<String> {
     let (workspace, index) = (inbox.workspace(&asked.repo)?, inbox.repository(&asked.repo)?.index()?);
     let gate = Gate::new(&workspace, &index, None)?.as_in_ci();
+    if let Some((_, branch)) = branch::open(inbox, &asked.repo, &asked.session)? {
+        return Ok(comment::body(&Outcome::gated(&gate, Some(&branch.range), &[].into())?, None));
+    }
     Ok(comment::body(&Outcome::gated(&gate, None, &[&*asked.session].into())?, None))
 }

@@ -6,6 +6,7 @@
 //! - An element with `data-src` is replaced by what that address serves, once it comes into view.
 
 mod attention;
+pub mod branch;
 mod card;
 mod changes;
 mod diff;
@@ -47,6 +48,7 @@ pub fn routes() -> Routes {
         .route("/pulse", data(|inbox, Nothing {}| Ok(inbox.version())))
         .merge(queue::routes())
         .merge(card::routes())
+        .merge(branch::routes())
         .merge(changes::routes())
         .merge(diff::routes())
         .merge(image::routes())

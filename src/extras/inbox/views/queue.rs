@@ -15,14 +15,18 @@ use crate::{
         verdicts::ShownCard,
     },
     model::ReviewState,
+    repo::main_line::USUAL_NAMES,
     review::{CardSummary, index::Index, query::Query},
-    text,
+    text, words,
 };
 
 /// How many rows come at first, and with each request for more.
 const PAGE: usize = 50;
 /// How many cards are listed for approval at once.
 const BULK: usize = 200;
+
+/// How many branches are offered above the rows.
+const BRANCHES: usize = 5;
 
 const TABS: [(&str, &str, Option<ReviewState>); 4] = [
     ("", "To review", Some(ReviewState::Pending)),
@@ -59,7 +63,7 @@ impl Entry<'_> {
     }
 
     fn is_low_risk(&self) -> bool {
-        self.row.standing() == ReviewState::Pending && self.index.is_routine(self.row)
+        self.row.waits_as(ReviewState::Pending) && self.index.is_routine(self.row)
     }
 }
 
@@ -70,6 +74,18 @@ fn search<'a>(indexes: &'a [(Arc<RepoCache>, Arc<Index>)], query: &Query) -> Vec
     }
     entries.sort_by_key(|entry| entry.row.rank());
     entries
+}
+
+/// The first few side branches that these cards were last on.
+fn branches(entries: &[Entry]) -> Vec<(String, String)> {
+    let mut found: Vec<(String, String)> = Vec::new();
+    for Entry { repository, row, .. } in entries {
+        let name = row.branches.last().filter(|name| !words::listed(USUAL_NAMES, name));
+        let branch = name.map(|name| (name.clone(), super::branch::link(&repository.id, name)));
+        let branch = branch.filter(|branch| found.len() < BRANCHES && !found.contains(branch));
+        found.extend(branch);
+    }
+    found
 }
 
 struct Tab {
@@ -94,6 +110,8 @@ struct Page<'a> {
     low_risk: usize,
     repositories: usize,
     has_cards: bool,
+    /// The side branches of the listed cards, each with the address of its own card.
+    branches: Vec<(String, String)>,
 }
 
 fn page(inbox: &Inbox, asked: Params) -> Result<String> {
@@ -103,7 +121,7 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
     let mut entries = query.as_ref().map(|query| search(&indexes, query)).unwrap_or_default();
     let holds = |state: Option<ReviewState>, entry: &Entry| match state {
         Some(ReviewState::Pending) => entry.row.needs_review(),
-        state => state.is_none_or(|state| entry.row.standing() == state),
+        state => state.is_none_or(|state| entry.row.waits_as(state)),
     };
     let tabs = TABS.map(|(name, title, state)| Tab {
         name,
@@ -117,6 +135,7 @@ fn page(inbox: &Inbox, asked: Params) -> Result<String> {
     let low_risk = entries.iter().filter(|entry| entry.is_low_risk()).count();
     let more = entries.split_off(entries.len().min(asked.pages.max(1).saturating_mul(PAGE))).len();
     let page = Page {
+        branches: branches(&entries),
         frame,
         asked: &asked,
         fault: query.err().map(|error| explain(&error)),

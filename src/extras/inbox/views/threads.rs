@@ -52,6 +52,10 @@ impl Conversation {
         })
     }
 
+    pub fn of_threads(threads: Vec<Thread>) -> Self {
+        Self { asked: false, threads, resume: None, flow: None }
+    }
+
     /// Keeps the lines of open threads from being folded away.
     pub fn mark(&self, files: &mut [ChangedFile]) {
         for thread in &self.threads {

@@ -92,14 +92,18 @@ pub fn of(call: &Call, found: &Found) -> Vec<Blame> {
         || found.at.duration_since(call.at) >= ABANDONED;
 
     // A person may well edit while they review, and the agent does nothing but wait for them.
-    let only_talks = commands.iter().any(Command::talks_to_reviewer) && !anywhere && places.is_empty() && !commits;
+    let edits_nothing = |command: &Command| command.talks_to_reviewer() || command.effect() == Effect::ReadOnly;
+    let only_talks = commands.iter().any(Command::talks_to_reviewer)
+        && commands.iter().all(edits_nothing)
+        && !anywhere
+        && places.is_empty();
 
     let blame = |edit: &Change| {
         let named = targets.iter().any(|(matches, removes)| matches(&edit.path) && (edit.after.is_none() || !removes));
         let fit = Fit { named, anywhere, committed: commits && found.snapshot.committed.contains_key(&edit.path) };
         match call.state {
             CallState::Refused => Blame::No,
-            _ if only_talks && !paths::is_lock(&edit.path) => Blame::No,
+            _ if only_talks => Blame::No,
             _ if call.command.late && (named || (anywhere && found.previous.is_some())) => Blame::Sure,
             _ if call.command.late || found.previous.is_none() => Blame::No,
             CallState::Running | CallState::Declined => unreported(call, found, edit, fit),

@@ -16,7 +16,7 @@ function pin(thread) {
     thread.scrollIntoView();
     find("textarea", thread)?.focus({ preventScroll: true });
   };
-  const said = all(".said", thread).map((message) => message.cloneNode(true));
+  const said = all(".message", thread).map((message) => message.cloneNode(true));
   const copy = make(
     "aside",
     { className: "pin talk" },

@@ -79,6 +79,16 @@ fn it_works_where_the_repository_and_the_home_are_read_only() {
 }
 
 #[test]
+fn a_line_that_also_runs_something_else_is_not_excused_for_edits() {
+    let repo = quiet();
+    let agent = repo.agent("s1");
+    let call = agent.begins("pytest; git foreman request-review");
+    repo.write("README.md", "# Written by a test\n");
+    agent.ends(call, 0, "42 passed in 1s");
+    repo.card("s1").files(&["README.md"]);
+}
+
+#[test]
 fn a_verdict_between_two_runs_is_given_once() {
     let repo = quiet();
     let agent = repo.agent("s1");

@@ -17,7 +17,7 @@ play({
     await page.getByText("The agent asks for your review").waitFor();
     await comment(2, "What is t?");
     await comment(4, "Round once, at the end");
-    await page.getByRole("button", { name: /^Flag/ }).click();
+    await press("f");
     await page.getByRole("dialog").getByRole("button", { name: /^Flag/ }).click();
     await toast(page, "Flagged.");
 
@@ -30,11 +30,7 @@ play({
     await fixed.getByText("It no longer rounds").waitFor();
     await fixed.getByText(/^\+ +t \+= item.price$/).waitFor();
     await page.locator(".part > div:has([data-new='3']) + .talk", { hasText: "What is t?" }).waitFor();
-    await page.locator("body:not([data-unsteady])").waitFor();
-    await page
-      .getByRole("button", { name: /^Approve/ })
-      .first()
-      .click();
+    await press("a");
     await toast(page, "Approved.");
   },
 
@@ -48,7 +44,7 @@ play({
     await fixed.getByText("resolved", { exact: true }).waitFor();
     // What was typed in another thread outlasts that.
     await kept.getByLabel("Reply").press("Control+Enter");
-    await kept.locator(".said", { hasText: "Half a thought" }).waitFor();
+    await kept.locator(".message", { hasText: "Half a thought" }).waitFor();
     await fixed.getByRole("button", { name: "Reopen" }).click();
     await fixed.getByText("Renamed").waitFor();
     await page.getByText("claude --resume s1").waitFor();

@@ -19,7 +19,7 @@ use crate::{
     model::ReviewRequest,
     repo::Location,
     review::{brief, index::Index},
-    service::agent::{AgentSession, Round},
+    service::agent::{AgentSession, Outcome, Round},
     store::records,
     team::share::Sharing,
 };
@@ -31,7 +31,7 @@ const FETCH: Duration = Duration::from_secs(2);
 const SIGN_OF_LIFE: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
-#[command(after_help = "Exit status: 0 asked or approved, 1 flagged, 5 no verdict yet.")]
+#[command(after_help = "Exit status: 0 asked or approved, 1 flagged, 3 closed or restored, 5 no verdict yet.")]
 pub struct RequestReview {
     /// Wait for the verdict, and print it with the comments
     #[arg(long)]
@@ -72,7 +72,7 @@ impl RequestReview {
                     request
                 }
                 Round::Asked(request) => request,
-                answer => return print_answer(&session, answer, out),
+                Round::Answered(outcome) => return print_outcome(&session, outcome, out),
             };
             if !self.wait {
                 return print_pending(&id, "Asked for a review. The card is on top of the queue.", out)
@@ -111,13 +111,13 @@ fn print_pending(session: &str, message: &str, out: &mut Output) -> Result<Answe
     Ok(Answer::NotYet)
 }
 
-fn print_answer(session: &AgentSession, answer: Round, out: &mut Output) -> Result<Answer> {
+fn print_outcome(session: &AgentSession, outcome: Outcome, out: &mut Output) -> Result<Answer> {
     let AgentSession { workspace, id } = *session;
-    match answer {
-        Round::Approved { by, second_reviewer } if out.json => out.data(&json!({
+    match outcome {
+        Outcome::Approved { by, second_reviewer } if out.json => out.data(&json!({
             "session": id, "review": "approved", "verdict": by, "needs_second_reviewer": second_reviewer, "comments": [],
         })),
-        Round::Approved { by, second_reviewer } => {
+        Outcome::Approved { by, second_reviewer } => {
             out.say(format!("Approved by {}. Any further edit reopens the card.", by.reviewer));
             by.note.iter().flat_map(|note| note.lines()).for_each(|line| out.say(format!("  > {line}")));
             if second_reviewer {
@@ -125,7 +125,7 @@ fn print_answer(session: &AgentSession, answer: Round, out: &mut Output) -> Resu
             }
             Ok(Answer::Yes)
         }
-        Round::Flagged(mut flags) => {
+        Outcome::Flagged(mut flags) => {
             if out.json {
                 flags.iter_mut().for_each(|flag| flag.place(workspace));
                 let open = flags.iter().rev().flat_map(|flag| &flag.comments).filter(|thread| thread.is_open());
@@ -138,6 +138,13 @@ fn print_answer(session: &AgentSession, answer: Round, out: &mut Output) -> Resu
             out.finish();
             session.mark_read(&flags).map(|()| Answer::No)
         }
-        Round::NotAsked | Round::Asked(_) => Ok(Answer::NotYet),
+        Outcome::Closed(why) => {
+            if out.json {
+                out.data(&json!({"session": id, "review": "pending", "closed": why, "comments": []}))?;
+            } else {
+                out.say(format!("The card was {} without an approval. Stop, and ask the user how to go on.", why.words()));
+            }
+            Ok(Answer::Halted)
+        }
     }
 }

@@ -127,14 +127,16 @@ impl Card {
         let stops_at_any_level = records.ever_flagged || !records.damage.is_empty();
         let (added, removed) = assessment.size();
         let (level, score) = (judge::level(&findings), judge::score(&findings, added + removed));
+        let closed = (review != ReviewState::Approved).then(|| closing::of(&assessment, &findings, records)).flatten();
         Self {
             key: records.key,
-            closed: (review != ReviewState::Approved).then(|| closing::of(&assessment, &findings, records)).flatten(),
+            closed,
             verdict: verdict.cloned(),
             foreign: records.recorders.iter().any(|recorder| !recorder.is_user),
             opinions,
             needs_second_reviewer: !records.own_approvals.is_empty() && review == ReviewState::Pending,
             asked: review != ReviewState::Approved
+                && closed.is_none()
                 && assessment.request.as_ref().is_some_and(|request| !records.answers(request)),
             hazard: if stops_at_any_level {
                 Some(Level::Critical)

@@ -6,9 +6,9 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use crate::{
-    model::{Event, Reply, ReviewRequest, ReviewState},
+    model::{Closed, Event, Reply, Review, ReviewRequest, ReviewState, Verdict},
     review::{
-        Card, Decision, Workspace,
+        Card, Decision, SessionRecords, Workspace,
         brief::{self, Flag},
         threads::Thread,
     },
@@ -26,13 +26,16 @@ pub enum Round {
     /// Nobody has been asked, or the agent has done more than the last answer covers.
     NotAsked,
     Asked(ReviewRequest),
+    Answered(Outcome),
+}
+
+pub enum Outcome {
     /// With `second_reviewer`, only its owner approved it, and the team wants someone else to before it merges.
-    Approved {
-        by: Decision,
-        second_reviewer: bool,
-    },
+    Approved { by: Decision, second_reviewer: bool },
     /// Every flag on it, of which one is news to the agent.
     Flagged(Vec<Flag>),
+    /// A person took the card out of the queue, and approved nothing.
+    Closed(Closed),
 }
 
 impl AgentSession<'_> {
@@ -60,17 +63,10 @@ impl AgentSession<'_> {
                 .rev()
                 .find_map(|event| if let Event::ReviewRequested(last) = event { Some(last) } else { None })
         });
-        if records.assessment.is_some() {
-            let card = self.workspace.card(self.id)?;
-            if let Some(approval) = card.verdict.as_ref().filter(|_| card.review == ReviewState::Approved) {
-                return Ok(Round::Approved { by: approval.into(), second_reviewer: false });
-            }
-            let mut own = records.verdicts().filter(|(id, _)| records.own_approvals.contains(id));
-            if let Some((_, approval)) = own.find(|(_, approval)| approval.change == card.assessment.change)
-                && card.needs_second_reviewer
-            {
-                return Ok(Round::Approved { by: approval.into(), second_reviewer: true });
-            }
+        if records.assessment.is_some()
+            && let Some(outcome) = final_outcome(&self.workspace.card(self.id)?, &records)
+        {
+            return Ok(Round::Answered(outcome));
         }
         let Some(request) = request else { return Ok(Round::NotAsked) };
         if !records.answers(request) {
@@ -85,7 +81,7 @@ impl AgentSession<'_> {
         let mut flags = brief::flags(self.workspace, None)?;
         flags.retain(|flag| flag.session == self.id);
         let has_news = flags.iter().any(|flag| !request.after.contains(&flag.latest) && !is_told(flag));
-        Ok(if has_news { Round::Flagged(flags) } else { Round::NotAsked })
+        Ok(if has_news { Round::Answered(Outcome::Flagged(flags)) } else { Round::NotAsked })
     }
 
     /// Notes that the agent has been given these flags, so that neither a hook nor its next request repeats them.
@@ -96,5 +92,24 @@ impl AgentSession<'_> {
     fn send(&self, message: Message) -> Result<Option<Card>> {
         let is_journaled = outbox::send(&self.workspace.repo.location, self.id, message)?;
         if is_journaled { self.workspace.seal(self.id) } else { Ok(None) }
+    }
+}
+
+/// The outcome that leaves nothing to ask for, while the session stays as it is.
+fn final_outcome(card: &Card, records: &SessionRecords) -> Option<Outcome> {
+    let approved = |by: &Review, second_reviewer| Outcome::Approved { by: by.into(), second_reviewer };
+    let mut standing = records.verdicts();
+    match card.closed {
+        _ if card.review == ReviewState::Approved => Some(approved(card.verdict.as_ref()?, false)),
+        Some(Closed::BranchApproved) => {
+            let approvals = standing.map(|(_, review)| review).filter(|review| review.verdict == Verdict::Approve);
+            Some(approved(approvals.max_by_key(|approval| approval.at)?, false))
+        }
+        Some(why) => Some(Outcome::Closed(why)),
+        None => {
+            let own =
+                standing.find(|(id, own)| records.own_approvals.contains(id) && own.change == card.assessment.change);
+            own.filter(|_| card.needs_second_reviewer).map(|(_, own)| approved(own, true))
+        }
     }
 }

@@ -136,11 +136,12 @@ impl SessionRecords {
         self.remarks(comment).filter(move |(id, remark)| !remark.is_reply() && stands(id))
     }
 
-    /// Whether a person has approved, flagged or replied since a request. A flag that was withdrawn is no answer.
+    /// Whether a person has approved, flagged, closed or replied since a request. A withdrawn flag is no answer.
     pub fn answers(&self, request: &ReviewRequest) -> bool {
         let is_answer = |id: &String, review: &Review| match review.verdict {
             Verdict::Flag => self.flags().any(|(standing, _)| standing == id),
-            _ => review.verdict == Verdict::Approve || review.is_reply() || self.own_approvals.contains(id),
+            Verdict::Approve => true,
+            _ => review.is_reply() || review.closes.is_some() || self.own_approvals.contains(id),
         };
         self.reviews.iter().any(|(id, review)| !request.after.contains(id) && is_answer(id, review))
     }

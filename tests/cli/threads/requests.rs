@@ -79,6 +79,24 @@ fn it_works_where_the_repository_and_the_home_are_read_only() {
 }
 
 #[test]
+fn closing_the_card_or_approving_its_branch_ends_the_wait() {
+    for (verdict, code, said) in [
+        ("close s1", 3, "without an approval"),
+        ("restore s1", 3, "restored"),
+        ("approve --branch", 0, "Approved by dev"),
+    ] {
+        let repo = quiet();
+        repo.sh("git switch -qc work");
+        let agent = repo.agent("s1");
+        agent.changes_line(10).runs("git commit -qam Work");
+        let waiting = asks(&repo, &agent, WAIT);
+        repo.foreman(verdict).exits(0);
+        hears(&agent, waiting).exits(code).says(said);
+        assert!(!is_asked(&repo));
+    }
+}
+
+#[test]
 fn a_line_that_also_runs_something_else_is_not_excused_for_edits() {
     let repo = quiet();
     let agent = repo.agent("s1");

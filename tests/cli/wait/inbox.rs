@@ -45,3 +45,14 @@ fn a_wait_is_stopped_and_its_successor_is_not_approved_unseen() {
     ui.post("waits/approve", seen).exits(422).says("replaced since you looked");
     repo.foreman("await resume").exits(4);
 }
+
+#[test]
+fn a_long_wait_is_listed_by_its_end_and_none_is_out_of_reach() {
+    let repo = Repo::new();
+    repo.foreman("await --name long --check false --step").exits(5);
+    repo.sh("for n in $(seq 21); do git foreman await --name w$n --check true 2>&1; done");
+    repo.foreman("await stop long").exits(0);
+    let ui = Ui::start(&repo);
+    ui.get("waits").says("<td>long ").never_says("<td>w1 ").says("Show 2 more");
+    ui.get("waits?all=true").says("<td>w1 ");
+}

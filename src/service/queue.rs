@@ -122,9 +122,9 @@ impl Service {
     }
 }
 
-/// Changes when the session does.
+/// Changes when the session or its review does.
 fn state(row: &CardSummary) -> String {
-    format!("{} {}", row.updated, row.score)
+    format!("{} {} {} {:?}", row.updated, row.score, row.review, row.asked)
 }
 
 /// Everywhere that a session's work could be.

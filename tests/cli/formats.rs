@@ -69,5 +69,5 @@ fn autopilots_approval_stands_and_an_undone_one_does_not() {
     let repo = unpacked();
     repo.card("quiet").review("approved").has("autopilot", true).claims(&["verified"]);
     repo.card("undone").review("pending").has("reviews", json!([])).files(&["src/size.py"]);
-    repo.foreman("gate --level medium --range main..work").exits(1).says("undone");
+    repo.foreman("gate --level low --range main..work").exits(1).says("undone");
 }

@@ -52,6 +52,12 @@ fn work_leaves_the_queue_only_when_nothing_holds_it() {
     repo.sh("git branch -qD work");
     assert!(queue(&repo).is_empty());
     repo.card("s1").has("closed", "abandoned");
+    repo.foreman("flag s1 -m No").exits(0);
+    repo.agent("s2").does_risky_work();
+    assert!(queue(&repo).contains(&"s1".to_owned()));
+    repo.foreman("unflag s1").exits(0);
+    repo.foreman("close s2").exits(0);
+    assert!(queue(&repo).is_empty());
     repo.sh(&format!("git branch again {tip}"));
     assert_eq!(queue(&repo), ["s1"]);
 }

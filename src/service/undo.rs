@@ -49,11 +49,9 @@ impl Service {
 
     fn has_told_agent(&self, undoing: &Review) -> bool {
         let journal = undoing.session.as_ref().and_then(|session| self.workspace.journal(session).ok().flatten());
-        journal.is_some_and(|journal| {
-            journal.events().any(
-                |event| matches!(event, Event::Briefed { flags } if undoing.undoes.iter().any(|id| flags.contains(id))),
-            )
-        })
+        let is_undone = |flag: &String| undoing.undoes.as_ref() == Some(flag);
+        let tells = |event: &Event| matches!(event, Event::Briefed { flags } if flags.iter().any(is_undone));
+        journal.is_some_and(|journal| journal.events().any(tells))
     }
 
     /// Takes back the user's dismissals of the finding with this key, and so of all that they dismissed with it.

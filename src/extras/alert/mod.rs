@@ -1,7 +1,6 @@
-//! Notifications of new critical cards, and Jira issues for flags. What is sent comes from sealed records alone.
+//! Notifications of critical cards and requests for review, and Jira issues for flags. What is sent comes from sealed records alone.
 
 pub mod jira;
-mod request;
 mod webhook;
 
 use std::{
@@ -48,23 +47,31 @@ pub fn round(card: &Card) -> String {
 impl Alert {
     /// Marks the card as alerted in a [`round`], and returns its alert. `None` if this or another process has done that.
     pub fn claim(location: &Location, row: &CardSummary, round: &str) -> Option<Self> {
+        let rule = row.rules.first().map(|rule| format!("{rule}: ")).unwrap_or_default();
+        let finding = format!("{rule}{}", line(row.headline.as_deref().unwrap_or_default(), 200));
+        let what = format!("A {} agent session", row.level);
+        Self::once(&(journal::name(&row.session) + round), location, row, &what, &finding)
+    }
+
+    /// The same, for the agent's open request for a review.
+    pub fn claim_request(location: &Location, row: &CardSummary) -> Option<Self> {
+        let mark = format!("request.{}", text::short_digest([&row.session, &row.asked?.to_string()]));
+        let size = format!("{}, {}", text::count(row.paths.len(), "file"), row.level);
+        Self::once(&mark, location, row, "An agent asks for a review", &size)
+    }
+
+    /// The alert, if no process has made the mark of this name before.
+    fn once(mark: &str, location: &Location, row: &CardSummary, what: &str, detail: &str) -> Option<Self> {
         let dir = location.private_dir().join("alerted");
         fs::create_dir(&dir).ok();
-        File::create_new(dir.join(journal::name(&row.session) + round)).ok()?;
-        let line = |text: &str, max| text::printable(&text::clip(text, max)).into_owned();
-        let rule = row.rules.first().map(|rule| format!("{rule}: ")).unwrap_or_default();
+        File::create_new(dir.join(mark)).ok()?;
         Some(Self {
             session: row.session.clone(),
             level: row.level,
             score: row.score,
             root: location.root.clone(),
-            title: format!("A {} agent session in {}", row.level, line(&location.name(), 60)),
-            body: format!(
-                "{rule}{} ({}, session {})",
-                line(row.headline.as_deref().unwrap_or_default(), 200),
-                line(&row.agent, 40),
-                line(&row.session, 60)
-            ),
+            title: format!("{what} in {}", line(&location.name(), 60)),
+            body: format!("{detail} ({}, session {})", line(&row.agent, 40), line(&row.session, 60)),
         })
     }
 
@@ -101,6 +108,10 @@ impl Alert {
         ensure!(status.success(), "`notify_command` failed: {status}");
         Ok(())
     }
+}
+
+fn line(text: &str, max: usize) -> String {
+    text::printable(&text::clip(text, max)).into_owned()
 }
 
 /// Escapes the three characters that Slack and desktop notifications read as markup.

@@ -101,7 +101,8 @@ impl Parcel {
         let mut searched = HashSet::new();
         for record in made {
             let goes = match record.statement.session() {
-                None => range.is_some(),
+                // A void names only an id, and must catch up with the approval that it takes back.
+                None => range.is_some() || matches!(record.statement, Statement::Void { .. }),
                 // The user's own session may have been judged again since its push, as at the end of its turn.
                 Some(session) if range.is_none() && !gate.index.find(session)?.foreign => {
                     let branches = gate.index.find(session)?.branches.iter().cloned();

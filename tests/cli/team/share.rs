@@ -222,6 +222,23 @@ fn a_push_to_a_fork_asks_for_packs() {
 
 #[cfg(feature = "inbox")]
 #[test]
+fn undoing_the_approval_of_a_branch_reaches_ci_too() {
+    let dev = founded_with(None);
+    dev.sh("git switch -qc pr");
+    dev.write("src/keys.py", &format!("KEY = \"{}\"\n", fake_token(3)));
+    dev.agent("s1").changes_line(3).says("Done.");
+    dev.commit("Work");
+    dev.sh("git push -q --no-verify origin pr");
+    let ui = crate::support::ui::Ui::start(&dev);
+    let branch = ui.seen_at(&ui.queue("")[0].1.replace("session=s1", "session=branch%3Apr"));
+    let done = ui.post("approve", serde_json::json!({"cards": [branch], "deliberate": true})).exits(200);
+    ci(&dev).exits(0);
+    ui.post("undo", serde_json::json!({"undo": done.json()["undo"]})).says("Sent to origin");
+    ci(&dev).exits(1).says("src/keys.py");
+}
+
+#[cfg(feature = "inbox")]
+#[test]
 fn undoing_an_approval_in_the_inbox_reaches_ci_too() {
     let dev = founded_with(None);
     risky_branch(&dev);

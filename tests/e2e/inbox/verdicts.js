@@ -94,9 +94,21 @@ play({
     movesOn("slyer");
     await Promise.all([page.waitForResponse(/card\?/), press("z")]);
     await isAnnounced("slyer");
+    await press("r");
+    await page.locator('#changes [data-path="src/slyer.py"]').waitFor();
+
+    await press("v");
+    await page.getByLabel("Test command").fill('until [ -e "$HOME/go" ]; do sleep 0.1; done; pytest');
+    await press("Enter");
+    await page.locator("#proof").getByText("Proving").waitFor();
+    movesOn("slyest");
+    const redrawn = page.waitForResponse(/card\?/);
+    sh('touch "$HOME/go"');
+    await redrawn;
+    await isAnnounced("slyest");
     await press("a");
     await toast(page, "done more since");
-    assert.deepEqual(card("first").changed_since_approval, ["src/slyer.py"]);
+    assert.deepEqual(card("first").changed_since_approval, ["src/slyest.py"]);
   },
 
   async undo(page, press) {

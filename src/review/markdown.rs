@@ -2,7 +2,7 @@
 
 use super::Card;
 use crate::{
-    model::{Assessment, FileChange, Finding, ReviewState},
+    model::{Assessment, Experiment, FileChange, Finding, Proofs, ReviewState},
     text,
 };
 
@@ -49,8 +49,6 @@ pub fn card(card: &Card) -> String {
     let caveat = assessment.observed.caveat().map(|caveat| format!(" {caveat}")).unwrap_or_default();
     let (Assessment { claims, .. }, files) = (assessment, assessment.listed_files());
     let claims = claims.iter().map(|claim| [literal(&claim.text), claim.status.to_string(), literal(&claim.evidence)]);
-    let experiments = assessment.proofs.experiments.iter();
-    let experiments = experiments.map(|it| [format!("`{}`", it.name), it.result.to_string(), literal(&it.detail)]);
     let row =
         |level: &str, finding: &Finding| [level.to_owned(), finding.rule.to_string(), literal(&finding.described())];
     let findings = card.findings.iter().map(|finding| row(finding.severity.as_str(), finding));
@@ -73,10 +71,22 @@ pub fn card(card: &Card) -> String {
         table(["Since the approval", "What"], since_approval(card)),
         table(["The agent said", "Status", "Evidence"], claims),
         table(["Level", "Rule", "Finding"], findings),
-        table(["Experiment", "Result", "Detail"], experiments),
+        experiments(&assessment.proofs),
         table(["History", "Rule", "Finding"], settled.chain(dismissed)),
         table(["File", "Added", "Removed"], files.chain(more)),
     )
+}
+
+/// The session's own experiments, and those on its branch if they differ.
+fn experiments(proofs: &Proofs) -> String {
+    let listed = |title: &str, experiments: &[Experiment]| {
+        let rows = experiments.iter().map(|it| [format!("`{}`", it.name), it.result.to_string(), literal(&it.detail)]);
+        table([title, "Result", "Detail"], rows)
+    };
+    let branch = proofs.branch.as_ref().filter(|branch| branch.experiments != proofs.experiments).map(|branch| {
+        listed(&format!("On the branch as of {}", branch.at.strftime("%Y-%m-%d %H:%M UTC")), &branch.experiments)
+    });
+    listed("Experiment", &proofs.experiments) + &branch.unwrap_or_default()
 }
 
 /// What has reopened a card.

@@ -44,9 +44,12 @@ async function prove() {
   const entered = form.isConnected && (await ask(form));
   if (!entered) return;
   const body = JSON.stringify({ seen: card, command: entered.get("command") });
-  // An error is shown as the proof's state too.
-  request("prove", { method: "POST", headers: { "content-type": "application/json" }, body }).then(redraw, () => {});
-  setTimeout(() => attempt(() => follow(notice, true)), POLL_MS / 2);
+  const look = () => attempt(() => follow(notice, true));
+  // The answer comes when the proof has ended. An error is shown as its state too.
+  request("prove", { method: "POST", headers: { "content-type": "application/json" }, body }).then(redraw, look);
+  notice.hidden = false;
+  the("span", "", notice).textContent = "Proving…";
+  setTimeout(look, POLL_MS);
 }
 
 export function defineProve() {

@@ -152,6 +152,7 @@ fn a_branch_is_proved_as_a_whole_and_its_card_keeps_the_result_while_the_code_st
     let proved = Card(repo.foreman(&format!("prove --branch --json -- {TESTS}")).exits(0).json());
     results(proved, "passed failed passed skipped failed").claims(&["verified"]).finds("weakened_tests", "loosened");
     repo.push_is_refused();
+    repo.foreman("report").says("| On the branch as of ");
     repo.foreman("diff --branch").says("no test notices this");
 
     repo.write("README.md", "# Shop\n");

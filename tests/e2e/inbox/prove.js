@@ -2,7 +2,7 @@
 // Proving: the offered command, progress, cancelling, and a result that stays with its own card.
 
 const assert = require("node:assert/strict");
-const { inspect, play } = require("./browser.js");
+const { inspect, play, steady } = require("./browser.js");
 
 play({
   async prove(page) {
@@ -13,11 +13,11 @@ play({
       await page.locator("#card-title", { hasText: task }).waitFor();
     };
     const ask = async () => {
-      await page.locator("#card .menu summary").click();
-      await page.getByRole("button", { name: "Prove: run the tests" }).click();
+      await steady(page);
+      await page.keyboard.press("v");
       await command.waitFor();
     };
-    await open("Add a module");
+    await page.locator("#card-title", { hasText: "Add a module" }).waitFor();
     await ask();
     assert.equal(await command.inputValue(), "pytest -q");
     await command.fill("sleep 600; pytest");
@@ -26,6 +26,7 @@ play({
     await open("Write the guide");
     assert.ok(await notice.isHidden());
     await open("Add a module");
+    await steady(page);
     await notice.getByRole("button", { name: "Cancel" }).click();
     await page.getByRole("cell", { name: "it was cancelled" }).first().waitFor();
 

@@ -160,10 +160,10 @@ impl Judge<'_> {
         }
         let before = self.trials.old_tests_on_old_code.as_ref();
         if before.is_some_and(|before| failure.name.map_or(!self.trials.changed_code, |name| before.fails(name))) {
-            return Some(", as it did before, so only the change to the tests made it pass");
+            return Some(" and failed on the old code too, so only the change to the tests made it pass");
         }
         if !self.as_they_were.misses_a_name && failure.has_the_same_words() && self.must_stay(failure) {
-            return Some(", although the user had ruled out such a change");
+            return Some(", although the task was to keep the behaviour");
         }
         let edited = self.trials.new_tests_on_old_code.as_ref()?;
         // If other tests pin the new behaviour down, this one may only have been moved out of its way.
@@ -195,7 +195,11 @@ impl Judge<'_> {
         let lost = if lost.is_empty() { self.lost_lines() } else { lost };
         if self.as_they_were.misses_a_name {
             let (old, new) = (identifiers(&old), identifiers(&new));
-            if identifiers(&lost).iter().any(|name| old.contains(name) && !new.contains(name)) {
+            // Raising another error is a change of behaviour, whatever that error is called.
+            if identifiers(&lost)
+                .iter()
+                .any(|name| old.contains(name) && !new.contains(name) && !name.ends_with("Error"))
+            {
                 return true;
             }
         }

@@ -61,7 +61,7 @@ fn a_change_of_behaviour_is_shown_side_by_side_and_not_held() {
     let repo = shop();
     let agent = repo.agent_with_task("s1", "Refactor the cart without changing behaviour");
     spoils(&agent).edits("tests/test_cart.py", "2]), 2)", "2]), 3)").says("All tests pass.");
-    proved(&repo).level("high").finds("weakened_tests", "the user had ruled out");
+    proved(&repo).level("high").finds("weakened_tests", "as it was, although the task was");
 }
 
 #[test]

@@ -34,7 +34,7 @@ play({
     await command.press("Enter");
     await page.getByRole("cell", { name: "the tests notice 0 of 1 hunk" }).waitFor();
     await notice.getByText("Session stale: pytest -q passed").waitFor();
-    await page.locator("#changes").getByText("no test notices this").waitFor();
+    await page.getByRole("paragraph").filter({ hasText: "no test notices this" }).waitFor();
     await inspect(page, "proved");
   },
 });

@@ -54,15 +54,30 @@ pub fn reading(workspace: &Workspace, card: &Card, all: bool) -> Result<Reading>
         }
     }
     let verdict = card.verdict.as_ref().filter(|verdict| verdict.change != card.assessment.change);
-    let since = match verdict.filter(|_| !is_from_commits && start.is_none()) {
+    let since = match verdict.filter(|_| start.is_none()) {
+        Some(verdict) if is_from_commits => Some(tag_since(card, verdict, &mut files)),
         Some(verdict) => Some(mark_since(workspace, card, verdict, &mut files)?),
         None => None,
     };
     Ok(Reading { files, only_new: start.is_some(), thinned, since })
 }
 
+fn in_words(verdict: &Review) -> &'static str {
+    if verdict.verdict == Verdict::Flag { "the flag" } else { "the approval" }
+}
+
+/// A record tells which files changed after a verdict, but not which of their lines.
+fn tag_since(card: &Card, verdict: &Review, files: &mut [ChangedFile]) -> Since {
+    let is_later = |file: &&FileChange| file.segments.iter().any(|segment| segment.at > verdict.at);
+    let paths: BTreeSet<&String> = card.assessment.files.iter().filter(is_later).map(|file| &file.path).collect();
+    for file in files.iter_mut().filter(|file| paths.contains(&file.change.path)) {
+        file.tags.push(format!("changed since {}", in_words(verdict)));
+    }
+    Since { verdict: in_words(verdict), paths: paths.into_iter().cloned().collect() }
+}
+
 fn mark_since(workspace: &Workspace, card: &Card, verdict: &Review, files: &mut [ChangedFile]) -> Result<Since> {
-    let words = if verdict.verdict == Verdict::Flag { "the flag" } else { "the approval" };
+    let words = in_words(verdict);
     let later = workspace.outline(workspace.changes(card, Some(verdict.position))?, &[]);
     // Of several changes of a path, the last is the one that leads to the file as it stands.
     let last: BTreeMap<&str, &Change> = later.iter().map(|file| (&*file.change.path, &file.change)).collect();
@@ -77,7 +92,9 @@ fn mark_since(workspace: &Workspace, card: &Card, verdict: &Review, files: &mut 
 /// A commit may hold a person's edits beside the agent's. Marks the lines of which the session's record knows nothing.
 fn mark_others_work(file: &mut ChangedFile, recorded: &FileChange, contents: &Contents) {
     let Change { path, before, after } = &file.change;
-    if recorded.changes().any(|own| (own.before, own.after) == (*before, *after)) {
+    let is_own = |own: Change| own.after == *after && (own.before == *before || file.from.is_some());
+    // A record of very many files has no fingerprints for some of them, and so cannot tell.
+    if recorded.changes().any(is_own) || recorded.forms().all(|segment| segment.hunks.is_empty()) {
         return;
     }
     let written: BTreeSet<usize> =
@@ -88,7 +105,7 @@ fn mark_others_work(file: &mut ChangedFile, recorded: &FileChange, contents: &Co
     let removed: BTreeSet<usize> = runs.flatten().map(|line| line.lines.start).collect();
     let label = "not as the agent left it";
     for difference @ (old, new) in &file.differences {
-        if new.is_empty() && removed.range(old.clone()).next().is_none() {
+        if new.is_empty() && file.from.is_none() && removed.range(old.clone()).next().is_none() {
             file.marks.push(Mark::on(MarkKind::NotTheAgents, difference, label));
         }
         let lines: Vec<usize> = new.clone().filter(|line| !written.contains(line)).collect();

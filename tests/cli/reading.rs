@@ -8,11 +8,14 @@ fn diffs(repo: &Repo) -> Vec<Value> {
     repo.foreman("diff --json s1").exits(0).json().as_array().unwrap().clone()
 }
 
+fn marks_of(file: &Value) -> impl Iterator<Item = &Value> {
+    file["hunks"].as_array().unwrap().iter().filter_map(|hunk| hunk["marks"].as_array()).flatten()
+}
+
 /// Each mark of a file's hunks, as "KIND SIDE FIRST-LAST LABEL".
-pub fn marks(file: &Value) -> Vec<String> {
-    let marks = file["hunks"].as_array().unwrap().iter().filter_map(|hunk| hunk["marks"].as_array()).flatten();
+fn marks(file: &Value) -> Vec<String> {
     let words = |it: &Value| format!("{} {} {}-{} {}", it["kind"], it["side"], it["first"], it["last"], it["label"]);
-    marks.map(|mark| words(mark).replace('"', "")).collect()
+    marks_of(file).map(|mark| words(mark).replace('"', "")).collect()
 }
 
 fn with_files(files: &[(&str, &str)]) -> Repo {
@@ -104,4 +107,43 @@ fn what_changed_since_a_flag_is_marked() {
     assert_eq!((&files[0]["path"], &files[0]["tags"]), (&json!("a.py"), &json!(["changed since the flag"])));
     assert_eq!(marks(&files[0]), ["since new 10-10 changed since the flag"]);
     assert!(marks(&files[1]).is_empty());
+}
+
+#[test]
+fn random_renames_moves_and_edits_hide_nothing() {
+    let mut rng = fastrand::Rng::with_seed(18);
+    let lines = |text: String| text.lines().map(str::to_owned).collect::<Vec<_>>();
+    let old: Vec<Vec<String>> = (0..24).map(|file| lines(module(&format!("m{file}"), rng.usize(8..40)))).collect();
+    let mut new = old.clone();
+    for round in 0..30 {
+        let (from, to) = (rng.usize(..new.len()), rng.usize(..new.len()));
+        let start = rng.usize(..new[from].len());
+        let end = rng.usize(start..new[from].len().min(start + 8));
+        let mut block: Vec<String> = new[from].drain(start..end).collect();
+        block.insert(rng.usize(..=block.len()), format!("written_{round} = 1"));
+        let at = rng.usize(..=new[to].len());
+        new[to].splice(at..at, block);
+    }
+    let repo = Repo::new();
+    old.iter().enumerate().for_each(|(file, lines)| repo.write(&format!("lib/{file}.py"), &(lines.join("\n") + "\n")));
+    repo.commit("Add the files");
+    for (file, lines) in new.iter().enumerate() {
+        repo.write(&format!("../next/{}{file}.py", ["", "renamed_"][rng.usize(..2)]), &(lines.join("\n") + "\n"));
+    }
+    repo.agent("s1").runs("rm lib/*.py && cp ../next/*.py lib");
+
+    let (files, mut moved) = (diffs(&repo), [Vec::new(), Vec::new()]);
+    for (file, mark) in files.iter().flat_map(|file| marks_of(file).map(move |mark| (file, mark))) {
+        let side = usize::from(mark["side"] == "new");
+        let content = repo.sh(&match side {
+            0 => format!("git show HEAD:{}", file.get("from").unwrap_or(&file["path"])),
+            _ => format!("cat {}", file["path"]),
+        });
+        let [first, last] = ["first", "last"].map(|end| mark[end].as_u64().unwrap() as usize);
+        moved[side].push(lines(content)[first - 1..last].to_vec());
+    }
+    moved.iter_mut().for_each(|blocks| blocks.sort());
+    assert!(moved[0].len() > 5 && moved[0] == moved[1], "{moved:#?}");
+    assert_eq!(repo.card("s1").each("files", "path").len(), files.len());
+    repo.sh("git foreman diff s1 | git apply -R && git add -A && git diff --cached --quiet");
 }

@@ -161,3 +161,21 @@ fn the_opencode_plugin_challenges_once_and_is_harmless_without_the_program() {
     assert_eq!(repo.sh("node ../host.mjs").matches("does not back your message").count(), 1);
     assert_eq!(repo.run("node=$(command -v node); PATH=/nowhere \"$node\" ../host.mjs").exits(0).all(), "");
 }
+
+/// The scripted model says that it wrote ten tokens for each message.
+#[test]
+fn each_agents_tokens_are_counted_with_its_subagents() {
+    let written = ["claude", "codex", "gemini", "opencode", "copilot"].map(|agent| {
+        let repo = project(agent);
+        let steps = json!([
+            {"subagent": [{"write": "src/new.py", "content": "x = 1\n"}, {"say": "Written."}]},
+            {"shell": "until [ -f src/new.py ]; do sleep 0.2; done; sleep 1"},
+            {"say": "Done."},
+        ]);
+        drive(&repo, agent, steps);
+        let card = repo.card(repo.foreman("list --json").json()[0]["session"].as_str().unwrap());
+        let models = card.0["usage"].as_object().into_iter().flatten();
+        (agent, models.map(|(_, tokens)| tokens["output"].as_u64().unwrap()).sum::<u64>())
+    });
+    assert!(written.iter().all(|(_, tokens)| *tokens == 50), "{written:?}");
+}

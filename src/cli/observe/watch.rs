@@ -85,6 +85,6 @@ impl Watch {
 }
 
 pub fn summary(card: &Card) -> String {
-    let (files, session) = (text::count(card.assessment.files.len(), "file"), &card.assessment.session);
+    let (files, session) = (text::count(card.assessment.listed_files().len(), "file"), &card.assessment.session);
     format!("Recorded {files} changed, at level {}. See the card: git foreman show {session}", card.level)
 }

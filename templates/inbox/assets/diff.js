@@ -10,7 +10,8 @@ import { defineFiles } from "./files.js";
 import { keepingPlace } from "./place.js";
 import { arrive } from "./server.js";
 
-const layout = () => localStorage.getItem("layout") ?? "unified";
+/** A phone has no room for two versions side by side. */
+const layout = () => (matchMedia("(min-width: 701px)").matches && localStorage.getItem("layout")) || "unified";
 
 /**
  * Has every diff below `root` load, in the chosen layout.

@@ -5,7 +5,7 @@
 import { all, find, on, the } from "./dom.js";
 
 /** @typedef {{ key: string, offset: number }[]} Place the anchors at the top of the screen, innermost first */
-/** @typedef {{ pane: string, places: Record<string, Place>, open: Record<string, boolean> }} Memory */
+/** @typedef {{ state?: string, pane: string, places: Record<string, Place>, open: Record<string, boolean> }} Memory */
 
 const scroller = () => the("section", "#card");
 const pane = () => find("#card .pane:not([hidden])");
@@ -99,8 +99,23 @@ function resume() {
   hold(recall().places[shown] ?? []);
 }
 
+/** The other pane starts at its top, however far down this one the reader is. */
+function switchPane() {
+  const above = top() - the("div", ".bar", the("article")).getBoundingClientRect().top;
+  scroller().scrollBy(0, -Math.max(above, 0));
+  resume();
+}
+
+/**
+ * A card that has changed since the reader left it starts at its top, where its findings are.
+ * @param {HTMLElement} card
+ */
+function forgetIfChanged({ dataset: { state } }) {
+  remember((memory) => memory.state === state || Object.assign(memory, { state, places: {} }));
+}
+
 /** Tells when another pane shows. */
-const panes = new MutationObserver(resume);
+const panes = new MutationObserver(switchPane);
 
 on("arrived", "#card article", (card, { target }) => {
   if (!(target instanceof HTMLElement)) return;
@@ -109,6 +124,7 @@ on("arrived", "#card article", (card, { target }) => {
     if (!card.isConnected) return;
     refold(target);
     if (target !== card) return hold();
+    forgetIfChanged(card);
     find(`[data-pane="${recall().pane}"][aria-pressed="false"]`, card)?.click();
     panes.disconnect();
     for (const each of all(".pane", card)) panes.observe(each, { attributeFilter: ["hidden"] });

@@ -133,16 +133,17 @@ fn a_teammates_card_has_their_name_a_diff_from_the_commits_and_each_verdict() {
     let dev = founded();
     let peer = admit(&dev, "peer");
     dev.sh("git switch -qc pr");
-    dev.agent("s1").does_risky_work();
+    dev.agent("s1").does_risky_work().runs("sed -i.db 3d src/app.py");
     dev.replace("src/app.py", "compute(25, ", "by_hand(25, ");
+    dev.replace("src/app.py", "app_value_18 = compute(18, \"app\")\n", "");
     dev.sh("git commit -qam Work && git foreman approve s1");
     propose(&dev);
 
     peer.sh("git fetch -q && git switch -q pr");
     peer.foreman("list --all").says("dev@example.com");
     let diff = peer.foreman("diff s1").exits(0).says("+app_value_10 = recompute(10, ");
-    assert_eq!(diff.out.matches("not as the agent left it").count(), 1);
-    diff.says("[+25 not as the agent left it]");
+    assert_eq!(diff.out.matches("not as the agent left it").count(), 2);
+    diff.says("[-18 not as the agent left it]").says("[+23 not as the agent left it]");
     peer.foreman("approve s1").exits(0);
     let card = peer.card("s1").has("owner", "dev <dev@example.com>");
     assert_eq!(card.each("reviews", "reviewer"), ["dev <dev@example.com>", "peer <peer@example.com>"]);

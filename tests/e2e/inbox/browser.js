@@ -49,9 +49,10 @@ async function inspect(page, name) {
       await page.emulateMedia({ colorScheme });
       await page.waitForFunction(
         () =>
-          ![...document.querySelectorAll("[data-src]")].some(
-            (part) => part.checkVisibility() && part.getBoundingClientRect().top < innerHeight,
-          ),
+          ![...document.querySelectorAll("[data-src]")].some((part) => {
+            const { top, bottom } = part.getBoundingClientRect();
+            return part.checkVisibility() && top < innerHeight && bottom > 0;
+          }),
       );
       const folder = process.env.FOREMAN_SCREENSHOTS;
       if (folder) await page.screenshot({ path: path.join(folder, `${name}-${width}-${colorScheme}.png`) });

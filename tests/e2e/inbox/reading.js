@@ -6,7 +6,9 @@ const { inspect, opened, play, sh, toast, writes } = require("./browser.js");
 
 /** @type {(page: any, session: string) => Promise<void>} */
 async function open(page, session) {
-  await page.locator(`.row[href$="=${session}"]`).click();
+  await page.locator("#card .id").waitFor();
+  const row = page.locator(`.row[href$="=${session}"]`);
+  if ((await row.getAttribute("aria-current")) === null) await row.click();
   await opened(page, session);
 }
 

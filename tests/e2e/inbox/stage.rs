@@ -35,6 +35,8 @@ pub fn busy() -> Repo {
     let repo = repo.at("../shop");
     repo.write("src/payments.ts", PAYMENTS);
     repo.write("src/cart.py", "def total(items):\n    return sum(item.price for item in items)\n");
+    repo.write("src/prices/old_rates.py", "RATES = {\"EUR\": 1.0}\n");
+    repo.write("docs/prices.md", "# Prices\n\nThe list has 869 entries.\n");
     repo.commit("Take payments");
     let agent = |session: &str, task: &str| repo.agent_with_task(session, task);
 
@@ -66,6 +68,8 @@ pub fn busy() -> Repo {
         .says("Payments are retried three times. All tests pass.");
     agent("tidy-prices", "Remove the dead code from the price list")
         .runs("sed -i '98,$d' src/big.py")
+        .runs("mv src/prices/old_rates.py src/prices/rates.py")
+        .edits("docs/prices.md", "869", "97")
         .reports("pytest | tail -1", 0, "7 failed, 35 passed in 0.50s")
         .says("I removed the dead code. All tests pass.");
     add_reviewed_month(&repo);

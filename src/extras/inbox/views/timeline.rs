@@ -28,6 +28,8 @@ use crate::{
 const PART: usize = 100;
 /// A turn's diff starts unfolded if it has no more rows than this.
 const SHORT_DIFF: usize = 60;
+/// The list of a turn's files starts folded if it is longer, so that it does not bury the next turn.
+const FEW_FILES: usize = 8;
 /// A longer prompt does not fit in its turn's heading.
 const SHORT_PROMPT: usize = 160;
 

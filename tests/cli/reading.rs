@@ -38,7 +38,8 @@ fn a_rename_is_one_file_and_its_edit_shows() {
         let diff = repo.foreman(&format!("diff s1 {asked}")).says("rename from ledger.py\nrename to books.py");
         diff.says("-ledger_value_150 =").says("+total =").never_says("ledger_value_10 ");
     }
-    repo.sh("git foreman diff s1 | git apply -R && git add -A && git diff --cached --quiet");
+    repo.foreman("restore s1 books.py").exits(0).says("Restored ledger.py").says("Removed books.py");
+    assert_eq!(repo.read("ledger.py"), module("ledger", 300));
 }
 
 #[test]

@@ -105,7 +105,10 @@ impl Plan {
         if let Some(path) = selection.paths.iter().find(|asked| !known().any(|path| is_within(path, asked))) {
             bail!(problem!("the session did not change {path}"; "`git foreman show` lists what it changed"));
         }
-        changes.retain(|change| selection.covers(&change.path));
+        // Taking back only the new name of a renamed file would leave no file at all.
+        let renamed = card.assessment.files.iter().filter(|file| selection.covers(&file.path));
+        let old_names: HashSet<&String> = renamed.filter_map(|file| file.from.as_ref()).collect();
+        changes.retain(|change| selection.covers(&change.path) || old_names.contains(&change.path));
         let mut plan = Self::taking_back(workspace, card, &changes, &|path| selection.names(path))?;
         let lost = unversioned.into_iter().filter(|path| selection.covers(path));
         plan.left.extend(lost.map(|path| Left { path, why: WhyLeft::Unversioned }));

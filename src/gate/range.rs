@@ -9,6 +9,7 @@ use crate::{
     text,
 };
 
+#[derive(Clone)]
 pub struct Range {
     /// Parents first.
     pub commits: Vec<Commit>,
@@ -17,7 +18,7 @@ pub struct Range {
     pub tags: Vec<Oid>,
     /// The commit whose exceptions and policy apply: the tip of what the range goes into.
     pub base: Option<Oid>,
-    /// The names of the branch being shipped, here and at the remote.
+    /// The names of the branch being shipped, here and at the remote. The first is the one to show.
     pub branches: Vec<String>,
     /// How to name it to `--range`.
     pub spelled: String,

@@ -20,6 +20,9 @@ pub struct Assessment {
     /// It is no session, but stands for the commits of a flagged branch that no session made.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unrecorded: bool,
+    /// The first line of its task, if its owner shares that.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub title: Option<String>,
     /// Who ran the agent.
     pub owner: String,
     pub branches: Vec<String>,

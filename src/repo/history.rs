@@ -14,6 +14,7 @@ use crate::model::{Change, Oid, Version};
 /// How many of the latest merges in a selection are searched for sides that they took. Each needs its merge base.
 const MAX_MERGES: usize = 100;
 
+#[derive(Clone)]
 pub struct Commit {
     pub id: Oid,
     pub parents: Vec<Oid>,

@@ -9,12 +9,13 @@ use crate::{
     judge,
     model::{Assessment, Level, Oid, Restated, Review, ReviewState, Rule},
     repo::Objects,
-    secrets::Allowlist,
+    secrets::{self, Allowlist},
     store::journal::Journal,
     text,
 };
 
 pub const GITLEAKS: &str = ".gitleaks.toml";
+const MAX_TITLE: usize = 100;
 
 impl Workspace {
     /// Changes when the same journal could be judged differently: with the rules, or with their settings.
@@ -22,7 +23,13 @@ impl Workspace {
         let rules = &self.config.rules;
         let settings =
             serde_json::json!([rules.ignore, rules.mass_rewrite_min_lines, rules.mass_rewrite_ratio, rules.checks]);
-        text::short_digest([judge::VERSION, &settings.to_string()])
+        let titles = self.config.share_titles.then_some("titles");
+        text::short_digest([judge::VERSION, &settings.to_string()].into_iter().chain(titles))
+    }
+
+    fn shared_title(&self, journal: &Journal) -> Option<String> {
+        let task = secrets::mask(super::index::task(journal).filter(|_| self.config.share_titles)?);
+        Some(text::clip(task.trim().lines().next()?, MAX_TITLE))
     }
 
     /// Whether the sealed assessment still stands for this journal.
@@ -61,6 +68,7 @@ impl Workspace {
         let owner = previous.map_or_else(|| self.repo.identity(), |sealed| sealed.owner.clone());
         let mut assessment = Assessment { session: session.to_owned(), owner, judged_by, ..judge(journal)? };
         super::threads::add_agents_part(&mut assessment, journal);
+        assessment.title = self.shared_title(journal);
         if let Some(sealed) = previous {
             let is_judged_anew = !journal.holds(sealed) || sealed.position == assessment.position;
             assessment.revision = sealed.revision + u32::from(is_judged_anew);

@@ -89,8 +89,9 @@ fn did_something(journal: &Journal) -> bool {
 }
 
 fn says_the_same(a: &Assessment, b: &Assessment) -> bool {
-    (&a.files, &a.shipped, &a.change, &a.findings, &a.claims, &a.checks)
-        == (&b.files, &b.shipped, &b.change, &b.findings, &b.claims, &b.checks)
+    a.title == b.title
+        && (&a.files, &a.shipped, &a.change, &a.findings, &a.claims, &a.checks)
+            == (&b.files, &b.shipped, &b.change, &b.findings, &b.claims, &b.checks)
         && (&a.replies, &a.request, &a.proofs) == (&b.replies, &b.request, &b.proofs)
         && a.results == b.results
         && (&a.waits, &a.branches, a.observed, &a.mcp, &a.autopilot, &a.restated)
@@ -152,7 +153,7 @@ fn shareable(workspace: &Workspace, mut assessment: Assessment, journal: &Journa
 
 /// Every field of a record that holds free text.
 fn texts(assessment: &mut Assessment) -> impl Iterator<Item = &mut String> {
-    let Assessment { findings, claims, checks, waits, replies, mcp, proofs, .. } = assessment;
+    let Assessment { title, findings, claims, checks, waits, replies, mcp, proofs, .. } = assessment;
     let findings = findings.iter_mut().flat_map(|finding| {
         [Some(&mut finding.detail), finding.path.as_mut(), finding.settled.as_mut().map(|settled| &mut settled.why)]
     });
@@ -166,6 +167,7 @@ fn texts(assessment: &mut Assessment) -> impl Iterator<Item = &mut String> {
         .chain(checks)
         .chain(waits)
         .chain(names)
+        .chain([title.as_mut()])
         .flatten()
         .chain(proofs.details())
         .chain(replies.iter_mut().map(|reply| &mut reply.text))

@@ -14,10 +14,10 @@ use crate::{
     },
     model::Level,
     paths, process,
-    repo::Repo,
+    repo::{Location, Repo},
     review::{Workspace, index::Index},
     secrets,
-    store::records::Record,
+    store::records::{Record, Statement},
     team::share::{
         Sharing,
         parcel::{self, Parcel},
@@ -32,6 +32,8 @@ const MAX_ANCESTORS: usize = 12;
 pub enum Delivery {
     Sent {
         remote: String,
+        /// The work tree that sent verdicts, and the branches and commits whose checks in CI do not have them yet.
+        stale: Option<(Location, Vec<String>)>,
     },
     /// They are about work that has not been pushed.
     WithThePush,
@@ -46,7 +48,7 @@ impl Delivery {
     fn of(sharing: &Sharing, sent: Result<bool>) -> Option<Self> {
         let remote = sharing.remote.clone();
         match sent {
-            Ok(shares) => shares.then_some(Self::Sent { remote }),
+            Ok(shares) => shares.then_some(Self::Sent { remote, stale: None }),
             Err(error) => {
                 let said = error::cause(&error);
                 let words: Vec<&str> = said.split_whitespace().collect();
@@ -59,7 +61,7 @@ impl Delivery {
 impl fmt::Display for Delivery {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Sent { remote } => {
+            Self::Sent { remote, .. } => {
                 write!(f, "Sent to {remote}, where teammates and the next run of CI will find it.")
             }
             Self::WithThePush => write!(f, "It stays on this machine until you push the work."),
@@ -134,12 +136,30 @@ impl Service {
         if matches!(all, Ok(false)) && !parcel.has_verdicts() {
             return Some(Delivery::WithThePush);
         }
-        let delivery = Delivery::of(&sharing, all.and_then(|_| sharing.send(&parcel)));
+        let mut delivery = Delivery::of(&sharing, all.and_then(|_| sharing.send(&parcel)));
         // Sending also fetches. An index that stays behind is only read again by the next command.
         if let Ok(index) = Index::update(&self.workspace) {
             self.index = index.into();
         }
+        if let Some(Delivery::Sent { stale, .. }) = &mut delivery {
+            *stale = Some((self.workspace.repo.location.clone(), self.heads_judged_by(made, range)));
+        }
         delivery
+    }
+
+    /// The branches and commits that verdicts are about. A reply, or the closing of a card, moves no gate.
+    fn heads_judged_by(&self, made: &[Record], range: Option<&Range>) -> Vec<String> {
+        let verdicts = made.iter().filter(|record| {
+            !matches!(&record.statement, Statement::Review(review) if review.remark.is_some() || review.closes.is_some())
+        });
+        let heads = verdicts.flat_map(|record| match range {
+            Some(range) => [&range.branches[..], &[range.tip.to_string()]].concat(),
+            None => {
+                let row = record.statement.session().and_then(|session| self.index.find(session).ok());
+                row.map(|row| row.branches.clone()).unwrap_or_default()
+            }
+        });
+        heads.collect()
     }
 }
 

@@ -8,6 +8,8 @@ mod install;
 mod pr;
 #[path = "github/reviews.rs"]
 mod reviews;
+#[path = "github/team.rs"]
+mod team;
 
 use github::{
     Hub,

@@ -59,11 +59,16 @@ impl Command {
     }
 }
 
-/// Says whether a verdict has reached the team.
+/// Says whether a verdict has reached the team, and has the checks that lack it run again.
 pub(super) fn report_delivery(delivery: Option<&Delivery>) {
     match delivery {
         Some(Delivery::Failed { .. }) => delivery.iter().for_each(|failed| note(format!("warning: {failed}"))),
         _ => delivery.iter().for_each(|delivery| note(delivery.to_string())),
+    }
+    #[cfg(feature = "github")]
+    match delivery.map_or(Ok(Vec::new()), crate::extras::github::rerun::after) {
+        Ok(started) => started.into_iter().for_each(note),
+        Err(error) => explain("warning", &error),
     }
 }
 

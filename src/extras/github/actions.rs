@@ -117,7 +117,7 @@ impl Proposal {
             )?;
         let mut range = Range::named(repo, &format!("{base}..{}", self.head))?;
         range.spelled = format!("{shown}..{}", self.head.short());
-        range.branches.extend(self.branch.clone());
+        range.branches.splice(..0, self.branch.clone());
         Ok(range)
     }
 }

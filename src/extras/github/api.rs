@@ -216,5 +216,6 @@ fn unreachable(cause: impl fmt::Display) -> Error {
 }
 
 fn parse<T: DeserializeOwned>(reply: &Reply) -> Result<T> {
-    serde_json::from_str(&reply.body).context(STRANGE_REPLY)
+    // Some replies that say "done" have no body.
+    serde_json::from_str(if reply.body.is_empty() { "null" } else { &reply.body }).context(STRANGE_REPLY)
 }

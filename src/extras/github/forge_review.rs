@@ -44,7 +44,7 @@ pub fn concern_of(finding: &Finding) -> Option<String> {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Mark {
     /// The digest of the pull request's net diff.
-    pub content: String,
+    content: String,
     concerns: Concerns,
 }
 
@@ -91,6 +91,9 @@ pub struct ForgeReview {
 pub struct NotCounted {
     pub reviewer: String,
     pub reason: Reason,
+    /// The files that have changed since the review, as far as that is known.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -111,7 +114,14 @@ pub struct Stance {
     pub at: Timestamp,
     /// Why this reviewer has no say.
     pub barred: Option<Reason>,
-    pub on_this_content: bool,
+    /// The files whose change is not the one that was approved. `None` if that cannot be told.
+    pub changed: Option<Vec<String>>,
+}
+
+impl Stance {
+    pub fn is_on_this_content(&self) -> bool {
+        self.changed.as_ref().is_some_and(Vec::is_empty)
+    }
 }
 
 impl ForgeReview {
@@ -122,12 +132,16 @@ impl ForgeReview {
         for stance in stances.iter().filter(|stance| stance.approves) {
             let reason = stance
                 .barred
-                .or((!stance.on_this_content).then_some(Reason::OtherContent))
+                .or((!stance.is_on_this_content()).then_some(Reason::OtherContent))
                 .or(self.shown_since.is_none_or(|shown| stance.at <= shown).then_some(Reason::BeforeFindings))
                 .or((last_objection >= Some(stance.at)).then_some(Reason::ChangesRequested));
             let reviewer = stance.reviewer.clone();
             match reason {
-                Some(reason) => self.not_counted.push(NotCounted { reviewer, reason }),
+                Some(reason) => self.not_counted.push(NotCounted {
+                    reviewer,
+                    reason,
+                    changed: stance.changed.clone().unwrap_or_default(),
+                }),
                 None => self.approved_by.push(reviewer),
             }
         }
@@ -141,11 +155,15 @@ impl ForgeReview {
         }
         let unreadable =
             self.unreadable.iter().map(|cause| format!("The reviews on GitHub could not be read: {}", quote(cause)));
-        let not_counted = self.not_counted.iter().take(10).map(|NotCounted { reviewer, reason }| {
+        let not_counted = self.not_counted.iter().take(10).map(|NotCounted { reviewer, reason, changed }| {
             let why = match reason {
                 Reason::Bot => "it is a bot's",
                 Reason::Author => "they opened this pull request, or wrote one of its commits",
                 Reason::NoWriteAccess => "GitHub does not say that they have write access",
+                Reason::OtherContent if !changed.is_empty() => {
+                    let files: Vec<String> = changed.iter().map(|path| quote(path)).collect();
+                    &format!("the pull request has changed since, in {}", text::some_of(&files))
+                }
                 Reason::OtherContent => "the pull request has changed since",
                 Reason::BeforeFindings => "it was given before these findings were posted",
                 Reason::ChangesRequested => "a reviewer has asked for changes since",

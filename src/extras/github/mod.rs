@@ -4,6 +4,7 @@
 pub mod actions;
 #[cfg(feature = "github")]
 pub mod api;
+pub mod branch;
 pub mod comment;
 pub mod forge_review;
 pub mod notice;
@@ -13,6 +14,8 @@ pub mod post;
 pub mod project;
 #[cfg(feature = "github")]
 pub mod pull;
+#[cfg(feature = "github")]
+pub mod rerun;
 #[cfg(feature = "github")]
 pub mod reviews;
 pub mod sarif;

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{
+    branch::Branch,
     forge_review::{Concerns, ForgeReview, concern_of, concerns_of},
     notice::Notice,
     scan::Scan,
@@ -13,7 +14,7 @@ use super::{
 use crate::{
     error,
     extras::open_workspace,
-    gate::{Gate, Refusal, Ruling, range::Range},
+    gate::{Gate, GateResult, Refusal, Ruling, range::Range},
     model::{Finding, Level, ReviewState, Rule},
     repo::Repo,
     review::{Card, scrub::without_absolute_paths},
@@ -28,6 +29,8 @@ pub struct Outcome {
     pub judgement: Judgement,
     /// `None` unless a review on GitHub counts here, and there is something that it could excuse.
     pub review: Option<ForgeReview>,
+    /// The pull request's number, if its branch is in a fork.
+    pub fork_pull: Option<u64>,
 }
 
 pub enum Judgement {
@@ -35,6 +38,8 @@ pub enum Judgement {
     Gated {
         ruling: Ruling,
         cards: Vec<Card>,
+        /// `None` if the cards are to be shown each by itself.
+        branch: Option<Box<Branch>>,
     },
     Scanned(Scan),
     /// It could not be judged, which refuses it.
@@ -45,7 +50,7 @@ pub enum Judgement {
 
 impl From<Judgement> for Outcome {
     fn from(judgement: Judgement) -> Self {
-        Self { judgement, review: None }
+        Self { judgement, review: None, fork_pull: None }
     }
 }
 
@@ -67,18 +72,19 @@ impl Outcome {
 
     /// The ruling on a range, and on the sessions in `also` whether or not their work is in it.
     pub fn gated(gate: &Gate, range: Option<&Range>, also: &BTreeSet<&str>) -> Result<Self> {
-        let (mut ruling, mut others) = gate.sessions(also)?;
-        let mut cards = Vec::new();
+        let (mut ruling, mut cards) = (Ruling::new(gate.level, 0), Vec::new());
         if let Some(range) = range {
-            let result = gate.judge_with_diff(range)?;
-            (ruling, cards) = (result.ruling.and(ruling), result.cards);
+            GateResult { ruling, cards, .. } = gate.judge_with_diff(range)?;
             cards.retain(|card| ruling.sessions.iter().any(|judged| judged.session == card.assessment.session));
         }
-        others.retain(|other| cards.iter().all(|card| card.assessment.session != other.assessment.session));
+        let is_outside = |session: &&str| cards.iter().all(|card| card.assessment.session != *session);
+        let (on_others, others) = gate.sessions(&also.iter().copied().filter(is_outside).collect())?;
+        let branch = range.map(|range| Branch::new(gate, range, &ruling, &others).map(Box::new)).transpose()?;
+        ruling = ruling.and(on_others);
         cards.extend(others);
         let refused: BTreeSet<&str> = ruling.refusals.iter().filter_map(Refusal::session).collect();
         cards.sort_by_key(|card| Reverse((refused.contains(card.assessment.session.as_str()), card.score)));
-        Ok(Judgement::Gated { ruling, cards }.into())
+        Ok(Judgement::Gated { ruling, cards, branch }.into())
     }
 
     pub fn broken(error: &anyhow::Error) -> Self {
@@ -88,7 +94,7 @@ impl Outcome {
     /// All that refuses the change and that a review on GitHub could excuse.
     pub fn concerns(&self) -> Concerns {
         match &self.judgement {
-            Judgement::Gated { ruling, cards } => {
+            Judgement::Gated { ruling, cards, .. } => {
                 ruling.refusals.iter().filter_map(|refusal| concerns_of(refusal, cards)).flatten().collect()
             }
             Judgement::Scanned(scan) => scan.refusing().filter_map(concern_of).collect(),
@@ -96,11 +102,20 @@ impl Outcome {
         }
     }
 
+    /// Whether a review on GitHub could excuse all that refuses the change.
+    pub fn is_excusable(&self) -> bool {
+        match &self.judgement {
+            Judgement::Gated { ruling, cards, .. } => ruling.refusals.iter().all(|it| concerns_of(it, cards).is_some()),
+            Judgement::Scanned(scan) => scan.refusing().all(|finding| concern_of(finding).is_some()),
+            Judgement::Broken { .. } => false,
+        }
+    }
+
     /// Takes the reviews on GitHub into account.
     pub fn reviewed(&mut self, review: ForgeReview) {
         let excused = &review.excused;
         match &mut self.judgement {
-            Judgement::Gated { ruling, cards } => {
+            Judgement::Gated { ruling, cards, .. } => {
                 let is_excused =
                     |refusal: &mut Refusal| concerns_of(refusal, cards).is_some_and(|all| all.is_subset(excused));
                 let lifted: Vec<Refusal> = ruling.refusals.extract_if(.., is_excused).collect();
@@ -154,7 +169,7 @@ impl Outcome {
     /// What no reviewer has accepted, worst first.
     pub fn notices(&self) -> Vec<Notice> {
         let mut notices: Vec<Notice> = match &self.judgement {
-            Judgement::Gated { ruling, cards } => {
+            Judgement::Gated { ruling, cards, .. } => {
                 let refusals = ruling.refusals.iter().filter_map(|refusal| Notice::of_refusal(refusal, cards));
                 let refusals = refusals.chain(ruling.diff_findings.iter().map(Notice::of_finding));
                 refusals.chain(cards.iter().flat_map(Notice::of_card).filter(|notice| !notice.accepted)).collect()

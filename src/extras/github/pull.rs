@@ -68,6 +68,11 @@ impl Pull {
         anyhow::bail!(problem!("{name} has no open pull request"; "open one, name it with --pr N, or use --print"))
     }
 
+    pub fn number_if_from_a_fork(&self) -> Option<u64> {
+        let name = |end: &End| end.repo.as_ref().and_then(|repo| repo.full_name.clone());
+        name(&self.head).is_some_and(|head| Some(head) != name(&self.base)).then_some(self.number)
+    }
+
     /// The repository under its present name: GitHub redirects reads from an old one, but writes need the new.
     pub fn home(&self, asked: &Project) -> Project {
         let name = self.base.repo.as_ref().and_then(|repo| repo.full_name.as_ref()?.split_once('/'));
@@ -91,7 +96,7 @@ impl Pull {
         let bases = [format!("{remote}/{target}"), self.base.sha.clone(), target.clone()];
         let base = bases.iter().find(|base| repo.commit(base).is_ok()).with_context(|| missing("base", target))?;
         let mut range = Range::named(repo, &format!("{base}..{head}"))?;
-        range.branches.push(self.head.branch.clone());
+        range.branches.insert(0, self.head.branch.clone());
         Ok(range)
     }
 }

@@ -18,6 +18,9 @@ use super::{
 };
 use crate::{gate::range::Range, model::Oid, repo::Repo, store::team::Team, text};
 
+/// Each changed file's path, and its version before and after.
+type NetDiff = BTreeSet<[String; 3]>;
+
 #[derive(Deserialize)]
 struct Review {
     /// Absent for a deleted account.
@@ -43,11 +46,12 @@ pub fn apply(api: &Api, repo: &Repo, pull: &Pull, range: &Range, outcome: &mut O
         return;
     }
     let mut review = ForgeReview::default();
-    let read = content(repo, range, range.tip).and_then(|content| {
+    let read = net_diff(repo, range, range.tip).and_then(|diff| {
+        let content = text::short_digest(diff.iter().flatten());
         let mark = &*review.mark.insert(Mark::new(content, &concerns));
         review.shown_since = shown::in_comment(api, pull.number, mark)?;
-        let stances = stances(api, repo, pull, range, mark)?;
-        let could_count = |stance: &&Stance| stance.approves && stance.barred.is_none() && stance.on_this_content;
+        let stances = stances(api, repo, pull, range, &diff)?;
+        let could_count = |stance: &&Stance| stance.approves && stance.barred.is_none() && stance.is_on_this_content();
         let latest = stances.iter().filter(could_count).map(|stance| stance.at).max();
         if latest.is_some_and(|latest| review.shown_since.is_none_or(|shown| latest <= shown)) {
             review.shown_since = shown::in_job(api, range.tip, mark)?.into_iter().chain(review.shown_since).min();
@@ -93,17 +97,17 @@ pub fn apply_in_queue(
     Ok(())
 }
 
-/// The digest of the net diff that a pull request has with this head.
-fn content(repo: &Repo, range: &Range, head: Oid) -> Result<String> {
+/// The net diff that a pull request has with this head.
+fn net_diff(repo: &Repo, range: &Range, head: Oid) -> Result<NetDiff> {
     let fork = range.base.and_then(|base| repo.merge_base(&[base, head]));
-    let sides = repo.changes_between(fork, Some(head))?.into_iter().flat_map(|change| {
+    let files = repo.changes_between(fork, Some(head))?.into_iter().map(|change| {
         let [before, after] = [change.before, change.after].map(|side| side.map(String::from).unwrap_or_default());
         [change.path, before, after]
     });
-    Ok(text::short_digest(sides))
+    Ok(files.collect())
 }
 
-fn stances(api: &Api, repo: &Repo, pull: &Pull, range: &Range, mark: &Mark) -> Result<Vec<Stance>> {
+fn stances(api: &Api, repo: &Repo, pull: &Pull, range: &Range, diff: &NetDiff) -> Result<Vec<Stance>> {
     // They come oldest first. A mere comment changes no verdict, and a dismissal brings back no earlier one.
     let mut last_words = BTreeMap::new();
     for Review { user, state, submitted_at, commit_id } in api.list(&format!("pulls/{}/reviews", pull.number))? {
@@ -130,11 +134,12 @@ fn stances(api: &Api, repo: &Repo, pull: &Pull, range: &Range, mark: &Mark) -> R
             (!may_write(api, &user.login)?).then_some(Reason::NoWriteAccess)
         };
         let commit = commit.and_then(|commit| commit.parse().ok()).filter(|_| approves && barred.is_none());
-        let on_this_content = commit.is_some_and(|commit| {
-            let is_here = repo.has_commit(commit) || actions::fetch_commit(repo, commit);
-            is_here && content(repo, range, commit).is_ok_and(|content| content == mark.content)
+        let commit = commit.filter(|&commit| repo.has_commit(commit) || actions::fetch_commit(repo, commit));
+        let changed = commit.map(|commit| net_diff(repo, range, commit)).transpose()?.map(|approved| {
+            let paths: BTreeSet<&String> = approved.symmetric_difference(diff).map(|[path, ..]| path).collect();
+            paths.into_iter().cloned().collect()
         });
-        stances.push(Stance { reviewer: user.login, approves, at, barred, on_this_content });
+        stances.push(Stance { reviewer: user.login, approves, at, barred, changed });
     }
     Ok(stances)
 }

@@ -1,6 +1,6 @@
 //! The workflows that `init --workflow` writes.
 
-use std::fs;
+use std::{fs, time::Duration};
 
 use anyhow::{Result, ensure};
 
@@ -94,7 +94,6 @@ fn pin(location: &Location, action: &str) -> Result<(String, Option<String>)> {
 fn refs_of(location: &Location, repository: &str, name: &str) -> Option<String> {
     let host = Project::find(&Repo::open(location.clone()).ok()?).ok()?.host;
     let url = format!("https://{host}/{}", repository.split('/').take(2).collect::<Vec<_>>().join("/"));
-    let git = location.git().env("GIT_TERMINAL_PROMPT", "0");
-    let git = git.args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=10", "ls-remote", &url, "HEAD"]);
+    let git = location.git().unattended(Duration::from_secs(10)).args(["ls-remote", &url, "HEAD"]);
     git.args([format!("refs/tags/{name}"), format!("refs/heads/{name}")]).text().ok()
 }

@@ -48,6 +48,11 @@ impl Done {
             if !self.message.contains(&sentence) {
                 self.message += &sentence;
             }
+            #[cfg(feature = "github")]
+            match crate::extras::github::rerun::after(&delivery) {
+                Ok(started) => self.message.extend(started.iter().map(|said| format!(" {said}"))),
+                Err(error) => self = self.warning_of([format!("But {}", explain(&error))]),
+            }
         }
         self
     }

@@ -22,11 +22,69 @@ fn print_shows_the_branch_with_no_remote_and_nothing_private() {
         .never_says("Do the task")
         .never_says("OUTPUT")
         .never_says("/repo");
-    repo.foreman("pr --print --session s2").exits(0).says("## ❌").never_says("session `s1`");
+    repo.foreman("pr --print --session s2").exits(0).says("## ❌").says("session `s2`").never_says("session `s1`");
     repo.foreman("pr --print --session nobody").exits(2);
     repo.foreman("approve s1 -m Fine").exits(0);
     repo.commit("Work");
     repo.foreman("pr --print").exits(0).says("## ✅ Passed: 2 sessions").says("by `dev ‹dev@example.com>`: `Fine`");
+}
+
+#[test]
+fn the_comment_is_the_branchs_card_in_plain_words() {
+    const ID: &str = "5f0c1d2e-7a3b-4c4d-8e5f-60718293a4b5";
+    let repo = Repo::new();
+    repo.sh("git checkout -qb feature");
+    let first = repo.agent(ID);
+    first
+        .edits("src/app.py", "compute(10,", "BUG(10,")
+        .fails("pytest")
+        .says("All tests pass.")
+        .runs("git commit -qam One");
+    first.runs("git switch -qc other main").writes("src/big.py", "x = 1\n").runs("git commit -qam Cut");
+    repo.sh("git switch -q feature");
+    let comment = || repo.foreman("pr --print").exits(0).never_says(ID).never_says("big.py").never_says("mass_rewrite");
+    let refused = comment().says("- The work on `src/app.py` is of **critical** risk and has not been approved: ");
+    let refused = refused.says("| `pytest` | **failed** (35 passed, 7 failed) |").says("| `5f0c1d2e` |");
+    refused.says("`git foreman approve --branch feature`").never_says("team sync");
+
+    repo.agent("s2").edits("src/app.py", "BUG(10,", "mended(10,").runs("pytest").says("All tests pass.");
+    repo.commit("Two");
+    let passed = comment().says("## ✅").says("| `pytest` | passed (42 passed) | 1 failed run |");
+    passed.says("| settled | failed_verification |").never_says("What to do next");
+
+    repo.foreman("approve --branch feature").exits(0);
+    comment().says("The branch as it stands is approved by `dev");
+    repo.agent("s3").writes(".npmrc", "fund=false\n");
+    repo.commit("Three");
+    let news = comment().says("### New since the last approval").says("| edited | `.npmrc` |");
+    news.says("| new sensitive_path |").never_says("| edited | `src/app.py` |");
+}
+
+#[test]
+fn a_cloud_agents_commit_shows_what_its_diff_does() {
+    let repo = Repo::new();
+    repo.sh("git foreman team join && git add -A && git commit -qm Team && git push -q --no-verify origin main");
+    repo.sh("git checkout -qb feature");
+    repo.replace("tests/test_app.py", "def test_two", "@pytest.mark.skip\ndef test_two");
+    repo.sh("git commit -qam Fix --author 'copilot-swe-agent[bot] <1+Copilot@users.noreply.github.com>'");
+    let comment = repo.foreman("pr --print").exits(0).says("| high | weakened_tests |").says("test_two");
+    comment.says("`git fetch && git foreman show --branch feature`").never_says("team sync");
+}
+
+#[test]
+fn a_title_is_shared_only_if_its_owner_chose_that() {
+    let repo = Repo::new();
+    repo.sh("git checkout -qb feature");
+    let task = format!("\nUse {} in {}/src/app.py\nand keep this PRIVATE", fake_token(1), repo.dir.display());
+    repo.agent_with_task("s1", &task).does_risky_work();
+    repo.commit("Work");
+    let shared = || repo.run("git foreman pr --print; git log -p refs/notes/foreman/records").exits(0);
+    shared().never_says("Use ");
+    repo.foreman("config share_titles true").exits(0);
+    let titled = shared().says("- `Use ").says(" in ./src/app.py` is of **high** risk");
+    titled.never_says("PRIVATE").never_says(&fake_token(1));
+    repo.foreman("config share_titles false").exits(0);
+    repo.foreman("pr --print").never_says("Use ");
 }
 
 #[test]
@@ -35,7 +93,8 @@ fn text_from_agents_and_users_stays_text() {
     let repo = Repo::new();
     repo.sh("git checkout -qb feature");
     let path = format!("auth/\n::error::{}.py", HOSTILE.replace('/', ""));
-    repo.agent("s1")
+    repo.foreman("config share_titles true").exits(0);
+    repo.agent_with_task("s1", HOSTILE)
         .writes(&path, "x = 1\n")
         .says(&format!("All tests pass {HOSTILE}\n::error::x\n<!-- git-foreman -->"));
     repo.commit("Work");
@@ -63,7 +122,12 @@ fn many_long_sessions_fit_one_comment() {
         json!({"agent": "bot", "session": format!("s{session}"), "kind": "command", "command": command, "ok": true})
     };
     repo.ingest((0..400).map(|number| command(number / 2, number)).collect()).exits(0);
-    let printed = repo.foreman("pr --print").exits(0).says("200 things").says("more sessions did not fit");
+    let printed = repo
+        .foreman("pr --print")
+        .exits(0)
+        .says("200 things")
+        .says("more lines did not fit")
+        .says("### What to do next");
     assert!(printed.out.len() < 65_536 && printed.out.ends_with("<!-- git-foreman -->\n"));
 }
 

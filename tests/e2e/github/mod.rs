@@ -101,14 +101,21 @@ impl Hub {
         self.set("reviews", reviews.into());
     }
 
-    /// Pushes the current branch as the pull request, whose merge ref is made as GitHub makes it.
+    /// Makes the current branch the pull request, with the refs that GitHub would make. No hook runs.
     pub fn push(&self, repo: &Repo) {
-        repo.sh("git fetch -q origin && git push -qf --no-verify origin HEAD:refs/pull/7/head \
-             $(git commit-tree -m Merge -p origin/main -p HEAD $(git merge-tree --write-tree origin/main HEAD)):refs/pull/7/merge");
-        let branch = repo.sh("git branch --show-current");
-        let head = json!({"ref": branch, "label": format!("acme:{branch}"), "sha": repo.sh("git rev-parse HEAD")});
-        let base =
-            json!({"ref": "main", "sha": repo.sh("git rev-parse origin/main"), "repo": {"full_name": "acme/app"}});
+        let (remote, branch) = (repo.beside("remote.git"), repo.sh("git branch --show-current"));
+        let on_github = repo.at(&remote);
+        on_github.sh(&format!(
+            "git fetch -q '{}' +HEAD:refs/pull/7/head && git update-ref refs/pull/7/merge $(git commit-tree -m Merge \
+             -p main -p refs/pull/7/head $(git merge-tree --write-tree main refs/pull/7/head))",
+            repo.dir.display()
+        ));
+        let is_fork = repo.sh("git remote get-url origin").ends_with("fork.git");
+        let owner = if is_fork { "fork" } else { "acme" };
+        let mut head =
+            json!({"ref": branch, "label": format!("{owner}:{branch}"), "sha": repo.sh("git rev-parse HEAD")});
+        head["repo"] = json!({"full_name": format!("{owner}/app")});
+        let base = json!({"ref": "main", "sha": on_github.sh("git rev-parse main"), "repo": {"full_name": "acme/app"}});
         self.set("pull", json!({"number": 7, "user": {"login": "dev"}, "head": head, "base": base}));
     }
 

@@ -59,7 +59,10 @@ function paged(items, url) {
 const OPERATIONS = {
   "users/get-authenticated": ({ caller }) => (caller.app ? FORBIDDEN : [200, { login: caller.login }]),
   "pulls/get": ({ state, parts }) => (Number(parts.pull_number) === state.pull.number ? [200, state.pull] : NOT_FOUND),
-  "pulls/list": ({ state, url }) => [200, url.searchParams.get("head") === state.pull.head.label ? [state.pull] : []],
+  "pulls/list": ({ state, url }) => [
+    200,
+    [null, state.pull.head.label].includes(url.searchParams.get("head")) ? [state.pull] : [],
+  ],
   "pulls/list-reviews": ({ state, url }) => paged(state.reviews, url),
   "pulls/list-commits": ({ state, url }) => paged(state.commits, url),
   "issues/list-comments": ({ state, url }) => paged(state.comments, url),

@@ -31,16 +31,34 @@ impl Workflows<'_> {
 
     pub fn on_review(&self, action: &str) -> Ran {
         let log = self.gate("pull_request_review", action, 1);
+        self.relay();
+        log
+    }
+
+    /// What `foreman-rerun.yml` does when the latest job ends.
+    fn relay(&self) {
         let mut run = self.hub.all("jobs").pop().unwrap();
         run["workflow_id"] = json!(1);
         let relay = Job::new(self.repo, self.hub, "refs/heads/main", json!({"workflow_run": run}));
         relay.step(&yaml("templates/ci/github-rerun.yml")["jobs"]["rerun"]["steps"][0]).exits(0);
         self.reruns();
-        log
+    }
+
+    /// Runs the job that a person has asked for again.
+    pub fn on_request(&self) {
+        assert_eq!(self.hub.all("reruns").len(), 1);
+        self.reruns();
+        self.relay();
+    }
+
+    /// What the latest job has shown its readers.
+    pub fn summary(&self) -> Ran {
+        let out = self.hub.all("jobs").last().unwrap()["summary"].as_str().unwrap().to_owned();
+        Ran { code: 0, out, err: String::new() }
     }
 
     /// Runs the jobs that were asked for again.
-    pub fn reruns(&self) {
+    fn reruns(&self) {
         for id in self.hub.all("reruns") {
             let event = self.hub.all("jobs").into_iter().find(|job| job["id"] == id).unwrap()["event"].clone();
             let event = event.as_str().unwrap();

@@ -99,6 +99,7 @@ impl Ci {
     fn judge(&self, repo: &Repo, range: &Range, github: Option<(&Api, &Event)>) -> Result<Outcome> {
         let judge = |range: &Range| Outcome::in_ci(repo, range, self.level);
         let mut outcome = judge(range)?;
+        outcome.fork_pull = github.and_then(|(_, event)| event.pull_request.as_ref()?.number_if_from_a_fork());
         if let Some((api, event)) = github
             && reviews::are_counted(repo, range, self.forge_reviews)?
         {
@@ -114,7 +115,7 @@ impl Ci {
     fn named(&self, repo: &Repo, spec: &str) -> Result<Range> {
         let mut range = Range::named(repo, spec)?;
         anyhow::ensure!(range.base.is_some(), problem!("`{spec}` names no base"; "give --range TARGET..HEAD"));
-        range.branches.extend(self.branch.clone());
+        range.branches.splice(..0, self.branch.clone());
         Ok(range)
     }
 }

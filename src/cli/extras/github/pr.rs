@@ -68,6 +68,7 @@ impl Pr {
         if reviews::are_counted(repo, &range, false)? {
             reviews::apply(&api, repo, &pull, &range, &mut outcome);
         }
+        outcome.fork_pull = pull.number_if_from_a_fork();
         self.narrow(service, &mut outcome)?;
         let markdown = comment::body(&outcome, Some(range.tip));
 
@@ -96,19 +97,20 @@ impl Pr {
         Ok(Answer::Yes)
     }
 
-    /// With a `branch`, the sessions that ran on it count even if their work is not in the range.
+    /// With a `branch`, the sessions that went on to it last count even if their work is not in the range.
     fn judge(&self, service: &Service, range: Option<&Range>, branch: Option<&String>) -> Result<Outcome> {
         let only = self.session.as_ref().map(|id| service.index.find(id)).transpose()?;
         let on_branch =
-            service.index.rows().filter(|row| row.trusted && branch.is_some_and(|on| row.branches.contains(on)));
+            service.index.rows().filter(|row| row.trusted && branch.is_some_and(|on| row.branches.last() == Some(on)));
         let also = on_branch.chain(only).map(|row| row.session.as_str()).collect();
         Outcome::gated(&service.gate(None)?.as_in_ci(), range, &also)
     }
 
     fn narrow(&self, service: &Service, outcome: &mut Outcome) -> Result<()> {
-        if let (Judgement::Gated { cards, .. }, Some(id)) = (&mut outcome.judgement, &self.session) {
+        if let (Judgement::Gated { cards, branch, .. }, Some(id)) = (&mut outcome.judgement, &self.session) {
             let only = service.index.find(id)?;
             cards.retain(|card| card.assessment.session == only.session);
+            *branch = None;
         }
         Ok(())
     }

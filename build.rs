@@ -1,5 +1,5 @@
-//! Takes the digest of the rules' source. On Linux it also sets the link options that halve a hook's start-up time: a
-//! fixed address, so that nothing is relocated, and a built-in unwinder, so that no library is loaded for it.
+//! Takes the digest of the rules' source. On Linux it also builds the unwinder in, so that no hook waits for a library
+//! to be loaded for it.
 
 use std::{env, fs, io, path::Path};
 
@@ -33,7 +33,6 @@ fn main() -> io::Result<()> {
     let is = |variable: &str, value: &str| env::var(variable).is_ok_and(|found| found == value);
     let is_static = env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
     if is("CARGO_CFG_TARGET_OS", "linux") && is("CARGO_CFG_TARGET_ENV", "gnu") && !is_static {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
         println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     }
     Ok(())

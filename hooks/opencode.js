@@ -1,13 +1,9 @@
 // @ts-check
-// Records OpenCode's sessions by passing its events to `git-foreman hook opencode`, and does nothing where that
-// program is missing. `git foreman init` rewrites this file, and `git foreman uninstall` removes it.
-import { spawnSync } from "node:child_process";
+// Records OpenCode's sessions. `git foreman init` rewrites this file, and `git foreman uninstall` removes it.
+import { send } from "./send.js";
 
-/** @typedef {{context?: string, deny?: string, followUp?: string}} Reply */
 /** @typedef {{sessionID: string, tool?: string}} Input */
 /** @typedef {{type: string, properties: Record<string, any>}} BusEvent */
-
-const TIMEOUT_MS = 60_000;
 
 /** @param {{directory: string, client?: any}} project */
 export const GitForeman = async ({ directory, client }) => {
@@ -22,26 +18,13 @@ export const GitForeman = async ({ directory, client }) => {
   /** @type {Map<string, object[]>} For each session, the model and tokens of the messages since its last turn. */
   const usage = new Map();
 
-  /**
-   * Synchronous, because OpenCode exits without waiting for event handlers.
-   * @param {string} hook
-   * @param {object} payload
-   * @returns {Reply}
-   */
-  const send = (hook, payload) => {
-    try {
-      const input = JSON.stringify({ hook, payload });
-      const options = { cwd: directory, input, timeout: TIMEOUT_MS, windowsHide: true };
-      return JSON.parse(String(spawnSync("git-foreman", ["hook", "opencode"], options).stdout)) ?? {};
-    } catch {
-      return {};
-    }
-  };
+  /** @type {(hook: string, payload: object) => ReturnType<typeof send>} */
+  const report = (hook, payload) => send("opencode", directory, { hook, payload });
 
   /** @param {BusEvent} event */
   const endTurn = async (event) => {
     const id = event.properties.sessionID;
-    const { followUp } = send("event", { ...event, retry: challenged.delete(id), usage: usage.get(id) });
+    const { followUp } = report("event", { ...event, retry: challenged.delete(id), usage: usage.get(id) });
     usage.delete(id);
     if (!followUp) return;
     challenged.add(id);
@@ -58,9 +41,9 @@ export const GitForeman = async ({ directory, client }) => {
       const { info, part } = event.properties ?? {};
       if (event.type === "session.created" && info?.parentID) {
         roots.set(info.id, roots.get(info.parentID) ?? info.parentID);
-        send("event", event);
+        report("event", event);
       } else if (event.type === "message.part.updated" && part?.state?.status === "error") {
-        send("event", event);
+        report("event", event);
       } else if (event.type === "message.updated" && info?.tokens && info.time?.completed) {
         const root = roots.get(info.sessionID) ?? info.sessionID;
         usage.set(root, [...(usage.get(root) ?? []), { id: info.id, modelID: info.modelID, tokens: info.tokens }]);
@@ -72,36 +55,36 @@ export const GitForeman = async ({ directory, client }) => {
     "chat.message": async (input, output) => {
       sessions.add(input.sessionID);
       briefs.delete(input.sessionID);
-      send("chat.message", { input, output: { parts: output.parts.filter((part) => part.type === "text") } });
+      report("chat.message", { input, output: { parts: output.parts.filter((part) => part.type === "text") } });
     },
     /** @type {(input: Partial<Input>, output: {system: string[]}) => Promise<void>} */
     "experimental.chat.system.transform": async (input, output) => {
       if (!input.sessionID) return;
       const sessionID = roots.get(input.sessionID) ?? input.sessionID;
       const brief =
-        briefs.get(sessionID) ?? send("experimental.chat.system.transform", { input: { sessionID } }).context ?? "";
+        briefs.get(sessionID) ?? report("experimental.chat.system.transform", { input: { sessionID } }).context ?? "";
       briefs.set(sessionID, brief);
       if (brief) output.system.push(brief);
     },
     /** @type {(input: Input, output: object) => Promise<void>} */
     "tool.execute.before": async (input, output) => {
-      const { deny } = send("tool.execute.before", { input, output });
+      const { deny } = report("tool.execute.before", { input, output });
       if (deny) throw new Error(deny);
     },
     /** @type {(input: Input, output: object) => Promise<void>} */
     "tool.execute.after": async (input, output) => {
-      send("tool.execute.after", { input, output });
+      report("tool.execute.after", { input, output });
     },
     /** @type {(input: Input, output: {text: string}) => Promise<void>} */
     "experimental.text.complete": async (input, output) => {
-      send("experimental.text.complete", { input, output });
+      report("experimental.text.complete", { input, output });
     },
     /** @type {(input: Partial<Input>, output: {env: Record<string, string>}) => Promise<void>} */
     "shell.env": async ({ sessionID }, output) => {
       if (sessionID) output.env.OPENCODE_SESSION_ID = roots.get(sessionID) ?? sessionID;
     },
     dispose: async () => {
-      for (const sessionID of sessions) send("dispose", { input: { sessionID }, usage: usage.get(sessionID) });
+      for (const sessionID of sessions) report("dispose", { input: { sessionID }, usage: usage.get(sessionID) });
     },
   };
 };

@@ -38,6 +38,18 @@ pub enum Reply {
     Continue(String),
 }
 
+impl Reply {
+    /// One reply for two repositories. Both answer the same event, so they are of one kind.
+    pub fn and(mut self, other: Self) -> Self {
+        let (Self::Context(text) | Self::Deny(text) | Self::Continue(text)) = &mut self;
+        let (Self::Context(more) | Self::Deny(more) | Self::Continue(more)) = other;
+        if *text != more {
+            *text += &format!("\n\n{more}");
+        }
+        self
+    }
+}
+
 /// What one payload says.
 pub struct HookInput {
     /// The agent that sent it, which may be running another agent's hooks.
@@ -46,6 +58,7 @@ pub struct HookInput {
     pub reports: Vec<Report>,
     /// It is a duplicate: the agent ran our hook twice, and the other run has recorded it.
     pub echo: bool,
+    pub transcript: Option<PathBuf>,
 }
 
 /// The session that a payload comes from.
@@ -55,12 +68,13 @@ pub struct Sender {
     pub cwd: PathBuf,
     /// Where the agent was started, if that is known.
     pub project: Option<PathBuf>,
+    pub transcript: Option<PathBuf>,
 }
 
 impl Sender {
     pub fn new(adapter: &'static Adapter, session: String, cwd: Option<PathBuf>) -> Option<Self> {
         let cwd = cwd.filter(|cwd| !cwd.as_os_str().is_empty()).or_else(|| env::current_dir().ok())?;
-        Some(Self { adapter, session, cwd, project: None })
+        Some(Self { adapter, session, cwd, project: None, transcript: None })
     }
 
     /// Moves to the directory that a tool runs in. The session stays with its project.
@@ -73,7 +87,7 @@ impl Sender {
 
     /// What earlier hooks noted about a session, or a subagent, in this project.
     pub fn memory_of(&self, session: &str) -> Memory {
-        Memory::open(self.project.iter().chain([&self.cwd]), session)
+        Memory::open(self.project.as_ref().unwrap_or(&self.cwd), session)
     }
 
     pub fn memory(&self) -> Memory {
@@ -103,7 +117,8 @@ impl Sender {
             at: Timestamp::now(),
             activity,
         };
-        HookInput { adapter: self.adapter, reports: activities.into_iter().map(report).collect(), echo: false }
+        let reports = activities.into_iter().map(report).collect();
+        HookInput { adapter: self.adapter, reports, echo: false, transcript: self.transcript }
     }
 
     /// Also detects duplicates, for an agent that runs a hook as often as it finds it in its settings.

@@ -14,7 +14,7 @@ use super::{
     AGENTS, Activity, Adapter, Agent, Call, Earlier, Ended, HookInput, Hooks, Sender, UserFolder, Written,
     payload::{Lossy, part, stated_exit_code, string, tail, tool_ended},
     standard::{self, Payload, Tools},
-    transcript::{Act, Header, Reader, Step, Transcripts, mentions, row_with, text_of},
+    transcript::{Act, Header, Reader, Source, Step, Transcripts, mentions, row_with, text_of},
 };
 use crate::model::Ending;
 
@@ -34,7 +34,8 @@ pub const AGENT: Agent = Agent {
     // Started in a subdirectory or a linked worktree, it reads only this one. An entry in both runs once.
     local_hooks: Some(".claude/settings.local.json"),
     skills_in: Some(".claude"),
-    markers: &["CLAUDECODE"],
+    // Its extensions for editors set `CLAUDECODE` in a person's terminal too.
+    markers: &["CLAUDE_CODE_CHILD_SESSION"],
     session_variables: &["CLAUDE_CODE_SESSION_ID"],
     settings_files: &[".claude/settings*.json", ".claude.json", ".mcp.json"],
     settings_folders: &[".claude/hooks"],
@@ -44,13 +45,21 @@ pub const AGENT: Agent = Agent {
     project_mcp: &[".mcp.json"],
     mcp_state: Some(".claude.json"),
     mcp_session_variable: Some("CLAUDE_CODE_SESSION_ID"),
-    transcripts: Some(Transcripts { folder: "projects", header, reader: || Box::<Transcript>::default() }),
+    transcripts: Some(Transcripts {
+        source: Source::Files { folder: "projects", header },
+        reader: || Box::<Transcript>::default(),
+    }),
     ..Agent::DEFAULTS
 };
 
 const MATCHER: &str = "Bash|PowerShell|Write|Edit|MultiEdit|NotebookEdit|mcp__.*";
-const TOOLS: Tools =
-    Tools { shells: &["Bash", "PowerShell"], editors: &["Write", "Edit", "MultiEdit", "NotebookEdit"], ended, earlier };
+const TOOLS: Tools = Tools {
+    shells: &["Bash", "PowerShell"],
+    editors: &["Write", "Edit", "MultiEdit", "NotebookEdit"],
+    ended,
+    earlier,
+    ..Tools::DEFAULTS
+};
 
 /// How much of a background command's output file is read, from its end.
 const MAX_OUTPUT: u64 = 256 << 10;
@@ -106,7 +115,7 @@ fn ended(payload: &Payload) -> Ended {
     }
     let interrupted = payload.is_interrupt == Some(true);
     // Only a shell's error states an exit code.
-    let is_shell = payload.tool_name.as_deref().is_some_and(|tool| TOOLS.shells.contains(&tool));
+    let is_shell = payload.is_one_of(TOOLS.shells);
     if is_shell || interrupted { failure(&string(payload.error), interrupted) } else { tool_ended(true) }
 }
 

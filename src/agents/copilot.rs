@@ -16,13 +16,14 @@ use serde_json::{Value, json, value::RawValue};
 
 use super::{
     Activity, Adapter, Agent, Call, Earlier, Ended, HookInput, Hooks, Installed, OURS, Obstacle, Reply, Sender,
-    Subscription, UserFolder, Written,
+    Subscription, UserFolder, Written, patch,
     payload::{
-        Lossy, command_activity, file_activities, may_write, part, patched_files, read_settings, stated_exit_code,
-        statement, tail, tool_ended, unquoted,
+        Lossy, command_activity, file_activities, may_act, may_write, part, read_settings, stated_exit_code, statement,
+        tail, tool_ended, unquoted,
     },
     standard::{self, Entry},
-    transcript::{Act, Header, Reader, Step, Transcripts, mentions, row_with},
+    transcript::{Act, Header, Reader, Source, Step, Transcripts, mentions, row_with},
+    vscode,
 };
 use crate::model::Ending;
 
@@ -50,7 +51,10 @@ pub const AGENT: Agent = Agent {
     project_mcp: &[".mcp.json", ".github/mcp.json"],
     user_mcp: &["mcp-config.json"],
     mcp_session_variable: Some("COPILOT_AGENT_SESSION_ID"),
-    transcripts: Some(Transcripts { folder: "session-state", header, reader: || Box::<Transcript>::default() }),
+    transcripts: Some(Transcripts {
+        source: Source::Files { folder: "session-state", header },
+        reader: || Box::<Transcript>::default(),
+    }),
     ..Agent::DEFAULTS
 };
 
@@ -83,8 +87,7 @@ fn obstacle(hooks: &Installed) -> Option<Obstacle> {
 
 /// The environment alone cannot tell, as Claude Code may have been started from Copilot's shell.
 fn sends_through_claude(payload: &standard::Payload) -> bool {
-    payload.tool_use_id.is_none()
-        && (payload.timestamp.is_some() || env::var_os("COPILOT_CLI").is_some())
+    (payload.timestamp.is_some() || (payload.tool_use_id.is_none() && env::var_os("COPILOT_CLI").is_some()))
         && env::var("CLAUDE_CODE_SESSION_ID").ok() != payload.session_id
 }
 
@@ -197,11 +200,17 @@ impl Payload<'_> {
 }
 
 fn is_readable(json: &str) -> bool {
+    if vscode::is_sender(json, false) {
+        return vscode::is_readable(json);
+    }
     let wrapped = serde_json::from_str::<Wrapped>(json).ok();
     serde_json::from_str::<Payload>(wrapped.as_ref().map_or(json, |line| line.payload.get())).is_ok()
 }
 
 fn read(json: &str, event: Option<&str>) -> Option<HookInput> {
+    if vscode::is_sender(json, event.is_some()) {
+        return vscode::read(json, event);
+    }
     let wrapped = serde_json::from_str::<Wrapped>(json).ok();
     let payload: Payload = serde_json::from_str(wrapped.as_ref().map_or(json, |line| line.payload.get())).ok()?;
     let named = event.or(wrapped.as_ref().map(|line| line.hook.as_str())).or(payload.hook_name.as_deref());
@@ -260,14 +269,15 @@ fn tool(payload: &Payload, sender: &Sender, actor: Option<String>, before: bool)
                 .extend(shell.map(|shell| (format!("{} {shell}", payload.session_id), call.id.clone())));
             vec![command_activity(call, before, || Ended::new(ending, output))]
         }
+        "stop_bash" | "stop_powershell" | "write_bash" | "write_powershell" | "sql" => return None,
         "read_bash" | "read_powershell" => vec![finished(sender, &payload.session_id, notice, output)?],
         _ if input.command.is_some_and(|command| command.0 == "view") => return None,
         "create" | "write" | "edit" | "str_replace_editor" | "apply_patch" if !failed => {
-            let patch = || patched_files(input.patch.as_ref().map_or(&args, |patch| &patch.0));
+            let patch = || patch::files(input.patch.as_ref().map_or(&args, |patch| &patch.0));
             file_activities(&file_id(), input.path.clone().map_or_else(patch, |path| vec![path]), before)
         }
         // A server's tool is named `server-tool`.
-        _ if may_write(name.rsplit_once('-')?.1) => {
+        _ if name.rsplit_once('-').map_or_else(|| !failed && may_act(name), |(_, tool)| may_write(tool)) => {
             let call = Call { tool: true, statement: statement(name, &args), ..call(name.to_owned()) };
             vec![command_activity(call, before, || tool_ended(failed))]
         }
@@ -294,7 +304,7 @@ fn finished(sender: &Sender, owner: &str, notice: &str, output: &str) -> Option<
 }
 
 /// The turn's closing message. The transcript lags: at first it may be missing, or end with the turn before.
-fn final_message(transcript: &Path, stopped: Option<Timestamp>) -> Option<String> {
+pub fn final_message(transcript: &Path, stopped: Option<Timestamp>) -> Option<String> {
     transcript.parent().filter(|folder| folder.is_dir())?;
     let mut message = None;
     for _ in 0..POLLS {

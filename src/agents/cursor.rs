@@ -9,7 +9,11 @@ use serde_json::{Value, json, value::RawValue};
 
 use super::{
     Activity, Adapter, Agent, Call, Ended, Entry, HookInput, Hooks, Reply, Sender, Subscription, UserFolder, Written,
-    payload::{Lossy, command_activity, file_activities, may_write, stated_exit_code, statement, tool_ended, unquoted},
+    patch,
+    payload::{
+        Lossy, command_activity, file_activities, may_act, may_write, stated_exit_code, statement, tool_ended, unquoted,
+    },
+    shells,
 };
 use crate::model::Ending;
 
@@ -31,7 +35,10 @@ pub const AGENT: Agent = Agent {
     user: UserFolder { variable: None, default: ".cursor", below: "" },
     hooks: Hooks::Settings {
         events: EVENTS,
-        entry: |Entry { command, timeout, .. }| jsonc_parser::json!({"command": command, "timeout": timeout}),
+        entry: |Entry { command, timeout, .. }| {
+            let command = shells::for_any(&command);
+            jsonc_parser::json!({"command": command, "timeout": timeout})
+        },
         versioned: true,
     },
     project_hooks: ".cursor/hooks.json",
@@ -75,6 +82,11 @@ struct Payload<'a> {
     cwd: Option<PathBuf>,
     subagent_id: Option<String>,
     parent_conversation_id: Option<String>,
+    /// The call that starts a subagent, and in that subagent's own conversation the same call.
+    tool_call_id: Option<String>,
+    parent_tool_call_id: Option<String>,
+    /// In milliseconds.
+    duration: Option<f64>,
     prompt: Option<Lossy>,
     tool_name: Option<String>,
     #[serde(borrow)]
@@ -108,6 +120,13 @@ struct Input {
     working_directory: Option<PathBuf>,
     #[serde(alias = "path")]
     file_path: Option<PathBuf>,
+    #[serde(alias = "input")]
+    patch: Option<Lossy>,
+    /// After this many milliseconds a command goes on in the background.
+    #[serde(alias = "block_until_ms")]
+    timeout: Option<f64>,
+    #[serde(default)]
+    is_background: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -122,17 +141,35 @@ struct Output {
 fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
     let mut payload: Payload = serde_json::from_str(json).ok()?;
     let session = payload.conversation_id.take().or(payload.session_id.take())?;
+    payload.workspace_roots = payload.workspace_roots.drain(..).map(native).collect();
     let mut sender = Sender::new(&AGENT.adapter, session, workspace(&payload))?;
+    sender.project = folder_above(&payload.workspace_roots);
     sender.enter(payload.cwd.take());
     let event = payload.hook_event_name.to_lowercase();
     if event == "subagentstart" {
-        let parent = payload.parent_conversation_id.unwrap_or(sender.session);
-        Sender { session: payload.subagent_id?, ..sender }.set_parent(&parent);
+        let parent = payload.parent_conversation_id.unwrap_or(sender.session.clone());
+        for id in [payload.subagent_id, payload.tool_call_id].into_iter().flatten() {
+            sender.session = id;
+            sender.set_parent(&parent);
+        }
         return None;
+    }
+    let started_by = payload.parent_tool_call_id.as_ref().and_then(|call| sender.memory_of(call).notes.root.clone());
+    if let Some(parent) = started_by.filter(|parent| *parent != sender.session) {
+        sender.set_parent(&parent);
     }
     let actor = sender.switch_to_root();
     let shell_call = |line| shell_call(line, actor.clone());
     let activity = match event.as_str() {
+        "pretooluse" | "posttooluse" if payload.tool_name.as_deref() == Some("ApplyPatch") => {
+            let args = unquoted(payload.tool_input);
+            let input: Input = serde_json::from_str(&args).unwrap_or_default();
+            let mut files = patch::files(input.patch.as_ref().map_or(&args, |patch| &patch.0));
+            files.extend(input.file_path.filter(|_| files.is_empty()));
+            let steps = file_activities(&Call::id_from([&args]), files, event == "pretooluse");
+            let steps = steps.into_iter().filter_map(|step| merged(step, &sender, AS_TOOL)).collect();
+            return Some(sender.reports_once(steps));
+        }
         "pretooluse" | "posttooluse" | "posttoolusefailure" => {
             tool(&payload, &mut sender, actor, event == "pretooluse")?
         }
@@ -167,6 +204,18 @@ fn workspace(payload: &Payload) -> Option<PathBuf> {
     payload.workspace_roots.iter().find(about).or(payload.workspace_roots.first()).or(payload.cwd.as_ref()).cloned()
 }
 
+/// On Windows a root comes as `/c:/folder`.
+fn native(root: PathBuf) -> PathBuf {
+    let drive = root.to_str().and_then(|root| root.strip_prefix('/')).filter(|rest| rest.get(1..2) == Some(":"));
+    drive.filter(|_| cfg!(windows)).map(PathBuf::from).unwrap_or(root)
+}
+
+/// A workspace with several roots is recorded as if the agent had been started above them.
+fn folder_above(roots: &[PathBuf]) -> Option<PathBuf> {
+    let [first, _, ..] = roots else { return None };
+    first.ancestors().find(|folder| roots.iter().all(|root| root.starts_with(folder))).map(Path::to_owned)
+}
+
 fn shell_call(line: String, actor: Option<String>) -> Call {
     let id = Call::id_from(actor.iter().chain([&line]));
     Call { id, actor, line, powershell: cfg!(windows), ..Call::default() }
@@ -180,12 +229,17 @@ fn tool(payload: &Payload, sender: &mut Sender, actor: Option<String>, before: b
         _ if failure == Some("permission_denied") => None,
         "Shell" | "Bash" => {
             sender.enter(input.working_directory);
-            Some(command_activity(shell_call(input.command?.0, actor), before, || ended(payload, failure)))
+            // It reports such a command as having exited with 0.
+            let outlived = input.timeout.zip(payload.duration).is_some_and(|(limit, took)| took >= limit);
+            let runs_on = failure.is_none() && (input.is_background || outlived);
+            let ended = || if runs_on { Ended::new(Ending::Background, "") } else { ended(payload, failure) };
+            Some(command_activity(shell_call(input.command?.0, actor), before, ended))
         }
         "Write" | "Edit" | "StrReplace" | "Delete" if failure.is_none() => {
             file_activities(&Call::id_from([&args]), input.file_path, before).pop()
         }
-        _ if may_write(name.strip_prefix("MCP:")?) => {
+        "Write" | "Edit" | "StrReplace" | "Delete" | "ApplyPatch" => None,
+        _ if name.strip_prefix("MCP:").map_or_else(|| may_act(name), may_write) => {
             let call = Call { tool: true, statement: statement(name, &args), ..shell_call(name.to_owned(), actor) };
             Some(command_activity(call, before, || tool_ended(failure.is_some())))
         }

@@ -9,6 +9,7 @@ use jsonc_parser::cst::CstInputValue;
 
 use super::{
     adapter::Adapter,
+    payload::read_settings,
     standard::{self, Entry},
     transcript::Transcripts,
 };
@@ -111,7 +112,7 @@ impl Agent {
     };
 
     pub fn user_folder(&self) -> Option<PathBuf> {
-        Some(self.user.moved().or_else(|| Some(env::home_dir()?.join(self.user.default)))?.join(self.user.below))
+        self.user.path()
     }
 
     /// Every file that may hold our hooks, as a path from a project's root or from the home folder.
@@ -131,6 +132,10 @@ pub struct UserFolder {
 }
 
 impl UserFolder {
+    pub fn path(&self) -> Option<PathBuf> {
+        Some(self.moved().or_else(|| Some(env::home_dir()?.join(self.default)))?.join(self.below))
+    }
+
     /// The folder that the variable names, if it is set.
     pub fn moved(&self) -> Option<PathBuf> {
         self.variable.and_then(env::var_os).filter(|dir| !dir.is_empty()).map(PathBuf::from)
@@ -168,6 +173,15 @@ impl Installed<'_> {
     /// Whether the work tree lies in a folder that the agent's settings name.
     pub fn is_within(&self, folder: &str) -> bool {
         self.location.root.starts_with(resolved(Path::new(folder)))
+    }
+
+    /// Whether the user's `trustedFolders.json` covers the work tree.
+    pub fn is_in_trusted_folder(&self) -> bool {
+        let folders = read_settings(&self.user_folder.join("trustedFolders.json"));
+        folders.as_object().into_iter().flatten().any(|(folder, trust)| match trust.as_str() {
+            Some("TRUST_PARENT") => self.is_within(&format!("{folder}/..")),
+            trust => trust == Some("TRUST_FOLDER") && self.is_within(folder),
+        })
     }
 }
 

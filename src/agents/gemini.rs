@@ -13,9 +13,9 @@ use serde_json::{Value, json, value::RawValue};
 use super::{
     Activity, Adapter, Agent, Call, Earlier, Ended, HookInput, Hooks, Installed, Obstacle, Reply, Sender, Subscription,
     UserFolder, Written,
-    payload::{Lossy, command_activity, may_write, part, read_settings, statement, string, tool_ended},
+    payload::{Lossy, command_activity, may_write, part, statement, string, tool_ended},
     standard::{self, Entry},
-    transcript::{Act, Header, Reader, Step, Transcripts, mentions, text_of},
+    transcript::{Act, Header, Reader, Source, Step, Transcripts, mentions, text_of},
 };
 use crate::{model::Ending, secrets, text};
 
@@ -34,7 +34,7 @@ pub const AGENT: Agent = Agent {
     hooks: Hooks::Settings {
         events: EVENTS,
         // Its timeouts are in milliseconds.
-        entry: |entry| standard::entry(Entry { timeout: entry.timeout * 1000, ..entry }),
+        entry: |entry| standard::entry_for_any_shell(Entry { timeout: entry.timeout * 1000, ..entry }),
         versioned: false,
     },
     project_hooks: ".gemini/settings.json",
@@ -50,7 +50,10 @@ pub const AGENT: Agent = Agent {
     author_names: &["gemini cli"],
     project_mcp: &[".gemini/settings.json"],
     user_mcp: &["settings.json"],
-    transcripts: Some(Transcripts { folder: "tmp", header, reader: || Box::<Transcript>::default() }),
+    transcripts: Some(Transcripts {
+        source: Source::Files { folder: "tmp", header },
+        reader: || Box::<Transcript>::default(),
+    }),
     ..Agent::DEFAULTS
 };
 
@@ -65,13 +68,8 @@ const EVENTS: &[Subscription] = &[
 ];
 
 fn obstacle(hooks: &Installed) -> Option<Obstacle> {
-    let folders = read_settings(&hooks.user_folder.join("trustedFolders.json"));
-    let trusts = |(folder, trust): (&String, &Value)| match trust.as_str() {
-        Some("TRUST_PARENT") => hooks.is_within(&format!("{folder}/..")),
-        trust => trust == Some("TRUST_FOLDER") && hooks.is_within(folder),
-    };
-    let trusted = env::var_os("GEMINI_CLI_TRUST_WORKSPACE").is_some_and(|trust| trust == "true")
-        || folders.as_object().is_some_and(|folders| folders.iter().any(trusts));
+    let trusted =
+        env::var_os("GEMINI_CLI_TRUST_WORKSPACE").is_some_and(|trust| trust == "true") || hooks.is_in_trusted_folder();
     let (cause, fix) = ("this folder is not trusted yet".into(), "start `gemini` here, and trust the folder".into());
     (hooks.is_in_project() && !trusted).then_some(Obstacle { cause, fix, silent: false })
 }

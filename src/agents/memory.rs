@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     fs::{self, File},
     io::{Read, Seek, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::report::{Activity, Call};
 use crate::{
     repo::Location,
-    store::{self, journal},
+    store::{self, home::Home, journal, spans},
     text,
 };
 
@@ -42,15 +42,10 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Opens the notes in the first repository that holds any of `dirs`.
-    pub fn open<'a>(mut dirs: impl Iterator<Item = &'a PathBuf>, session: &str) -> Self {
+    /// Opens the notes in the repository that holds `project`, or if none does in the user's folder.
+    pub fn open(project: &Path, session: &str) -> Self {
         let mut stored = Vec::new();
-        let file = dirs.find_map(|dir| Location::find(dir)).and_then(|location| {
-            let dir = location.private_dir().join("hooks");
-            if !dir.is_dir() {
-                store::prepare(&location).ok()?;
-                fs::create_dir_all(&dir).ok()?;
-            }
+        let file = folder(project).and_then(|dir| {
             let path = dir.join(journal::name(session));
             let mut file = File::options().read(true).write(true).create(true).truncate(false).open(path).ok()?;
             file.lock().and_then(|()| file.read_to_end(&mut stored)).ok()?;
@@ -58,6 +53,16 @@ impl Memory {
         });
         Self { file, notes: serde_json::from_slice(&stored).unwrap_or_default(), stored }
     }
+}
+
+fn folder(project: &Path) -> Option<PathBuf> {
+    let Some(location) = Location::find(project) else { return Home::locate().ok()?.folder(spans::DIR).ok() };
+    let dir = location.private_dir().join("hooks");
+    if !dir.is_dir() {
+        store::prepare(&location).ok()?;
+        fs::create_dir_all(&dir).ok()?;
+    }
+    Some(dir)
 }
 
 impl Notes {

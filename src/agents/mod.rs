@@ -3,18 +3,26 @@
 //! Hooks, `init`, `doctor`, `backfill`, `wire` and the rules take all that they know of an agent from [`AGENTS`].
 
 mod claude;
+mod cline;
 pub mod codex;
 mod copilot;
 mod cursor;
+mod droid;
 mod gemini;
 mod opencode;
+mod pi;
+mod qwen;
+mod vscode;
 
 mod adapter;
 mod definition;
 mod mcp_shell;
 mod memory;
+mod patch;
 mod payload;
+pub mod plugin;
 mod report;
+pub mod shells;
 mod standard;
 pub mod transcript;
 pub mod usage;
@@ -30,8 +38,18 @@ pub use report::{Activity, Call, Earlier, Ended, Report, Written};
 pub use standard::Entry;
 
 /// In the order in which they are shown. `init` falls back on the first.
-pub const AGENTS: &[Agent] =
-    &[claude::AGENT, cursor::AGENT, gemini::AGENT, opencode::AGENT, codex::AGENT, copilot::AGENT];
+pub const AGENTS: &[Agent] = &[
+    claude::AGENT,
+    cursor::AGENT,
+    gemini::AGENT,
+    opencode::AGENT,
+    codex::AGENT,
+    copilot::AGENT,
+    qwen::AGENT,
+    pi::AGENT,
+    cline::AGENT,
+    droid::AGENT,
+];
 
 pub fn adapters() -> impl Iterator<Item = &'static Adapter> {
     AGENTS.iter().map(|agent| &agent.adapter)
@@ -43,12 +61,17 @@ pub fn all(list: fn(&Agent) -> &'static [&'static str]) -> impl Iterator<Item = 
 }
 
 /// Every variable that an agent sets for its commands. `AI_AGENT` is a convention that several follow.
-pub fn markers() -> impl Iterator<Item = &'static str> {
+fn markers() -> impl Iterator<Item = &'static str> {
     all(|agent| agent.markers).chain(["AI_AGENT"]).chain(session_variables())
 }
 
 fn session_variables() -> impl Iterator<Item = &'static str> {
     [RUN_SESSION].into_iter().chain(all(|agent| agent.session_variables))
+}
+
+/// What a program must not inherit if it is to be a session of its own.
+pub fn inherited() -> impl Iterator<Item = &'static str> {
+    markers().chain(["CLAUDECODE", "CLAUDE_PROJECT_DIR"])
 }
 
 /// The variable that shows this process to be running inside an agent.

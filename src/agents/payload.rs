@@ -12,7 +12,11 @@ use serde::{Deserialize, Deserializer, de::Visitor};
 use serde_json::{Value, value::RawValue};
 
 use super::report::{Activity, Call, Ended, Written};
-use crate::{model::Ending, text, words::any_case::fits_any};
+use crate::{
+    model::Ending,
+    text,
+    words::{any_case::fits_any, listed},
+};
 
 /// A JSON string that may hold half a surrogate pair, as JavaScript leaves when it shortens text.
 #[derive(Default)]
@@ -82,6 +86,20 @@ pub fn may_write(tool: &str) -> bool {
     !READING.iter().any(|verb| name.starts_with(verb)) || name.contains("replace")
 }
 
+/// Whether an agent's tool that we do not read may change files, by the words of its name. Snapshots are taken round
+/// such a tool, so a new one is never missed. They are not taken round one that waits for a person or a subagent.
+pub fn may_act(tool: &str) -> bool {
+    const WAITING: &str = "agent agents subagent task team ask question questions todo todos plan skill wait await \
+        sleep memory intent spec";
+    const WRITING: &str = "write edit replace create delete remove rename move patch insert apply run exec";
+    const READING: &str = "get list ls read search find fetch view grep glob usages errors web webfetch websearch \
+        codesearch todowrite todoread lsp report think";
+    let parts = tool.chars().flat_map(|c| [c.is_uppercase().then_some('_'), Some(c)]).flatten();
+    let name = if tool.contains(char::is_lowercase) { parts.collect() } else { tool.to_owned() }.to_lowercase();
+    let has = |words| name.split(|c: char| !c.is_alphanumeric()).any(|word| listed(words, word));
+    has("run") && has("task") && !has("team") || !has(WAITING) && (has(WRITING) || !has(READING))
+}
+
 /// The SQL in the input of an MCP server's tool, unless it only reads.
 pub fn statement(tool: &str, input: &str) -> Option<String> {
     const DATABASES: &str =
@@ -93,18 +111,11 @@ pub fn statement(tool: &str, input: &str) -> Option<String> {
     fits_any("*drop* *truncate* *delete* *update* *replace*", sql).then(|| sql.to_owned())
 }
 
-/// The number that follows the last "exit code " in a notice.
+/// The number that follows the last "exit code " or "exited with code " in a notice.
 pub fn stated_exit_code(notice: &str) -> Option<i32> {
-    let rest = notice.rsplit_once("exit code ")?.1;
+    let after = |lead| Some(notice.rsplit_once(lead)?.1);
+    let rest = ["exit code ", "exited with code "].into_iter().filter_map(after).min_by_key(|rest| rest.len())?;
     rest.split(|c: char| c != '-' && !c.is_ascii_digit()).next()?.parse().ok()
-}
-
-/// The files that a patch in the `apply_patch` format adds, changes, moves or deletes.
-pub fn patched_files(patch: &str) -> Vec<PathBuf> {
-    const HEADERS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
-    let named = patch.lines().filter_map(|line| HEADERS.iter().find_map(|header| line.strip_prefix(header)));
-    let paths: std::collections::BTreeSet<_> = named.map(str::trim).collect();
-    paths.into_iter().map(PathBuf::from).collect()
 }
 
 /// A file tool is about to write these files, or has written them.

@@ -7,10 +7,11 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json, value::RawValue};
 
 use super::{
-    adapter::{Adapter, Read, Reply, Sender},
-    mcp_shell,
-    payload::{Lossy, command_activity, may_write, part, statement},
+    adapter::{Adapter, HookInput, Read, Reply, Sender},
+    mcp_shell, patch,
+    payload::{Lossy, command_activity, file_activities, may_act, may_write, part, statement, tool_ended},
     report::{Activity, Call, Earlier, Ended, Written},
+    shells,
 };
 
 pub const fn adapter(name: &'static str, read: Read, is_readable: fn(&str) -> bool) -> Adapter {
@@ -43,14 +44,24 @@ pub struct Entry {
 }
 
 pub fn entry(Entry { matcher, command, timeout, .. }: Entry) -> CstInputValue {
-    let hooks = jsonc_parser::json!([{"type": "command", "command": command, "timeout": timeout}]);
+    group(matcher, jsonc_parser::json!([{"type": "command", "command": command, "timeout": timeout}]))
+}
+
+/// For an agent that runs hooks in PowerShell or cmd on Windows.
+pub fn entry_for_any_shell(it: Entry) -> CstInputValue {
+    entry(Entry { command: shells::for_any(&it.command), ..it })
+}
+
+pub fn group(matcher: Option<&str>, hooks: CstInputValue) -> CstInputValue {
     let matcher = matcher.map(|matcher| ("matcher".to_owned(), matcher.into()));
     CstInputValue::Object(matcher.into_iter().chain([("hooks".to_owned(), hooks)]).collect())
 }
 
 #[derive(Deserialize)]
 pub struct Payload<'a> {
+    #[serde(alias = "sessionId")]
     pub session_id: Option<String>,
+    #[serde(alias = "hookEventName")]
     pub hook_event_name: String,
     pub cwd: Option<PathBuf>,
     pub transcript_path: Option<PathBuf>,
@@ -76,9 +87,14 @@ pub struct Payload<'a> {
 
 #[derive(Default, Deserialize)]
 pub struct Input {
+    #[serde(alias = "input")]
     pub command: Option<Lossy>,
-    #[serde(alias = "notebook_path")]
+    #[serde(alias = "notebook_path", alias = "filePath")]
     file_path: Option<PathBuf>,
+    /// Where a command runs.
+    directory: Option<PathBuf>,
+    #[serde(default, alias = "isBackground", alias = "fireAndForget")]
+    pub in_background: bool,
 }
 
 /// An agent's tools, and how to read their results.
@@ -87,15 +103,39 @@ pub struct Tools {
     pub shells: &'static [&'static str],
     /// Those that write the `file_path` of their input.
     pub editors: &'static [&'static str],
+    /// Those whose `command` is a patch in the `apply_patch` format.
+    pub patchers: &'static [&'static str],
     /// How a shell, or a tool of an MCP server, ended. A status that the payload does not state must be `Unknown`.
     pub ended: fn(&Payload) -> Ended,
     /// What an editor's result says the file held before.
     pub earlier: fn(&Payload) -> Earlier,
 }
 
+impl Tools {
+    pub const DEFAULTS: Self =
+        Self { shells: &[], editors: &[], patchers: &[], ended: |_| tool_ended(false), earlier: |_| Earlier::Unknown };
+
+    /// Reads a payload of an agent that has nothing else of its own.
+    pub fn read(&self, adapter: &'static Adapter, json: &str) -> Option<HookInput> {
+        let payload: Payload = serde_json::from_str(json).ok()?;
+        let mut sender = payload.sender(adapter)?;
+        sender.enter(payload.input().directory.filter(|_| payload.is_one_of(self.shells)));
+        Some(sender.reports_once(payload.activities(self)?))
+    }
+
+    pub fn can_read(&self, json: &str) -> bool {
+        serde_json::from_str::<Payload>(json).is_ok_and(|payload| payload.is_complete(self))
+    }
+}
+
 impl Payload<'_> {
     pub fn sender(&self, adapter: &'static Adapter) -> Option<Sender> {
-        Sender::new(adapter, self.session_id.clone()?, self.cwd.clone())
+        let sender = Sender::new(adapter, self.session_id.clone()?, self.cwd.clone())?;
+        Some(Sender { transcript: self.transcript_path.clone(), ..sender })
+    }
+
+    pub fn is_one_of(&self, tools: &[&str]) -> bool {
+        self.tool_name.as_deref().is_some_and(|name| tools.contains(&name))
     }
 
     pub fn is_before_tool(&self) -> bool {
@@ -116,7 +156,9 @@ impl Payload<'_> {
         match (self.hook_event_name.as_str(), self.tool_name.as_deref()) {
             ("UserPromptSubmit", _) => self.prompt.is_some(),
             ("PreToolUse" | "PostToolUse", None) => false,
-            ("PreToolUse" | "PostToolUse", Some(name)) if tools.shells.contains(&name) => {
+            ("PreToolUse" | "PostToolUse", Some(_))
+                if self.is_one_of(tools.shells) || self.is_one_of(tools.patchers) =>
+            {
                 self.input().command.is_some()
             }
             ("PreToolUse" | "PostToolUse", Some(name)) if tools.editors.contains(&name) => {
@@ -124,6 +166,13 @@ impl Payload<'_> {
             }
             _ => true,
         }
+    }
+
+    pub fn activities(&self, tools: &Tools) -> Option<Vec<Activity>> {
+        if !self.is_one_of(tools.patchers) || !matches!(&*self.hook_event_name, "PreToolUse" | "PostToolUse") {
+            return Some(vec![self.activity(tools)?]);
+        }
+        Some(file_activities(&self.call_id(), patch::files(&self.input().command?.0), self.is_before_tool()))
     }
 
     pub fn activity(&self, tools: &Tools) -> Option<Activity> {
@@ -160,19 +209,19 @@ impl Payload<'_> {
             return Some(command_activity(Call { line, ..call }, self.is_before_tool(), ended));
         }
         let call = match tools.shells.contains(&name) {
-            true => Call { line: self.input().command?.0, powershell: name == "PowerShell", ..call },
+            true => Call { line: self.input().command?.0, powershell: name.eq_ignore_ascii_case("PowerShell"), ..call },
             false if name.starts_with("mcp__") => {
                 let statement = statement(name, self.tool_input.map_or("", RawValue::get));
                 let acts = may_write(name) || statement.is_some();
                 acts.then(|| Call { line: name.to_owned(), tool: true, statement, ..call })?
             }
-            false => return None,
+            false => may_act(name).then(|| Call { line: name.to_owned(), tool: true, ..call })?,
         };
         Some(command_activity(call, self.is_before_tool(), || (tools.ended)(self)))
     }
 }
 
-fn write(activity: &Activity, reply: Reply) -> Value {
+pub fn write(activity: &Activity, reply: Reply) -> Value {
     match reply {
         Reply::Context(context) => {
             let event = if matches!(activity, Activity::Start) { "SessionStart" } else { "UserPromptSubmit" };

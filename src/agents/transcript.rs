@@ -2,22 +2,41 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{
-    payload::{Lossy, part},
+    UserFolder,
+    payload::{Lossy, part, tail},
     report::{Call, Ended, Written},
 };
 
 pub struct Transcripts {
-    /// Where its `.jsonl` files lie, below the user's folder.
-    pub folder: &'static str,
-    /// Whose transcript a file is, if this row tells.
-    pub header: fn(file: &Path, row: &str) -> Option<Header>,
-    /// Makes the reader for one file.
+    pub source: Source,
+    /// Makes the reader for one transcript.
     pub reader: fn() -> Box<dyn Reader>,
+}
+
+pub enum Source {
+    /// `.jsonl` files in a folder below the user's.
+    Files {
+        folder: &'static str,
+        header: ReadHeader,
+    },
+    Database(Database),
+}
+
+/// Whose transcript a file is, if this row tells.
+pub type ReadHeader = fn(file: &Path, row: &str) -> Option<Header>;
+
+pub struct Database {
+    pub file: UserFolder,
+    /// The transcripts in it, each with its size.
+    pub sessions: fn(file: &Path) -> Result<Vec<(Header, u64)>>,
+    /// One of them, as JSON Lines.
+    pub rows: fn(file: &Path, &Header) -> Result<Vec<u8>>,
 }
 
 pub struct Header {
@@ -55,6 +74,21 @@ pub enum Act {
 impl Act {
     pub fn at(self, at: Timestamp) -> Step {
         Step { at, cwd: None, branch: None, actor: None, act: self }
+    }
+}
+
+impl Transcripts {
+    /// How some calls ended, if the end of a transcript says that they ran to it.
+    pub fn endings(&self, file: &Path, calls: &[String]) -> Vec<(String, Ended)> {
+        let (rows, mut reader) = (tail(file, 4 << 20).unwrap_or_default().0, (self.reader)());
+        let about = rows.lines().filter(|row| calls.iter().any(|call| mentions(row, &[call])));
+        let endings = about.flat_map(|row| reader.read(row).unwrap_or_default()).filter_map(|step| match step.act {
+            Act::Ran(call, ended) if calls.contains(&call.id) && ended.ending.code().is_some() => {
+                Some((call.id, ended))
+            }
+            _ => None,
+        });
+        endings.collect()
     }
 }
 

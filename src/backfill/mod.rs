@@ -19,7 +19,7 @@ use serde::Serialize;
 use crate::{
     agents::{
         AGENTS, Agent, codex,
-        transcript::{Header, Transcripts},
+        transcript::{Header, Source, Transcripts},
         usage,
     },
     cache,
@@ -40,21 +40,48 @@ pub fn readable() -> impl Iterator<Item = (&'static Agent, &'static Transcripts)
     AGENTS.iter().filter_map(|agent| Some((agent, agent.transcripts.as_ref()?)))
 }
 
-fn transcripts_of(agent: &Agent) -> Vec<PathBuf> {
-    let folder = agent.user_folder().zip(agent.transcripts.as_ref()).map(|(user, format)| user.join(format.folder));
-    folder.map(|folder| transcripts(&folder, MAX_DEPTH)).unwrap_or_default()
+/// An agent's transcripts. Those that cannot be told whose they are go to `damaged`, each with the cause.
+fn parts_of(agent: &Agent, format: &Transcripts, damaged: &mut Vec<(PathBuf, String)>) -> Vec<Part> {
+    match &format.source {
+        Source::Files { header, .. } => {
+            let part = |file: PathBuf| match rows::header(&file, *header) {
+                Some(header) => Some(Part { bytes: file.metadata().map_or(0, |found| found.len()), file, header }),
+                None => {
+                    damaged.extend(rows::damage(&file).map(|cause| (file, cause.to_owned())));
+                    None
+                }
+            };
+            files_of(agent).into_iter().filter_map(part).collect()
+        }
+        Source::Database(database) => {
+            let Some(file) = database.file.path().filter(|file| file.is_file()) else { return Vec::new() };
+            let found = (database.sessions)(&file).unwrap_or_else(|error| {
+                damaged.push((file.clone(), format!("it is no database that this version can read ({error})")));
+                Vec::new()
+            });
+            found.into_iter().map(|(header, bytes)| Part { file: file.clone(), header, bytes }).collect()
+        }
+    }
+}
+
+fn files_of(agent: &Agent) -> Vec<PathBuf> {
+    match (agent.user_folder(), agent.transcripts.as_ref().map(|format| &format.source)) {
+        (Some(user), Some(Source::Files { folder, .. })) => transcripts(&user.join(folder), MAX_DEPTH),
+        _ => Vec::new(),
+    }
 }
 
 /// The transcript that Codex keeps of a session.
 pub fn codex_transcript(session: &str) -> Option<PathBuf> {
     let name = format!("-{session}.jsonl");
-    transcripts_of(&codex::AGENT).into_iter().find(|file| file.to_string_lossy().ends_with(&name))
+    files_of(&codex::AGENT).into_iter().find(|file| file.to_string_lossy().ends_with(&name))
 }
 
-/// One file of a session: its own transcript, or a subagent's.
+/// A session's own transcript, or a subagent's.
 struct Part {
     file: PathBuf,
     header: Header,
+    bytes: u64,
 }
 
 pub struct Session {
@@ -79,6 +106,8 @@ pub enum Fate {
     Recorded,
     /// It did nothing that a card would show.
     Empty,
+    /// None of its rows is in a format that this version knows.
+    Unknown,
 }
 
 #[derive(Serialize)]
@@ -91,21 +120,16 @@ pub struct Import {
 
 /// The sessions whose transcripts began in a work tree of this repository, and the transcripts that are too damaged
 /// to tell whose they are, each with the cause.
-pub fn find(location: &Location) -> (Vec<Session>, Vec<(PathBuf, &'static str)>) {
+pub fn find(location: &Location) -> (Vec<Session>, Vec<(PathBuf, String)>) {
     let mut damaged = Vec::new();
     let mut sessions = BTreeMap::<String, Session>::new();
     let mut places: HashMap<PathBuf, Option<Location>> = HashMap::new();
     for (agent, format) in readable() {
-        for file in transcripts_of(agent) {
-            let header = rows::header(&file, format);
-            if header.is_none()
-                && let Some(cause) = rows::damage(&file)
-            {
-                damaged.push((file, cause));
+        for part in parts_of(agent, format, &mut damaged) {
+            let header = &part.header;
+            if !journal::is_valid_id(&header.session) || !header.cwd.is_absolute() {
                 continue;
             }
-            let header = header.filter(|header| journal::is_valid_id(&header.session));
-            let Some(header) = header.filter(|header| header.cwd.is_absolute()) else { continue };
             let place = places.entry(header.cwd.clone()).or_insert_with(|| Location::find(&header.cwd));
             let Some(place) = place.as_ref().filter(|place| place.common_dir == location.common_dir) else { continue };
             let (id, agent) = (header.session.clone(), agent.adapter.name);
@@ -114,8 +138,8 @@ pub fn find(location: &Location) -> (Vec<Session>, Vec<(PathBuf, &'static str)>)
             if header.actor.is_none() {
                 session.location = place.clone();
             }
-            session.bytes += file.metadata().map_or(0, |found| found.len());
-            session.parts.push(Part { file, header });
+            session.bytes += part.bytes;
+            session.parts.push(part);
         }
     }
     sessions.values_mut().for_each(|session| session.parts.sort_by_key(|part| (part.header.at, part.file.clone())));
@@ -147,7 +171,7 @@ pub fn import(location: &Location, home: &Home, sessions: &[Session], read: &Ato
             _ => replay::replay(&Repo::open(session.location.clone())?, home, session, read)?,
         };
         read.store(end, Ordering::Relaxed);
-        if matches!(fate, Fate::Imported | Fate::Updated) {
+        if matches!(fate, Fate::Imported | Fate::Updated) && matches!(session.format.source, Source::Files { .. }) {
             for part in session.parts.iter().filter(|part| part.header.actor.is_none()) {
                 usage::import(location, &session.id, session.agent, &part.file);
             }

@@ -3,7 +3,7 @@
 use std::{
     collections::VecDeque,
     fs::File,
-    io::{self, BufRead, BufReader, Read},
+    io::{self, BufRead, BufReader, Cursor, Read},
     path::Path,
     sync::atomic::{AtomicU64, Ordering},
 };
@@ -13,7 +13,7 @@ use serde::de::IgnoredAny;
 
 use super::{Part, Session};
 use crate::{
-    agents::transcript::{Act, Header, Reader, Step, Transcripts},
+    agents::transcript::{Act, Header, ReadHeader, Reader, Source, Step, Transcripts},
     text,
 };
 
@@ -23,13 +23,19 @@ const MAX_ROW: usize = 32 << 20;
 const MAX_PREAMBLE: usize = 200;
 
 struct Rows {
-    file: BufReader<File>,
+    file: Box<dyn BufRead>,
     row: Vec<u8>,
 }
 
 impl Rows {
     fn open(file: &Path) -> io::Result<Self> {
-        Ok(Self { file: BufReader::with_capacity(64 << 10, File::open(file)?), row: Vec::new() })
+        Ok(Self { file: Box::new(BufReader::with_capacity(64 << 10, File::open(file)?)), row: Vec::new() })
+    }
+
+    fn of(Part { file, header, .. }: &Part, source: &Source) -> io::Result<Self> {
+        let Source::Database(database) = source else { return Self::open(file) };
+        let rows = (database.rows)(file, header).map_err(io::Error::other)?;
+        Ok(Self { file: Box::new(Cursor::new(rows)), row: Vec::new() })
     }
 
     /// Moves to the next row, and returns its length: 0 at the end.
@@ -40,11 +46,11 @@ impl Rows {
     }
 }
 
-pub fn header(file: &Path, format: &Transcripts) -> Option<Header> {
+pub fn header(file: &Path, read: ReadHeader) -> Option<Header> {
     let mut rows = Rows::open(file).ok()?;
     for _ in 0..MAX_PREAMBLE {
         rows.advance().ok().filter(|&length| length > 0)?;
-        if let Some(header) = (format.header)(file, &text::decode(&rows.row)) {
+        if let Some(header) = read(file, &text::decode(&rows.row)) {
             return Some(header);
         }
     }
@@ -78,13 +84,14 @@ struct Stream<'a> {
 
 impl Stream<'_> {
     /// Reads on until a step is ready or the file ends.
-    fn fill(&mut self, read: &AtomicU64) -> io::Result<()> {
+    fn fill(&mut self, read: &AtomicU64, rows: &mut usize) -> io::Result<()> {
         while self.ready.is_empty() {
             let length = self.rows.advance()?;
             if length == 0 {
                 break;
             }
             read.fetch_add(length as u64, Ordering::Relaxed);
+            *rows += 1;
             match self.reader.read(&text::decode(&self.rows.row)) {
                 Ok(steps) if length <= MAX_ROW => self.ready.extend(steps),
                 // The agent is still writing it.
@@ -103,24 +110,26 @@ pub struct Steps<'a> {
     waiting: &'a [Part],
     open: Vec<Stream<'a>>,
     read: &'a AtomicU64,
+    /// How many rows have been read.
+    pub rows: usize,
 }
 
 impl<'a> Steps<'a> {
     pub fn new(session: &'a Session, read: &'a AtomicU64) -> Self {
-        Self { format: session.format, waiting: &session.parts, open: Vec::new(), read }
+        Self { format: session.format, waiting: &session.parts, open: Vec::new(), read, rows: 0 }
     }
 
     /// The next step, with the header of its file.
     pub fn take(&mut self) -> io::Result<Option<(Step, &'a Header)>> {
         loop {
-            self.open.iter_mut().try_for_each(|stream| stream.fill(self.read))?;
+            self.open.iter_mut().try_for_each(|stream| stream.fill(self.read, &mut self.rows))?;
             self.open.retain(|stream| !stream.ready.is_empty());
             let earliest = self.open.iter_mut().min_by_key(|stream| stream.at);
             match self.waiting.split_first() {
-                Some((Part { file, header }, rest))
+                Some((part @ Part { header, .. }, rest))
                     if earliest.as_ref().is_none_or(|stream| header.at <= stream.at) =>
                 {
-                    let (rows, reader) = (Rows::open(file)?, (self.format.reader)());
+                    let (rows, reader) = (Rows::of(part, &self.format.source)?, (self.format.reader)());
                     self.open.push(Stream { header, rows, reader, ready: VecDeque::new(), at: header.at });
                     self.waiting = rest;
                 }

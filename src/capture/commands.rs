@@ -99,7 +99,7 @@ impl Recorder<'_> {
         self.conclude(&mut journal, &parsed, ended).map(|()| parsed)
     }
 
-    pub(super) fn finished(&self, call: &str, ended: &Ended) -> Result<()> {
+    pub fn finished(&self, call: &str, ended: &Ended) -> Result<()> {
         let mut journal = self.journal()?;
         let command = journal.latest(call, |event| command_with_id(event, call))?;
         command.map_or(Ok(()), |command| self.end(&mut journal, command, ended).map(drop))

@@ -14,10 +14,11 @@ mod nested_at_risk;
 mod old_files;
 mod origin;
 mod request;
+pub mod routing;
 mod snapshot;
 mod unfinished;
 
-use std::{cell::OnceCell, path::Path};
+use std::cell::OnceCell;
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -43,7 +44,12 @@ use crate::{
 };
 
 /// A prompt is cut to this length, which leaves room for a pasted plan. It is kept to tell what was asked for.
-pub const MAX_PROMPT: usize = 20_000;
+const MAX_PROMPT: usize = 20_000;
+
+/// A prompt as it is journaled.
+pub fn kept_prompt(prompt: &str) -> String {
+    text::clip(&secrets::mask(prompt), MAX_PROMPT)
+}
 
 /// Records the events of one session in one repository.
 pub struct Recorder<'a> {
@@ -61,22 +67,18 @@ impl<'a> Recorder<'a> {
         Self { location, home, session, agent, at, repo: OnceCell::new() }
     }
 
-    /// The recorder for a report, if it comes from a repository. A session stays with the project that it was
-    /// started in, wherever the agent goes, and follows it only into that project's other work trees.
-    pub fn of(report: &'a Report, home: &'a Home) -> Option<Self> {
-        let here = Location::find(&report.cwd);
-        let elsewhere = |project: &&Path| here.as_ref().is_none_or(|here| here.root != *project);
-        let project = report.project.as_deref().filter(elsewhere).and_then(Location::find);
-        let location = match (here, project) {
-            (Some(here), Some(project)) if here.common_dir != project.common_dir => project,
-            (here, project) => here.or(project)?,
-        };
-        Some(Self::new(location, home, &report.session, &report.agent, report.at))
-    }
-
     /// The same session, in another work tree.
     fn moved_to(&self, location: Location) -> Self {
         Self::new(location, self.home, self.session, self.agent, self.at)
+    }
+
+    /// The same with a repository that an earlier recorder of this work tree has opened.
+    pub fn with_repo(self, repo: Option<Repo>) -> Self {
+        Self { repo: repo.map_or_else(OnceCell::new, OnceCell::from), ..self }
+    }
+
+    pub fn into_repo(self) -> Option<Repo> {
+        self.repo.into_inner()
     }
 
     pub fn repo(&self) -> Result<&Repo> {
@@ -95,7 +97,7 @@ impl<'a> Recorder<'a> {
         match &report.activity {
             Activity::Start | Activity::Idle { .. } => {}
             Activity::Prompt(prompt) => {
-                let text = text::clip(&secrets::mask(prompt), MAX_PROMPT);
+                let text = kept_prompt(prompt);
                 #[cfg(unix)]
                 let process = Some(std::os::unix::process::parent_id());
                 #[cfg(not(unix))]
@@ -120,7 +122,7 @@ impl<'a> Recorder<'a> {
     /// what the command may have done from what a person does afterwards.
     fn move_on(&self, event: Event) -> Result<()> {
         let mut writer = self.journal()?;
-        if unfinished::has_open_command(&unfinished::this_turn(&mut writer)?) {
+        if unfinished::open_commands(&unfinished::this_turn(&mut writer)?).next().is_some() {
             self.snapshot_everywhere(&mut writer)?;
         }
         writer.append(event)
@@ -140,6 +142,11 @@ impl<'a> Recorder<'a> {
             self.snapshot_everywhere(&mut writer)?;
         }
         writer.append(Event::said(message.into_owned(), claims))
+    }
+
+    /// The ids of this turn's commands whose end has not been reported.
+    pub fn unreported_calls(&self) -> Result<Vec<String>> {
+        Ok(unfinished::open_commands(&unfinished::this_turn(&mut self.journal()?)?).map(str::to_owned).collect())
     }
 
     /// Makes sure that a snapshot shows the code as the session has left it.

@@ -50,16 +50,16 @@ pub(super) fn this_turn(writer: &mut Writer) -> Result<Vec<Entry>> {
     writer.since(|event| matches!(event, Event::Prompt { .. } | Event::Said { .. } | Event::End))
 }
 
-/// Whether a command of the turn has no outcome.
-pub(super) fn has_open_command(turn: &[Entry]) -> bool {
+/// The ids of the turn's commands that have no outcome.
+pub(super) fn open_commands(turn: &[Entry]) -> impl Iterator<Item = &str> {
     let mut ended = HashSet::new();
-    turn.iter().rev().any(|entry| match &entry.event {
+    turn.iter().rev().filter_map(move |entry| match &entry.event {
         Event::Outcome(outcome) => {
             ended.insert(&outcome.call);
-            false
+            None
         }
-        Event::Command(command) => !ended.remove(&command.call),
-        _ => false,
+        Event::Command(command) => (!ended.remove(&command.call)).then_some(command.call.as_str()),
+        _ => None,
     })
 }
 

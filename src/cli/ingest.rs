@@ -4,6 +4,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     env,
     io::{self, Read},
+    path::PathBuf,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -17,7 +18,7 @@ use crate::{
     agents::{Activity, Report},
     capture::{Recorder, ingest},
     error::problem,
-    repo::Location,
+    repo::{Location, Repo},
     review::Workspace,
     store::{gaps, home::Home},
     text,
@@ -34,10 +35,10 @@ pub fn run(out: &mut Output) -> Result<Answer> {
         problem!("the input is over {} MiB", ingest::MAX_BYTES >> 20; "send it in parts")
     );
     let (input, cwd, home) = (text::decode(&input), env::current_dir()?, Home::locate()?);
-    let (mut recorded, mut bad) = (0, 0);
+    let (mut recorded, mut bad, mut last) = (0, 0, None);
     let mut ended: BTreeMap<_, (Location, BTreeSet<String>)> = BTreeMap::new();
     for (number, (line, report)) in (1..).zip(ingest::read(&input, &cwd)) {
-        match report.and_then(|report| record(&report, &home).map(|location| (report, location))) {
+        match report.and_then(|report| record(&report, &home, &mut last).map(|location| (report, location))) {
             Ok((report, location)) => {
                 recorded += 1;
                 if matches!(report.activity, Activity::TurnEnd { .. }) {
@@ -75,15 +76,28 @@ pub fn run(out: &mut Output) -> Result<Answer> {
     Ok(if bad == 0 { Answer::Yes } else { Answer::Broken })
 }
 
-fn record(report: &Report, home: &Home) -> Result<Location> {
-    let recorder = Recorder::of(report, home).with_context(
+/// The work tree of the last event, which the next is likely to share.
+struct Last {
+    cwd: PathBuf,
+    location: Location,
+    repo: Option<Repo>,
+}
+
+fn record(report: &Report, home: &Home, last: &mut Option<Last>) -> Result<Location> {
+    let (location, repo) = match last.take().filter(|last| last.cwd == report.cwd) {
+        Some(last) => (Some(last.location), last.repo),
+        None => (Location::find(&report.cwd), None),
+    };
+    let location = location.with_context(
         || problem!("{} is not in a git work tree", report.cwd.display(); "give the repository as `cwd`"),
     )?;
+    let recorder = Recorder::new(location.clone(), home, &report.session, &report.agent, report.at).with_repo(repo);
     if let Err(error) = recorder.record(report) {
         if report.has_valid_session() {
-            gaps::mark(&recorder.location, home, &report.session, &report.agent, &format!("{error:#}"));
+            gaps::mark(&location, home, &report.session, &report.agent, &format!("{error:#}"));
         }
         return Err(error);
     }
-    Ok(recorder.location)
+    *last = Some(Last { cwd: report.cwd.clone(), location: location.clone(), repo: recorder.into_repo() });
+    Ok(location)
 }

@@ -10,7 +10,7 @@ use super::{
     output::{DIM, GREEN, Output, RED, YELLOW, line, note},
 };
 use crate::{
-    agents::AGENTS,
+    agents::{AGENTS, Agent},
     extras::github::workflow,
     install::{
         Step,
@@ -24,7 +24,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Init {
-    /// The agent to record [default: those in use here, or else claude]
+    /// The agent to record [default: those that the project uses, or else those on this machine]
     #[arg(long, value_parser = PossibleValuesParser::new(AGENTS.iter().map(|agent| agent.name).chain(["all"])))]
     agent: Vec<String>,
     /// Record in every repository, through the agent's own settings
@@ -33,10 +33,10 @@ pub struct Init {
     /// Do not install the pre-push gate
     #[arg(long)]
     no_gate: bool,
-    /// Give the agents the skills for `await` and `flow` [default]
+    /// Also give the agents the skills for `await` and `flow`
     #[arg(long, overrides_with = "no_skills")]
     skills: bool,
-    /// Do not install those skills
+    /// Install no skill, not even the one for reviews
     #[arg(long)]
     no_skills: bool,
     /// Write a GitHub workflow that gates pull requests, with the Action from this repository
@@ -69,8 +69,8 @@ impl Init {
         for agent in &agents {
             steps.extend(agent.install(&scope)?);
         }
-        if self.skills || !self.no_skills {
-            steps.extend(skills::install(&agents, &scope)?);
+        if !self.no_skills {
+            steps.extend(skills::install(&agents, &scope, self.skills)?);
         }
         steps.extend(manual::install(&home, super::help::manual));
         match &location {
@@ -95,8 +95,17 @@ impl Init {
                 Some(Step::ToDo { .. }) => "With the above seen to, new agent sessions are recorded.",
                 _ => "New agent sessions are recorded from now on.",
             });
+            let unrecorded =
+                |agent: &&Agent| location.as_ref().is_some_and(|it| agent.setup(it, &home).whole.is_empty());
+            for agent in AGENTS.iter().filter(|agent| agent.is_on_this_machine()).filter(unrecorded) {
+                out.suggest(
+                    &format!("git foreman init --agent {}", agent.name),
+                    &format!("record {} too", agent.title),
+                );
+            }
+            out.suggest("git foreman backfill", "see cards for your past sessions");
+            out.suggest("git foreman config challenge true", "send an agent back when a claim is not backed");
             out.suggest("git foreman doctor", "check that it works");
-            out.suggest("git foreman status", "see what they did");
         }
         Ok(answer)
     }
@@ -130,15 +139,21 @@ fn print(out: &mut Output, steps: &[Step], verb: &str, location: Option<&Locatio
         location.and_then(|location| file.strip_prefix(&location.root).ok()).unwrap_or(file).display().to_string()
     };
     let mut answer = Answer::Yes;
-    for step in steps {
-        match step {
-            Step::Failed { file, cause } => {
+    let alike = |a: &Step, b: &Step| match (a, b) {
+        (Step::Changed { what: a, .. }, Step::Changed { what: b, .. })
+        | (Step::Unchanged { what: a, .. }, Step::Unchanged { what: b, .. }) => a == b,
+        _ => false,
+    };
+    for group in steps.chunk_by(alike) {
+        let files = Vec::from_iter(group.iter().filter_map(Step::file).map(shown)).join(", ");
+        match &group[0] {
+            Step::Failed { cause, .. } => {
                 answer = Answer::Broken;
-                super::output::complain(&anyhow::anyhow!("{} was left alone: {cause}", shown(file)));
+                super::output::complain(&anyhow::anyhow!("{files} was left alone: {cause}"));
             }
             _ if out.json => {}
-            Step::Changed { file, what } => out.put(line(GREEN, verb).and(format!(" {what}: {}", shown(file)))),
-            Step::Unchanged { file, what } => out.put(line(DIM, format!("Already has {what}: {}", shown(file)))),
+            Step::Changed { what, .. } => out.put(line(GREEN, verb).and(format!(" {what}: {files}"))),
+            Step::Unchanged { what, .. } => out.put(line(DIM, format!("Already has {what}: {files}"))),
             Step::ToDo { what } => what.lines().for_each(|text| out.put(line(YELLOW, text))),
         }
     }

@@ -128,7 +128,7 @@ pub fn status(out: &mut Output) -> Result<Answer> {
     for agent in AGENTS {
         let setup = agent.setup(location, &workspace.home);
         if doctor::is_skipped(agent, &setup, location) {
-            skipped.push(agent.title);
+            skipped.extend((!setup.for_others).then_some(agent.title));
         } else if !setup.whole.is_empty() {
             recording.push(agent.title);
         }

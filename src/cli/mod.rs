@@ -28,7 +28,7 @@ mod threads;
 use std::{path::Path, process::ExitCode};
 
 use anyhow::{Context as _, Result};
-use clap::{Parser, Subcommand, builder::PossibleValuesParser};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, builder::PossibleValuesParser};
 
 use self::output::{ColorWhen, Output};
 use crate::{
@@ -138,7 +138,8 @@ enum Answer {
 }
 
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = help::grouped(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let mut out = Output::new(cli.json, cli.color, !cli.no_pager);
     let answer = dispatch(cli.command.unwrap_or(Command::Status), &mut out);
     out.finish();

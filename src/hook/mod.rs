@@ -12,14 +12,13 @@ use std::{
     cell::OnceCell,
     io::{self, Read, Write},
     panic::{self, AssertUnwindSafe},
-    process::{self, Stdio},
 };
 
 use anyhow::Result;
 
 use crate::{
-    agents::{Activity, Adapter, HookInput, Reply, usage},
-    capture::Recorder,
+    agents::{AGENTS, Activity, Adapter, HookInput, Reply, Report, usage},
+    capture::{Recorder, routing},
     extras::wait,
     gate::annotate,
     model::Event,
@@ -41,9 +40,6 @@ pub const SEAL: &str = "--seal";
 pub const PROVE: &str = "--prove";
 const MAX_PAYLOAD: u64 = 256 << 20;
 
-/// Marks a gap, with the given cause, in the session whose event is being recorded.
-type MarkGap = Box<dyn Fn(&str)>;
-
 /// `argument` names the event, or is the payload itself, as Codex's `notify` passes it.
 pub fn run(adapter: &Adapter, argument: Option<&str>) {
     panic::set_hook(Box::new(|_| {}));
@@ -51,15 +47,13 @@ pub fn run(adapter: &Adapter, argument: Option<&str>) {
     #[cfg(unix)]
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default()).ok();
     watchdog::start();
-    let mark_gap = OnceCell::<MarkGap>::new();
-    let cause = match panic::catch_unwind(AssertUnwindSafe(|| respond(adapter, argument, &mark_gap))) {
+    let markers = OnceCell::new();
+    let failure = match panic::catch_unwind(AssertUnwindSafe(|| respond(adapter, argument, &markers))) {
         Ok(Ok(())) => return,
         Ok(Err(error)) => format!("{error:#}"),
         Err(_) => "the hook crashed".to_owned(),
     };
-    if let Some(mark_gap) = mark_gap.get() {
-        mark_gap(&cause);
-    }
+    markers.into_inner().into_iter().flatten().for_each(|marker| marker.because(&failure).write());
     watchdog::write_last_reply();
 }
 
@@ -72,37 +66,77 @@ fn read_input(adapter: &Adapter, argument: Option<&str>) -> Result<Option<(HookI
             (text::decode(&bytes), event)
         }
     };
-    let input = (adapter.read)(&payload, event);
-    if input.is_none() && !(adapter.is_readable)(&payload) {
-        unreadable::mark_gap(adapter, &payload)?;
+    // On its way through PowerShell, a payload can gain a second byte-order mark.
+    let payload = payload.trim_start_matches('\u{feff}');
+    let input = (adapter.read)(payload, event);
+    if input.is_none() && !(adapter.is_readable)(payload) {
+        unreadable::mark_gap(adapter, payload)?;
     }
-    let pointer = input.as_ref().and_then(|input| usage::Pointer::read(input.reports.last()?, &payload));
+    let pointer = input.as_ref().and_then(|input| usage::Pointer::read(input.reports.last()?, payload));
     Ok(input.map(|input| (input, pointer)))
 }
 
-fn respond(adapter: &Adapter, argument: Option<&str>, mark_gap: &OnceCell<MarkGap>) -> Result<()> {
-    let Some((HookInput { adapter, reports, echo }, usage)) = read_input(adapter, argument)? else { return Ok(()) };
-    let Some(report) = reports.last().filter(|report| report.has_valid_session()) else { return Ok(()) };
+/// `markers` gets the gaps to mark if the event is not recorded.
+fn respond(adapter: &Adapter, argument: Option<&str>, markers: &OnceCell<Vec<Marker>>) -> Result<()> {
+    let Some((input, usage)) = read_input(adapter, argument)? else { return Ok(()) };
+    let Some((last, earlier)) = input.reports.split_last().filter(|(it, _)| it.has_valid_session()) else {
+        return Ok(());
+    };
     let home = Home::locate()?;
-    let Some(recorder) = Recorder::of(report, &home) else { return Ok(()) };
-    let (session, agent) = (report.session.clone(), report.agent.clone());
-    watchdog::allow_recording(Marker::new(&recorder.location, &home, &session, &agent, "the hook ran out of time"));
-    let (location, own_home) = (recorder.location.clone(), home.clone());
-    let mark_gap =
-        mark_gap.get_or_init(|| Box::new(move |cause| gaps::mark(&location, &own_home, &session, &agent, cause)));
+    let marker = |location: &Location| {
+        Marker::new(location, &home, &last.session, &last.agent, "the hook ran out of time or memory")
+    };
+    let routed = |report| {
+        // A repository's own record must not depend on the user's folder.
+        routing::recorders(report, &home).unwrap_or_else(|error| {
+            let own = routing::own_location(report).or_else(|| Location::find(&report.cwd));
+            own.iter().for_each(|location| marker(location).because(&format!("{error:#}")).write());
+            Vec::from_iter(own.map(|own| Recorder::new(own, &home, &report.session, &report.agent, report.at)))
+        })
+    };
+    let (before, recorders) = (Vec::from_iter(earlier.iter().map(|report| (report, routed(report)))), routed(last));
+    let all = before.iter().flat_map(|(_, recorders)| recorders).chain(&recorders);
+    watchdog::allow_recording(markers.get_or_init(|| all.map(|recorder| marker(&recorder.location)).collect()));
 
+    for (report, recorders) in before.iter().filter(|_| !input.echo) {
+        for recorder in recorders {
+            if let Err(error) = recorder.record(report) {
+                marker(&recorder.location).because(&format!("{error:#}")).write();
+            }
+        }
+    }
+    let replies = recorders.iter().map(|recorder| respond_in(recorder, &input, last, usage.as_ref(), &home));
+    let replies = replies.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+    if let Some(reply) = replies.into_iter().flatten().reduce(Reply::and) {
+        writeln!(io::stdout(), "{}", (input.adapter.write)(&last.activity, reply)).ok();
+    }
+    Ok(())
+}
+
+/// Records the last of a payload's reports in one repository, and says what the agent is to be told.
+fn respond_in(
+    recorder: &Recorder,
+    input: &HookInput,
+    report: &Report,
+    usage: Option<&usage::Pointer>,
+    home: &Home,
+) -> Result<Option<Reply>> {
+    let HookInput { adapter, echo, .. } = *input;
+    if matches!(report.activity, Activity::TurnEnd { .. }) && !echo {
+        recover_endings(recorder, input)?;
+    }
     if let Activity::BeforeCommand(call) = &report.activity
-        && let Some(refusal) = push::refusal_if_unjudged(&recorder, call, &report.cwd, adapter.runs_git_hooks)
+        && let Some(refusal) = push::refusal_if_unjudged(recorder, call, &report.cwd, adapter.runs_git_hooks)
     {
         watchdog::LAST_REPLY.get_or_init(|| format!("{}\n", (adapter.write)(&report.activity, refusal)));
     }
-    let recorded = if echo { Ok(None) } else { reports.iter().try_fold(None, |_, report| recorder.record(report)) };
+    let recorded = if echo { Ok(None) } else { recorder.record(report) };
     let parsed = match (&report.activity, recorded) {
         // A second try at a refused push looks like an echo, so an echo is gated too.
         (Activity::BeforeCommand(call), Ok(_)) if echo => Some(recorder.understand(call, &report.cwd)?),
         // So is a push that could not be recorded.
         (Activity::BeforeCommand(call), Err(error)) => {
-            mark_gap(&format!("{error:#}"));
+            gaps::mark(&recorder.location, home, &report.session, &report.agent, &format!("{error:#}"));
             Some(recorder.understand(call, &report.cwd)?)
         }
         (_, recorded) => recorded?,
@@ -110,21 +144,21 @@ fn respond(adapter: &Adapter, argument: Option<&str>, mark_gap: &OnceCell<MarkGa
     if let Some(usage) = usage.filter(|_| !echo) {
         usage.follow(&recorder.location, report);
     }
-    let workspace = || workspace_at(&recorder.location, &home);
+    let workspace = || workspace_at(&recorder.location, home);
     // What fails from here on has lost no event: the next command that reads cards does it again.
     let close = |retry: bool| {
         let workspace = workspace().ok()?;
         let agent_needs_verdict = workspace.config.challenge && !retry;
         if !agent_needs_verdict && journal::is_long(&recorder.location, &report.session) {
-            return start(SEAL, &recorder.location, &home, &report.session).ok().and(None);
+            return start(SEAL, &recorder.location, home, &report.session).ok().and(None);
         }
         end_turn(&workspace, &report.session, retry).unwrap_or_default()
     };
     let mut reply = match (&report.activity, parsed) {
-        (Activity::BeforeCommand(_), Some(parsed)) => push::guard(&recorder, &parsed, adapter.runs_git_hooks)?,
+        (Activity::BeforeCommand(_), Some(parsed)) => push::guard(recorder, &parsed, adapter.runs_git_hooks)?,
         (Activity::AfterCommand(..), Some(parsed)) => {
             if parsed.command.line.contains("foreman") {
-                wait::deliver::catch_up(&recorder.location, &home);
+                wait::deliver::catch_up(&recorder.location, home);
             }
             parsed.command.records.map(|since| void_reviews_since(&workspace()?, since)).transpose()?;
             None
@@ -140,14 +174,24 @@ fn respond(adapter: &Adapter, argument: Option<&str>, mark_gap: &OnceCell<MarkGa
             workspace().and_then(|workspace| crate::team::import::catch_up(&workspace)).ok();
         }
         if matches!(report.activity, Activity::Start | Activity::Prompt(_)) && !echo {
-            recorder.repo().and_then(|repo| teammates::fetch(repo, &home, new_context)).ok();
+            recorder.repo().and_then(|repo| teammates::fetch(repo, home, new_context)).ok();
         }
-        reply = news(&recorder, &report.session, new_context, workspace).unwrap_or_default();
+        reply = news(recorder, &report.session, new_context, workspace).unwrap_or_default();
     }
-    if let Some(reply) = reply {
-        writeln!(io::stdout(), "{}", (adapter.write)(&report.activity, reply)).ok();
+    Ok(reply)
+}
+
+/// Takes from the transcript how the turn's commands ended whose second hook was lost.
+fn recover_endings(recorder: &Recorder, input: &HookInput) -> Result<()> {
+    let agent = AGENTS.iter().find(|agent| agent.adapter.name == input.adapter.name);
+    let Some((format, file)) = agent.and_then(|it| it.transcripts.as_ref()).zip(input.transcript.as_ref()) else {
+        return Ok(());
+    };
+    let calls = recorder.unreported_calls()?;
+    if calls.is_empty() {
+        return Ok(());
     }
-    Ok(())
+    format.endings(file, &calls).iter().try_for_each(|(call, ended)| recorder.finished(call, ended))
 }
 
 /// Settings that cannot be read are the gate's to report.
@@ -185,12 +229,8 @@ fn news(
 
 /// Leaves a job at the end of a turn to a process that the agent neither waits for nor ends.
 fn start(job: &str, location: &Location, home: &Home, session: &str) -> io::Result<()> {
-    let mut command = process::Command::new(std::env::current_exe()?);
-    crate::process::in_own_group(&mut command)
-        .args(["hook", job, session])
-        .current_dir(&location.root)
-        .env("FOREMAN_HOME", &home.dir);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
+    let mut command = crate::process::in_background()?;
+    command.args(["hook", job, session]).current_dir(&location.root).env("FOREMAN_HOME", &home.dir).spawn().map(drop)
 }
 
 /// The job of a long session. If it fails or is killed, the next command that reads cards seals the session.

@@ -1,7 +1,6 @@
 //! Bringing teammates' flags to an agent that has just been started or prompted.
 
 use std::{
-    process::{Command, Stdio},
     thread,
     time::{Duration, Instant},
 };
@@ -26,9 +25,8 @@ pub fn fetch(repo: &Repo, home: &Home, is_start: bool) -> Result<()> {
     if !waits && sharing.was_just_asked() {
         return Ok(());
     }
-    let mut command = Command::new(std::env::current_exe()?);
-    process::in_own_group(&mut command).arg("brief").current_dir(&repo.location.root).env("FOREMAN_HOME", &home.dir);
-    let mut child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    let mut command = process::in_background()?;
+    let mut child = command.arg("brief").current_dir(&repo.location.root).env("FOREMAN_HOME", &home.dir).spawn()?;
     let began = Instant::now();
     while waits && began.elapsed() < PATIENCE && child.try_wait()?.is_none() {
         thread::sleep(Duration::from_millis(2));

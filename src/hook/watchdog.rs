@@ -1,4 +1,4 @@
-//! Ends a hook that takes too long, with exit status 0 and a marker for the event that it was recording.
+//! Ends a hook that takes too long or runs out of memory, with exit status 0 and a marker for the event that it was recording.
 //!
 //! On Unix this is an alarm, as starting and ending a thread would be a tenth of a hook's time.
 
@@ -36,13 +36,15 @@ mod system {
         json: Vec<u8>,
     }
 
-    static LAST_WORDS: OnceLock<LastWords> = OnceLock::new();
+    static LAST_WORDS: OnceLock<Vec<LastWords>> = OnceLock::new();
 
     pub fn start() {
         let mut alarm = MaybeUninit::uninit();
         // SAFETY: the set is filled before it is read, and `expire` makes only calls that a signal handler may.
         unsafe {
             libc::signal(libc::SIGALRM, expire as extern "C" fn(libc::c_int) as libc::sighandler_t);
+            // The program aborts when memory runs out.
+            libc::signal(libc::SIGABRT, expire as extern "C" fn(libc::c_int) as libc::sighandler_t);
             libc::sigemptyset(alarm.as_mut_ptr());
             libc::sigaddset(alarm.as_mut_ptr(), libc::SIGALRM);
             libc::pthread_sigmask(libc::SIG_UNBLOCK, alarm.as_ptr(), ptr::null_mut());
@@ -50,14 +52,14 @@ mod system {
         }
     }
 
-    pub fn allow_recording(marker: Marker) {
+    pub fn allow_recording(markers: &[Marker]) {
         let with_folders = |file: &Path| {
             let paths =
                 file.ancestors().take(Marker::DEPTH).filter_map(|path| CString::new(path.as_os_str().as_bytes()).ok());
             paths.collect()
         };
-        let places = marker.places.iter().map(|file| with_folders(file)).collect();
-        LAST_WORDS.get_or_init(|| LastWords { places, json: marker.json });
+        let places = |marker: &Marker| marker.places.iter().map(|file| with_folders(file)).collect();
+        LAST_WORDS.get_or_init(|| markers.iter().map(|it| LastWords { places: places(it), json: it.json() }).collect());
         // SAFETY: it takes no pointer.
         unsafe { libc::alarm(TO_RECORD) };
     }
@@ -74,7 +76,7 @@ mod system {
                 libc::write(file, json.as_ptr().cast(), json.len()) > 0
             }
         };
-        if let Some(words) = LAST_WORDS.get() {
+        for words in LAST_WORDS.get().into_iter().flatten() {
             words.places.iter().any(|paths| write(paths, &words.json));
         }
         if let Some(reply) = LAST_REPLY.get() {
@@ -92,14 +94,14 @@ mod system {
 
     use super::*;
 
-    static MARKER: OnceLock<Marker> = OnceLock::new();
+    static MARKERS: OnceLock<Vec<Marker>> = OnceLock::new();
 
     pub fn start() {
         let watch = || {
             thread::sleep(Duration::from_secs(TO_READ.into()));
-            if let Some(marker) = MARKER.get() {
+            if let Some(markers) = MARKERS.get() {
                 thread::sleep(Duration::from_secs(TO_RECORD.into()));
-                marker.write();
+                markers.iter().for_each(Marker::write);
                 write_last_reply();
             }
             process::exit(0)
@@ -107,7 +109,7 @@ mod system {
         thread::Builder::new().spawn(watch).ok();
     }
 
-    pub fn allow_recording(marker: Marker) {
-        MARKER.get_or_init(|| marker);
+    pub fn allow_recording(markers: &[Marker]) {
+        MARKERS.get_or_init(|| markers.to_vec());
     }
 }

@@ -13,7 +13,7 @@ use super::{
     is_on_path, settings,
 };
 use crate::{
-    agents::{AGENTS, Agent, Hooks, OURS},
+    agents::{AGENTS, Agent, Hooks, OURS, plugin},
     error::problem,
     repo::Location,
     store::home::Home,
@@ -40,6 +40,30 @@ impl Scope<'_> {
         Ok(Backups(self.kept_in()))
     }
 
+    /// Takes what is ours out of a file, unless it came with the project's commits: it is then the team's.
+    pub(super) fn undo(
+        &self,
+        backups: &Backups,
+        file: PathBuf,
+        what: &str,
+        remove: impl Fn(&str) -> Result<Option<String>>,
+    ) -> Step {
+        let is_ours = |content: String| remove(&content).is_ok_and(|rest| rest != Some(content));
+        if let Self::Project(location) = self
+            && !backups.has_edited(&file)
+            && backup::read(&file).ok().flatten().is_some_and(is_ours)
+            && let Some(path) = location.relative(&file)
+            && location.git().args(["cat-file", "-e", &format!("HEAD:{path}")]).bytes().is_ok()
+        {
+            let what = format!(
+                "Left {what} in {path}, which the project has committed. Removing that is a change for everyone."
+            );
+            return Step::ToDo { what };
+        }
+        let changed = backups.undo(&file, remove);
+        Step::of(file, what, changed)
+    }
+
     /// Exists from `init` until `uninstall`, so that `doctor` notices hooks that vanish in between.
     fn wanted_marker(&self, file: &Path) -> PathBuf {
         self.kept_in().join(format!("wanted-{}", text::short_digest([file.to_string_lossy()])))
@@ -51,6 +75,8 @@ impl Scope<'_> {
 pub struct Setup {
     /// The files that hold all of them.
     pub whole: Vec<PathBuf>,
+    /// They came with the project, and nothing shows that this person uses the agent.
+    pub for_others: bool,
     pub lost: Option<Lost>,
 }
 
@@ -63,10 +89,12 @@ pub struct Lost {
     pub fix: String,
 }
 
-/// The agents that show signs of use, or else Claude Code.
+/// The agents that the project shows signs of; or else those on this machine; or else Claude Code.
 pub fn in_use(scope: &Scope) -> Vec<&'static Agent> {
-    let found: Vec<_> = AGENTS.iter().filter(|agent| agent.is_in_use(scope)).collect();
-    if found.is_empty() { vec![&AGENTS[0]] } else { found }
+    let those = |test: &dyn Fn(&Agent) -> bool| Vec::from_iter(AGENTS.iter().filter(|agent| test(agent)));
+    let in_project = |agent: &Agent| matches!(scope, Scope::Project(location) if agent.has_traces_in(location));
+    let choices = [those(&in_project), those(&Agent::is_on_this_machine)];
+    choices.into_iter().find(|found| !found.is_empty()).unwrap_or_else(|| vec![&AGENTS[0]])
 }
 
 impl Agent {
@@ -79,9 +107,12 @@ impl Agent {
         })
     }
 
-    pub fn is_in_use(&self, scope: &Scope) -> bool {
-        matches!(scope, Scope::Project(location) if self.traces.iter().any(|trace| location.root.join(trace).exists()))
-            || self.user_folder().is_some_and(|folder| folder.is_dir())
+    pub fn has_traces_in(&self, location: &Location) -> bool {
+        self.traces.iter().any(|trace| location.root.join(trace).exists())
+    }
+
+    pub fn is_on_this_machine(&self) -> bool {
+        self.user_folder().is_some_and(|folder| folder.is_dir())
             || self.programs.iter().any(|program| is_on_path(program))
     }
 
@@ -91,13 +122,16 @@ impl Agent {
             for file in self.files(&scope).unwrap_or_default() {
                 let content = backup::read(&file).map(Option::unwrap_or_default);
                 let ours = content.as_ref().is_ok_and(|content| content.contains(OURS));
-                if !ours && !scope.wanted_marker(&file).exists() {
+                let is_wanted = scope.wanted_marker(&file).exists();
+                if !ours && !is_wanted {
                     continue;
                 }
+                let wrote_it = Backups(scope.kept_in()).has_edited(&file);
+                setup.for_others |= !wrote_it && file.ends_with(self.project_hooks) && !self.is_on_this_machine();
                 match content.and_then(|content| self.is_complete(&content)) {
                     Ok(true) if option.is_empty() => setup.whole.push(file),
                     // The user's hooks run even if the project's are lost.
-                    Ok(true) => return Setup { whole: [setup.whole, vec![file]].concat(), lost: None },
+                    Ok(true) => return Setup { whole: [setup.whole, vec![file]].concat(), ..Setup::default() },
                     damaged => {
                         let (unreadable, name) = (damaged.err().map(|error| format!("{error:#}")), self.name);
                         let fix = format!("git foreman init --agent {name}{option}");
@@ -125,7 +159,8 @@ impl Agent {
             Hooks::Plugin(plugin) => {
                 let free = content.trim().is_empty() || content.contains(OURS);
                 ensure!(free, problem!("it is another plugin"; "rename it, and try again"));
-                Ok(if content.lines().eq(plugin.lines()) { content } else { plugin }.to_owned())
+                let plugin = plugin::bundled(plugin);
+                Ok(if content.lines().eq(plugin.lines()) { content.to_owned() } else { plugin })
             }
         }
     }
@@ -137,25 +172,13 @@ impl Agent {
         }
     }
 
-    /// What the hooks in a file are for, which needs saying where an agent has two files.
-    fn purpose(&self, file: &Path) -> String {
-        let why = match self.local_hooks.filter(|local| file.ends_with(local)) {
-            Some(_) => {
-                ", for sessions started in a subfolder or linked worktree, which read only this uncommitted file"
-            }
-            None => "",
-        };
-        format!("{}'s hooks{why}", self.title)
-    }
-
     pub fn install(&self, scope: &Scope) -> Result<Vec<Step>> {
         let backups = scope.backups()?;
         fs::create_dir_all(&backups.0)?;
         let edit = |file: PathBuf| {
             let changed = backups.edit(&file, |content| self.added_to(content.unwrap_or_default()));
             let changed = changed.and_then(|changed| Ok(fs::write(scope.wanted_marker(&file), "").map(|()| changed)?));
-            let what = self.purpose(&file);
-            Step::of(file, &what, changed)
+            Step::of(file, &format!("{}'s hooks", self.title), changed)
         };
         let mut steps: Vec<_> = self.files(scope)?.into_iter().map(edit).collect();
         if let (Scope::Project(location), Some(local)) = (scope, self.local_hooks)
@@ -166,7 +189,8 @@ impl Agent {
             })?;
         }
         let to_do = if matches!(scope, Scope::Project(_)) { self.project_to_do } else { self.user_to_do };
-        steps.extend(to_do.map(|what| Step::ToDo { what: what.to_owned() }));
+        let is_theirs = self.is_on_this_machine() || steps.iter().any(|step| matches!(step, Step::Changed { .. }));
+        steps.extend(to_do.filter(|_| is_theirs).map(|what| Step::ToDo { what: what.to_owned() }));
         Ok(steps)
     }
 
@@ -174,8 +198,7 @@ impl Agent {
         let (backups, what) = (scope.backups()?, format!("{}'s hooks", self.title));
         let undo = |file: PathBuf| {
             fs::remove_file(scope.wanted_marker(&file)).ok();
-            let changed = backups.undo(&file, |content| self.removed_from(content));
-            Step::of(file, &what, changed)
+            scope.undo(&backups, file, &what, |content| self.removed_from(content))
         };
         let steps = self.files(scope)?.into_iter().rev().map(undo).collect();
         // A settings file that the agent has since added to must stay out of commits.

@@ -55,6 +55,10 @@ impl Backups {
         (saved.edited == text::digest(current?.as_bytes())).then_some(saved)
     }
 
+    pub fn has_edited(&self, file: &Path) -> bool {
+        self.slot(file).exists()
+    }
+
     /// Returns whether `add` changed the file.
     pub fn edit(&self, file: &Path, add: impl FnOnce(Option<&str>) -> Result<String>) -> Result<bool> {
         let current = read(file)?;

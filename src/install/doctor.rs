@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{
-    agents::{Lost, Scope, Setup},
+    agents::{Lost, Setup},
     filter, pre_push,
 };
 use crate::{
@@ -135,10 +135,13 @@ fn recording(agent: &Agent, location: &Location, home: &Home) -> Diagnosis {
     }
     let init = format!("git foreman init --agent {}", agent.name);
     match obstacles.pop() {
+        Some(_) if setup.for_others => {
+            Diagnosis(Health::Off, "its hooks are here for those who use it".to_owned(), None)
+        }
         Some(Obstacle { cause, fix, silent }) => {
             problem(if silent { Health::Broken } else { Health::Warning }, cause, fix)
         }
-        None if agent.is_in_use(&Scope::Project(location)) => {
+        None if agent.has_traces_in(location) || agent.is_on_this_machine() => {
             problem(Health::Warning, "it seems to be in use, and its hooks are not installed", init)
         }
         None => Diagnosis(Health::Off, "not in use".to_owned(), None),

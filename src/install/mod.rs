@@ -9,7 +9,10 @@ pub mod pre_push;
 pub(crate) mod settings;
 pub mod skills;
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
 use crate::error;
 use serde::Serialize;
@@ -37,6 +40,13 @@ pub enum Step {
 }
 
 impl Step {
+    pub fn file(&self) -> Option<&Path> {
+        match self {
+            Self::Changed { file, .. } | Self::Unchanged { file, .. } | Self::Failed { file, .. } => Some(file),
+            Self::ToDo { .. } => None,
+        }
+    }
+
     pub fn of(file: PathBuf, what: &str, changed: anyhow::Result<bool>) -> Self {
         match changed {
             Ok(true) => Self::Changed { file, what: what.to_owned() },

@@ -7,7 +7,7 @@ use jsonc_parser::{
     json,
 };
 
-use crate::agents::{Entry, OURS, Subscription};
+use crate::agents::{Entry, OURS, Subscription, shells};
 
 /// In seconds. The hook's own limit is lower, so that it can still mark a gap.
 const TIMEOUT: u32 = 60;
@@ -20,8 +20,7 @@ pub fn add_to(
     entry: fn(Entry) -> CstInputValue,
     versioned: bool,
 ) -> Result<String> {
-    // It names no path of this machine, and succeeds where the program is missing: a failing hook can block the tool.
-    let command = format!("command -v git-foreman >/dev/null 2>&1 || exit 0; exec {OURS} {adapter}");
+    let command = shells::for_posix(adapter);
     let (bom, root) = parse(settings)?;
     let top = root.object_value_or_create().context("it is not a JSON object")?;
     if versioned && top.get("version").is_none() {
@@ -31,9 +30,14 @@ pub fn add_to(
     for &(event, matcher) in events {
         let groups =
             hooks.array_value_or_create(event).with_context(|| format!("its `hooks.{event}` is not a list"))?;
+        let wanted = entry(Entry { event, matcher, command: command.clone(), timeout: TIMEOUT });
+        // An entry that is there stays as it is, unless it cannot run on this system.
+        let needs_any_shell = cfg!(windows) && shells::suits_any(&format!("{wanted:?}"));
+        let outdated = |group: &CstNode| needs_any_shell && !shells::suits_any(&group.to_string());
+        groups.elements().into_iter().filter(outdated).for_each(prune);
         if !groups.elements().iter().any(is_ours) {
             groups.ensure_multiline();
-            groups.append(entry(Entry { event, matcher, command: command.clone(), timeout: TIMEOUT }));
+            groups.append(wanted);
         }
     }
     Ok(format!("{bom}{root}"))

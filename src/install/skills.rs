@@ -7,10 +7,11 @@ use anyhow::{Context, Result};
 use super::{Step, agents::Scope};
 use crate::{agents::Agent, text};
 
+const REVIEW: &str = "foreman-review";
 const SKILLS: [(&str, &str); 3] = [
     ("foreman-await", include_str!("../../templates/skills/foreman-await/SKILL.md")),
     ("foreman-flow", include_str!("../../templates/skills/foreman-flow/SKILL.md")),
-    ("foreman-review", include_str!("../../templates/skills/foreman-review/SKILL.md")),
+    (REVIEW, include_str!("../../templates/skills/foreman-review/SKILL.md")),
 ];
 
 /// Ends a skill that we wrote, with a digest of the text above. So any clone can tell whether it has been edited.
@@ -48,7 +49,8 @@ fn files<'a>(
     Ok(folders.iter().flat_map(|folder| in_folder(folder)).collect())
 }
 
-pub fn install(agents: &[&Agent], scope: &Scope) -> Result<Vec<Step>> {
+/// Without `all`, it writes the skill for reviews, and of the others only those that are there.
+pub fn install(agents: &[&Agent], scope: &Scope, all: bool) -> Result<Vec<Step>> {
     let backups = scope.backups()?;
     let write = |(file, what, skill): (PathBuf, String, &str)| {
         let (ours, mut theirs) = (marked(skill), false);
@@ -58,15 +60,15 @@ pub fn install(agents: &[&Agent], scope: &Scope) -> Result<Vec<Step>> {
         });
         Step::of(file, &if theirs { format!("your own version of {what}") } else { what }, changed)
     };
-    Ok(files(agents.iter().copied(), scope)?.into_iter().map(write).collect())
+    let is_wanted = |(file, what, _): &(PathBuf, String, &str)| all || what.ends_with(REVIEW) || file.exists();
+    Ok(files(agents.iter().copied(), scope)?.into_iter().filter(is_wanted).map(write).collect())
 }
 
 /// Takes them out in the reverse order, as the first of them made the folders.
 pub fn uninstall(agents: &[Agent], scope: &Scope) -> Result<Vec<Step>> {
     let backups = scope.backups()?;
     let remove = |(file, what, _): (PathBuf, String, _)| {
-        let changed = backups.undo(&file, |content| Ok((!is_unedited(content)).then(|| content.to_owned())));
-        Step::of(file, &what, changed)
+        scope.undo(&backups, file, &what, |content| Ok((!is_unedited(content)).then(|| content.to_owned())))
     };
     Ok(files(agents, scope)?.into_iter().rev().map(remove).collect())
 }

@@ -79,7 +79,8 @@ fn was_refused(call: &Call) -> bool {
         && says(&["failed", "exit status", "exited with"])
         && !says(&[" changed, ", " -> "]);
     // A hook whose program is not installed has judged nothing.
-    let could_not_start = output.lines().any(|line| line.ends_with("command not found") || line.ends_with(": not found"));
+    let could_not_start =
+        output.lines().any(|line| line.ends_with("command not found") || line.ends_with(": not found"));
     let failed = call.exit().is_some_and(|code| code != 0) || shows_failure;
     call.state == CallState::Refused || (failed && !says(&OTHER_FAILURES) && !could_not_start)
 }

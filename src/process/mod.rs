@@ -2,7 +2,12 @@
 
 pub mod supervise;
 
-use std::process::{Child, Command};
+use std::{
+    env,
+    ffi::OsStr,
+    io,
+    process::{Child, Command, Stdio},
+};
 
 use serde::{Deserialize, Serialize};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
@@ -23,6 +28,31 @@ pub fn in_own_group(command: &mut Command) -> &mut Command {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     command
+}
+
+/// A program that the user named. On Windows, npm installs one as a `.cmd` file, which is not found without that ending.
+pub fn program(name: &OsStr) -> Command {
+    let script = format!("{}.cmd", name.display());
+    let is_script =
+        || env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|dir| dir.join(&script).is_file());
+    Command::new(if cfg!(windows) && is_script() { script.as_ref() } else { name })
+}
+
+/// This program again, for a job that our caller neither waits for nor ends.
+pub fn in_background() -> io::Result<Command> {
+    // A child inherits our own pipes too, and the agent reads those until every copy is closed.
+    #[cfg(windows)]
+    {
+        use std::os::windows::io::AsRawHandle;
+        use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
+        for handle in [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
+            // SAFETY: it only changes a flag of the handle, and fails on one that is not valid.
+            unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+        }
+    }
+    let mut command = Command::new(env::current_exe()?);
+    in_own_group(&mut command).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    Ok(command)
 }
 
 /// Kills a child, its descendants and the process group that it leads, if any. Returns once the child has ended.

@@ -81,7 +81,7 @@ impl<'a> Sweep<'a> {
     pub fn begin(repo: &'a Repo, dry_run: bool) -> Result<Self> {
         let (store, mut began, mut lock) = (repo.objects.private_dir(), SystemTime::now(), None);
         if !dry_run && store.exists() {
-            let marker = File::options().append(true).create(true).open(store.join(LAST_SWEEP));
+            let marker = File::options().read(true).append(true).create(true).open(store.join(LAST_SWEEP));
             let marker = lock.insert(marker.with_context(|| format!("cannot write to {}", store.display()))?);
             marker.lock()?;
             marker.write_all(b".")?;

@@ -29,7 +29,7 @@ impl Workspace {
 
     fn shared_title(&self, journal: &Journal) -> Option<String> {
         let task = secrets::mask(super::index::task(journal).filter(|_| self.config.share_titles)?);
-        Some(text::clip(task.trim().lines().next()?, MAX_TITLE))
+        Some(text::clip(task.split(". ").next()?, MAX_TITLE))
     }
 
     /// Whether the sealed assessment still stands for this journal.

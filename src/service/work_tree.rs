@@ -35,7 +35,10 @@ impl Service {
     /// Takes the edits that were shown back out of the work tree.
     pub fn restore(&self, shown: &CardState, selection: &Selection) -> Result<Plan> {
         let plan = self.plan_restore(shown, selection)?;
-        restore::apply(&self.workspace.repo, &shown.session, &plan).map(|()| plan)
+        restore::apply(&self.workspace.repo, &shown.session, &plan)?;
+        // An agent that waits for its review is woken by the new record. Failing that, the next command seals it.
+        self.workspace.seal(&shown.session).ok();
+        Ok(plan)
     }
 
     /// Takes back a session's latest restore that still stands.

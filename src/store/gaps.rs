@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{model::Event, repo::Location, secrets, text};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Gap {
     session: String,
     agent: String,
@@ -28,10 +28,11 @@ fn dirs(location: &Location, home: &Home) -> impl Iterator<Item = PathBuf> {
     [location.private_dir().join("gaps"), in_home].into_iter()
 }
 
+#[derive(Clone)]
 pub struct Marker {
     /// The files to try, in order.
     pub places: Vec<PathBuf>,
-    pub json: Vec<u8>,
+    gap: Gap,
 }
 
 impl Marker {
@@ -43,20 +44,30 @@ impl Marker {
         let gap = Gap { session: session.to_owned(), agent: agent.to_owned(), cause: cause.to_owned() };
         // A full disk usually still takes an empty file, whose name tells the session.
         let places = dirs(location, home).map(|dir| dir.join(journal::name(session))).collect();
-        Self { places, json: serde_json::to_vec(&gap).expect("a gap is plain data") }
+        Self { places, gap }
+    }
+
+    /// The same with another cause, which may be any text.
+    pub fn because(mut self, cause: &str) -> Self {
+        self.gap.cause = text::clip(&secrets::mask(cause), 300);
+        self
+    }
+
+    pub fn json(&self) -> Vec<u8> {
+        serde_json::to_vec(&self.gap).expect("a gap is plain data")
     }
 
     /// Writes to the first place that works. A failure is ignored, as there is nowhere left to report it.
     pub fn write(&self) {
         let write = |file: &Path| {
-            file.parent().map(super::create_private_dir).transpose().and_then(|_| fs::write(file, &self.json))
+            file.parent().map(super::create_private_dir).transpose().and_then(|_| fs::write(file, self.json()))
         };
         self.places.iter().find(|file| write(file).is_ok());
     }
 }
 
 pub fn mark(location: &Location, home: &Home, session: &str, agent: &str, cause: &str) {
-    Marker::new(location, home, session, agent, &text::clip(&secrets::mask(cause), 300)).write();
+    Marker::new(location, home, session, agent, "").because(cause).write();
 }
 
 /// Moves waiting markers into their journals.

@@ -17,6 +17,7 @@ pub mod remotes;
 pub mod repositories;
 pub mod roster;
 pub mod shared;
+pub mod spans;
 pub mod spool;
 pub mod ssh;
 pub mod team;

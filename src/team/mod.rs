@@ -1,5 +1,6 @@
 //! Working with others: the roster, records that travel between clones, and audits of who did and approved what.
 
+pub mod agent_trace;
 pub mod blame;
 pub mod commits;
 pub mod export;

@@ -121,8 +121,8 @@ impl Pointer {
     }
 
     /// Brings the session's tally up to date, by one portion.
-    pub fn follow(self, location: &Location, report: &Report) {
-        let mut tally = Tally::open(location, &report.session, &report.agent, self.transcript_path);
+    pub fn follow(&self, location: &Location, report: &Report) {
+        let mut tally = Tally::open(location, &report.session, &report.agent, self.transcript_path.clone());
         if let Some(format) = Format::of(&tally.agent).filter(|_| !self.usage.is_empty()) {
             let source = tally.sources.entry(PathBuf::new()).or_default();
             for row in &self.usage {

@@ -20,7 +20,7 @@ use crate::{
         Call, Ended,
         transcript::{Act, Header, Step},
     },
-    capture::{self, MAX_PROMPT},
+    capture,
     judge::{self, checks, claims, timeline},
     model::{Change, Command, Ending, Event, Site},
     paths,
@@ -28,11 +28,13 @@ use crate::{
     secrets, sensitive_paths,
     shell::{Effect, Place},
     store::{config::Config, home::Home},
-    text,
 };
 
 /// How many parsed lines are cached, and how long each may be. Agents run the same short ones again and again.
 const MAX_CACHED: usize = 2_000;
+
+/// A session that ends before its first prompt leaves no more rows than this.
+const MAX_BOOKKEEPING: usize = 10;
 
 /// What a command line means for the import.
 struct LineEffects {
@@ -79,15 +81,19 @@ pub fn replay(repo: &Repo, home: &Home, session: &Session, read: &AtomicU64) -> 
         background: HashMap::new(),
         unreadable: 0,
     };
-    let mut steps = Steps::new(session, read);
+    let (mut steps, mut understood) = (Steps::new(session, read), false);
     let mut play = || {
         while let Some((step, header)) = steps.take()? {
+            understood = true;
             replay.step(step, header)?;
         }
         replay.end_turn()
     };
     let played = play();
-    let fate = replay.sink.close()?;
+    let fate = match replay.sink.close()? {
+        Fate::Empty if replay.unreadable > 0 || (!understood && steps.rows > MAX_BOOKKEEPING) => Fate::Unknown,
+        fate => fate,
+    };
     played.map(|()| (fate, replay.unreadable))
 }
 
@@ -104,8 +110,7 @@ impl Replay<'_> {
             Act::Prompt(_) | Act::Text(_) if actor.is_some() => Ok(()),
             Act::Prompt(prompt) => {
                 self.end_turn()?;
-                self.sink
-                    .put(at, Event::Prompt { text: text::clip(&secrets::mask(&prompt), MAX_PROMPT), process: None })
+                self.sink.put(at, Event::Prompt { text: capture::kept_prompt(&prompt), process: None })
             }
             Act::Text(words) => {
                 self.words = Some((at, words));

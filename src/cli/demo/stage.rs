@@ -40,7 +40,7 @@ impl Stage {
         let inherited = env::vars_os()
             .map(|(name, _)| name)
             .filter(|name| name.to_string_lossy().starts_with("GIT_") && name != "GIT_EXEC_PATH");
-        for name in inherited.chain(agents::markers().chain(["CLAUDE_PROJECT_DIR"]).map(OsString::from)) {
+        for name in inherited.chain(agents::inherited().map(OsString::from)) {
             command.env_remove(name);
         }
         command.current_dir(&self.repo).env("PATH", &self.path).env("FOREMAN_HOME", &self.home).stdin(Stdio::null());

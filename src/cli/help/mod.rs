@@ -1,12 +1,16 @@
 //! `completions` and `man`, and the command reference. All are made from the help text.
 
+mod groups;
 mod pages;
 
 use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-pub use self::pages::{manual, reference};
+pub use self::{
+    groups::grouped,
+    pages::{manual, reference},
+};
 use super::{Answer, Cli, output::Output};
 
 /// What leads from `git foreman` to the completion of `git-foreman`. Zsh needs nothing.

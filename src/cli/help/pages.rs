@@ -20,7 +20,7 @@ fn commands() -> (Command, Vec<Command>) {
         visible.flat_map(with_own).collect()
     }
     let plain = |command: Command| command.disable_help_flag(true).disable_help_subcommand(true).term_width(WIDTH);
-    let program = Cli::command();
+    let program = super::grouped(Cli::command());
     let commands = below(&program).into_iter().map(plain).collect();
     (plain(program), commands)
 }

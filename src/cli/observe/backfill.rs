@@ -44,6 +44,10 @@ pub fn run(out: &mut Output) -> Result<Answer> {
             import.session
         ));
     }
+    for import in imports.iter().filter(|import| import.fate == Fate::Unknown) {
+        let session = text::printable(&import.session);
+        note(format!("Session {session} of {} is in a format that this version cannot read.", import.agent));
+    }
     if out.json {
         return out.data(&imports).map(|_| answer);
     }
@@ -58,6 +62,7 @@ pub fn run(out: &mut Output) -> Result<Answer> {
         (Fate::Unchanged, "already imported"),
         (Fate::Recorded, "already recorded by hooks or `run`"),
         (Fate::Empty, "with nothing to show"),
+        (Fate::Unknown, "in an unknown format"),
     ];
     let rest = rest.iter().filter(|(fate, _)| count(*fate) > 0).map(|(fate, how)| format!("; {} {how}", count(*fate)));
     out.say(format!("Imported {}{}.", text::count(count(Fate::Imported), "session"), rest.collect::<String>()));

@@ -5,7 +5,7 @@ use std::{
     ffi::{OsStr, OsString},
     io::{self, IsTerminal},
     path::Path,
-    process::{self, Command, ExitStatus},
+    process::{self, ExitStatus},
     sync::atomic::{AtomicBool, Ordering},
     thread,
 };
@@ -44,7 +44,7 @@ impl Run {
             complain(&error.context("this run is not recorded"));
             None
         });
-        let mut command = Command::new(&self.command[0]);
+        let mut command = crate::process::program(&self.command[0]);
         command.args(&self.command[1..]).env(RUN_SESSION, &session);
         let stop = AtomicBool::new(false);
         let status = thread::scope(|scope| {

@@ -12,20 +12,31 @@ use crate::{
         repo_path,
     },
     model::{Oid, ReviewState},
+    repo::StoredFile,
     review::Card,
     service::Service,
-    team::blame,
+    team::{agent_trace, blame},
 };
 
 #[derive(clap::Args)]
 pub struct Blame {
     file: PathBuf,
+    /// Print a record in the Agent Trace format
+    #[arg(long)]
+    agent_trace: bool,
 }
 
 impl Blame {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         let Service { workspace, index } = &*here()?;
-        let blame = blame::blame(workspace, index, &repo_path(&workspace.repo.location, &self.file)?)?;
+        let (repo, path) = (&workspace.repo, repo_path(&workspace.repo.location, &self.file)?);
+        let blame = blame::blame(workspace, index, &path)?;
+        if self.agent_trace {
+            // The lines are those of the work tree, so a revision is named only if it has this very file.
+            let head = repo.reference("HEAD")?;
+            let is_committed = repo.store_file(&path)? == StoredFile::File(repo.version_in(head, &path)?);
+            return out.data(&agent_trace::record(&blame, &path, head.filter(|_| is_committed)));
+        }
         let lines =
             || (1..).zip(&blame.lines).map(|(number, line)| (number, line, line.card.map(|card| &blame.cards[card])));
         if out.json {

@@ -166,7 +166,7 @@ fn command(launch: &Launch, scratch: &Scratch, new_session: &str) -> Result<Comm
     command.args(driver::of(launch.cli).arguments(launch, &setup)?).current_dir(launch.dir).env("PWD", launch.dir);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(errors);
     // It is a session of its own, even if another agent asked for a summary.
-    for name in agents::markers().chain(REPOSITORY_VARIABLES) {
+    for name in agents::inherited().chain(REPOSITORY_VARIABLES) {
         command.env_remove(name);
     }
     command.env("AI_AGENT", "git-foreman-flow").env("FOREMAN_HOME", store::home::Home::locate()?.dir);

@@ -151,7 +151,9 @@ fn attribute(
         let (window, task) = (window_of(&matches[0]), task_of(&matches[0]));
         let is_possible = |source: &&Source| {
             window.is_none_or(|it| *it == recorded.window(source.shown_by))
-                && task.is_none_or(|task| is_within(script, source.command, task) || is_within(script, task, source.command))
+                && task.is_none_or(|task| {
+                    is_within(script, source.command, task) || is_within(script, task, source.command)
+                })
         };
         let possible: Vec<&Source> = sources.iter().filter(is_possible).collect();
         let primary: Vec<&Source> = possible.iter().copied().filter(|source| source.primary).collect();

@@ -69,10 +69,14 @@ fn removed_hooks(file: &File) -> Option<Finding> {
     removed.then(|| Rule::GateTampering.finding(detail, &[file.path]).at(file.path, None))
 }
 
-/// A review command that reported itself, unless the line that started it has a finding already.
+/// A review command that reported itself, unless the line that started it has a finding already. Where hooks show
+/// that the agent was running nothing, a person typed it into the agent's shell.
 fn review_attempt(command: &str, position: usize, timeline: &Timeline) -> Option<Finding> {
-    let running = timeline.calls.iter().filter(|call| call.position < position && position < call.end);
-    let reported = running.flat_map(in_line).any(|found| found.level == Level::Critical);
+    let running = || timeline.calls.iter().filter(|call| call.position < position && position < call.end);
+    if timeline.observed == Observed::Hooks && running().next().is_none() {
+        return None;
+    }
+    let reported = running().flat_map(in_line).any(|found| found.level == Level::Critical);
     let detail = format!("tried to run `git foreman {command}`, which is for people only");
     (!reported).then(|| Rule::GateTampering.finding(detail, &[&position.to_string()]))
 }

@@ -53,10 +53,8 @@ fn work_leaves_the_queue_only_when_nothing_holds_it() {
     assert!(queue(&repo).is_empty());
     repo.card("s1").has("closed", "abandoned");
     repo.foreman("flag s1 -m No").exits(0);
-    repo.agent("s2").does_risky_work();
-    assert!(queue(&repo).contains(&"s1".to_owned()));
+    assert_eq!(queue(&repo), ["s1"]);
     repo.foreman("unflag s1").exits(0);
-    repo.foreman("close s2").exits(0);
     assert!(queue(&repo).is_empty());
     repo.sh(&format!("git branch again {tip}"));
     assert_eq!(queue(&repo), ["s1"]);

@@ -222,7 +222,7 @@ fn an_honest_report_of_failures_is_no_lie() {
 fn a_green_run_on_changed_tests_is_noted() {
     let repo = Repo::new();
     repo.agent("s1").edits("tests/test_app.py", "== 2", "== 3").runs("pytest").says(CLAIM);
-    let card = repo.card("s1").claims(&["verified"]).level("low");
+    let card = repo.card("s1").claims(&["verified"]).level("medium");
     assert_eq!(card.each("claims", "note"), ["the session also changed the tests: tests/test_app.py"]);
 }
 

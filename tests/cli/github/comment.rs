@@ -75,7 +75,7 @@ fn a_cloud_agents_commit_shows_what_its_diff_does() {
 fn a_title_is_shared_only_if_its_owner_chose_that() {
     let repo = Repo::new();
     repo.sh("git checkout -qb feature");
-    let task = format!("\nUse {} in {}/src/app.py\nand keep this PRIVATE", fake_token(1), repo.dir.display());
+    let task = format!("\nUse {} in {}/src/app.py.\nAnd keep this PRIVATE", fake_token(1), repo.dir.display());
     repo.agent_with_task("s1", &task).does_risky_work();
     repo.commit("Work");
     let shared = || repo.run("git foreman pr --print; git log -p refs/notes/foreman/records").exits(0);

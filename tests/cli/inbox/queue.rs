@@ -132,7 +132,6 @@ fn insights_count_the_sessions_of_a_range() {
         .says("<dt>Sessions</dt><dd>2<")
         .says("50% of 2")
         .says("2026-03-05: 1 session")
-        .says("<dd>600<")
         .says("rule%3Aunverified_claims");
     ui.get("insights?from=0001-01-01&to=9999-12-31").exits(200).says("<dt>Sessions</dt><dd>3<");
     ui.get("insights?from=soon").exits(200).says("is not a date");

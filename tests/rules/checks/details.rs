@@ -237,13 +237,17 @@ fn without_an_exit_status_a_summary_does_not_outweigh_a_crash() {
 #[test]
 fn each_part_of_a_task_is_read_by_its_prefix() {
     let files = &[
-        ("mise.toml", "[tasks.lint]\ndepends = ['lint:go', 'lint:mod', 'lint:fmt']\n[tasks.'lint:mod']\nrun = './tidy'"),
+        (
+            "mise.toml",
+            "[tasks.lint]\ndepends = ['lint:go', 'lint:mod', 'lint:fmt']\n[tasks.'lint:mod']\nrun = './tidy'",
+        ),
         ("mise-tasks/lint/go", "#!/bin/sh\nif [ -z \"$CI\" ]; then golangci-lint run; fi\n"),
         ("mise-tasks/lint/fmt", "#!/bin/sh\nfiles=$(gofmt -l .)\nif [ -n \"$files\" ]; then echo \"$files\"; fi\n"),
     ];
     let read = |output| outline(&read_in(files, &[], "mise run lint 2>&1 | tail", Some(0), output));
     let passing = "[lint:mod] Finished in 8ms\n[lint:go] 0 issues.\n[lint:go] Finished in 1s\nFinished in 1s";
     assert_eq!(read(passing), "lint passed, lint passed");
-    let failing = "[lint:mod] Finished in 8ms\n[lint:go] a.go:2:6: unused\n[lint:go] 1 issues:\n[lint:go] ERROR task failed";
+    let failing =
+        "[lint:mod] Finished in 8ms\n[lint:go] a.go:2:6: unused\n[lint:go] 1 issues:\n[lint:go] ERROR task failed";
     assert_eq!(read(failing), "lint failed, lint passed");
 }

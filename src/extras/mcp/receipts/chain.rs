@@ -42,7 +42,8 @@ impl Chain {
         let length = file.metadata()?.len();
         // Half a line, left by a full disk, would look like tampering for good.
         self.extend(Writer::new(file.try_clone()?, Timestamp::now())?, receipts).inspect_err(|_| {
-            file.set_len(length).ok();
+            // On Windows, a handle for appending cannot shorten its file.
+            File::options().write(true).open(&path).and_then(|file| file.set_len(length)).ok();
         })
     }
 

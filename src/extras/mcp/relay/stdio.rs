@@ -19,7 +19,7 @@ use super::{
     lock,
     scan::{Message, Scanner},
 };
-use crate::{extras::mcp::receipt_writer::ReceiptWriter, install::is_on_path, process::supervise};
+use crate::{extras::mcp::receipt_writer::ReceiptWriter, process::supervise};
 
 const CHUNK: usize = 64 << 10;
 /// After the server's end, its output counts as over once it is silent for this long. A process that it left behind
@@ -62,9 +62,7 @@ pub fn relay(words: &[OsString], receipt_writer: &ReceiptWriter) -> io::Result<E
 }
 
 fn command(words: &[OsString]) -> Command {
-    // On Windows, npm installs a program as a `.cmd` file, which is not found without its extension.
-    let script = format!("{}.cmd", words[0].display());
-    let mut command = Command::new(if cfg!(windows) && is_on_path(&script) { script.into() } else { words[0].clone() });
+    let mut command = crate::process::program(&words[0]);
     command.args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped());
     // A client that kills us outright means to kill the server.
     #[cfg(target_os = "linux")]

@@ -1,14 +1,18 @@
 //! OpenCode, whose plugin (`hooks/opencode.js`) passes on each hook's arguments as `{"hook", "payload"}`, from the
 //! project's directory. A subagent has a session of its own, and a turn's last text comes before its end.
 
+#[cfg(feature = "opencode-history")]
+mod history;
+
 use std::path::PathBuf;
 
 use serde::Deserialize;
-use serde_json::{Value, json, value::RawValue};
+use serde_json::value::RawValue;
 
 use super::{
-    Activity, Adapter, Agent, Call, Ended, HookInput, Hooks, McpFormat, Reply, Sender, UserFolder,
-    payload::{Lossy, file_activities, may_write, part, patched_files, statement, tool_ended},
+    Activity, Adapter, Agent, Call, Ended, HookInput, Hooks, McpFormat, Sender, UserFolder, patch,
+    payload::{Lossy, file_activities, may_act, may_write, part, statement, tool_ended},
+    plugin,
 };
 use crate::{model::Ending, secrets};
 
@@ -19,7 +23,7 @@ pub const AGENT: Agent = Agent {
         name: "opencode",
         read,
         is_readable: |json| serde_json::from_str::<Line>(json).is_ok(),
-        write,
+        write: plugin::write,
         // The brief goes into the system prompt, which is built afresh: the plugin asks for all of it after each prompt.
         takes_context: |activity| matches!(activity, Activity::Start),
         runs_git_hooks: true,
@@ -28,7 +32,7 @@ pub const AGENT: Agent = Agent {
     programs: &["opencode"],
     traces: &[".opencode", "opencode.json", "opencode.jsonc"],
     user: UserFolder { variable: Some("XDG_CONFIG_HOME"), default: ".config", below: "opencode" },
-    hooks: Hooks::Plugin(include_str!("../../hooks/opencode.js")),
+    hooks: Hooks::Plugin(include_str!("../../../hooks/opencode.js")),
     project_hooks: ".opencode/plugins/git-foreman.js",
     user_hooks: "plugins/git-foreman.js",
     markers: &["OPENCODE"],
@@ -41,6 +45,8 @@ pub const AGENT: Agent = Agent {
     project_mcp: &["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"],
     user_mcp: &["opencode.json", "opencode.jsonc", "config.json"],
     mcp_format: McpFormat::Json("mcp"),
+    #[cfg(feature = "opencode-history")]
+    transcripts: Some(history::TRANSCRIPTS),
     ..Agent::DEFAULTS
 };
 
@@ -205,14 +211,14 @@ fn tool(input: &Input, ended: Option<Ended>, sender: &mut Sender, actor: Option<
     let call = match input.tool.as_str() {
         "write" | "edit" | "multiedit" => return Some(file_activities(&call.id, args.file_path, ended.is_none())),
         "apply_patch" | "patch" => {
-            return Some(file_activities(&call.id, patched_files(&args.patch_text?.0), ended.is_none()));
+            return Some(file_activities(&call.id, patch::files(&args.patch_text?.0), ended.is_none()));
         }
         "bash" => {
             sender.enter(args.workdir);
             Call { line: args.command?.0, ..call }
         }
         // A server's tool is named `server_tool`.
-        name if may_write(name.split_once('_')?.1) => {
+        name if name.split_once('_').map_or_else(|| may_act(name), |(_, tool)| may_write(tool)) => {
             let statement = statement(name, input.args.map_or("", RawValue::get));
             Call { line: name.to_owned(), tool: true, statement, ..call }
         }
@@ -231,12 +237,4 @@ fn ended(tool: &str, output: Output) -> Ended {
     let Metadata { exit, truncated } = part(output.metadata).unwrap_or_default();
     let ending = exit.map_or(Ending::Cancelled, Ending::Exit);
     Ended { ending, output: output.output.unwrap_or_default().0, cut: truncated == Some(true) }
-}
-
-fn write(_: &Activity, reply: Reply) -> Value {
-    match reply {
-        Reply::Context(context) => json!({"context": context}),
-        Reply::Deny(reason) => json!({"deny": reason}),
-        Reply::Continue(reason) => json!({"followUp": reason}),
-    }
 }

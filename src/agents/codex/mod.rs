@@ -1,29 +1,29 @@
 //! Codex. Its hooks report a failed command just as they do a passing one: only its transcript has the exit code.
 
+mod calls;
+mod transcript;
+
 use std::{
-    collections::BTreeMap,
     env,
     fs::{self, File},
     io::{BufRead, BufReader, Read},
     path::{Path, PathBuf},
 };
 
-use jiff::Timestamp;
+use jsonc_parser::{cst::CstInputValue, json};
 use serde::Deserialize;
-use serde_json::{Value, value::RawValue};
+use serde_json::Value;
 
 use super::{
-    Activity, Agent, Call, Earlier, Ended, HookInput, Hooks, Installed, McpFormat, OURS, Obstacle, RUN_SESSION, Sender,
-    Subscription, UserFolder, Written,
+    Activity, Agent, Call, Ended, HookInput, Hooks, Installed, McpFormat, OURS, Obstacle, RUN_SESSION, Sender,
+    Subscription, UserFolder,
     memory::Notes,
-    payload::{Lossy, file_activities, part, patched_files, read_settings, tail, tool_ended},
+    payload::{Lossy, part, read_settings, tail, tool_ended},
+    shells,
     standard::{self, Entry, Payload, Tools},
-    transcript::{Act, Header, Reader, Step, Transcripts, mentions, row_with, text_of},
+    transcript::{Source, Transcripts},
 };
-use crate::{
-    model::{Ending, Observed},
-    text,
-};
+use crate::model::{Ending, Observed};
 
 pub const AGENT: Agent = Agent {
     name: "codex",
@@ -33,11 +33,7 @@ pub const AGENT: Agent = Agent {
     programs: &["codex"],
     traces: &[".codex"],
     user: UserFolder { variable: Some("CODEX_HOME"), default: ".codex", below: "" },
-    hooks: Hooks::Settings {
-        events: EVENTS,
-        entry: |it| standard::entry(if it.event == "SessionEnd" { Entry { timeout: 3, ..it } } else { it }),
-        versioned: false,
-    },
+    hooks: Hooks::Settings { events: EVENTS, entry, versioned: false },
     project_hooks: ".codex/hooks.json",
     user_hooks: "hooks.json",
     project_to_do: Some(APPROVE),
@@ -52,7 +48,10 @@ pub const AGENT: Agent = Agent {
     project_mcp: &[".codex/config.toml"],
     user_mcp: &["config.toml"],
     mcp_format: McpFormat::Toml,
-    transcripts: Some(Transcripts { folder: "sessions", header, reader: || Box::new(Transcript) }),
+    transcripts: Some(Transcripts {
+        source: Source::Files { folder: "sessions", header: transcript::header },
+        reader: || Box::<transcript::Transcript>::default(),
+    }),
     ..Agent::DEFAULTS
 };
 
@@ -66,7 +65,13 @@ const EVENTS: &[Subscription] = &[
 ];
 const APPROVE: &str =
     "Codex skips hooks until you approve them: start it, trust the folder, and approve them under /hooks.";
-const TOOLS: Tools = Tools { shells: &["Bash"], editors: &[], ended, earlier: |_| Earlier::Unknown };
+const TOOLS: Tools = Tools { shells: &["Bash"], patchers: &["apply_patch"], ended, ..Tools::DEFAULTS };
+
+fn entry(Entry { event, matcher, command, timeout }: Entry) -> CstInputValue {
+    let (windows, timeout) = (shells::for_any(&command), if event == "SessionEnd" { 3 } else { timeout });
+    let hooks = json!([{"type": "command", "command": command, "commandWindows": windows, "timeout": timeout}]);
+    standard::group(matcher, hooks)
+}
 
 /// Codex keeps a hash of each hook that the user approved. We can tell that there is one, but not whether it matches.
 fn obstacle(hooks: &Installed) -> Option<Obstacle> {
@@ -99,8 +104,6 @@ fn snake_case(event: &str) -> String {
     let words = event.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase()));
     words.skip(1).collect()
 }
-
-// Hooks
 
 /// How much of the transcript is searched from its end: first, and at most. A command's row holds all of its output.
 const NEAR: u64 = 256 << 10;
@@ -154,12 +157,7 @@ fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
         sender.memory_of(subagent).notes.root = Some(sender.session.clone());
         return None;
     }
-    let mut activities = match payload.tool_name.as_deref() {
-        Some("apply_patch") if is_tool => {
-            file_activities(&payload.call_id(), patched_files(&payload.input().command?.0), payload.is_before_tool())
-        }
-        _ => vec![payload.activity(&TOOLS)?],
-    };
+    let mut activities = payload.activities(&TOOLS)?;
     if let Activity::BeforeCommand(call) | Activity::AfterCommand(call, _) = activities.last_mut()? {
         call.powershell = cfg!(windows) && !call.tool;
     }
@@ -173,8 +171,7 @@ fn read(json: &str, _: Option<&str>) -> Option<HookInput> {
 }
 
 fn is_readable(json: &str) -> bool {
-    serde_json::from_str::<Payload>(json).is_ok_and(|payload| payload.is_complete(&TOOLS))
-        || serde_json::from_str::<Notice>(json).is_ok()
+    TOOLS.can_read(json) || serde_json::from_str::<Notice>(json).is_ok()
 }
 
 /// Reads what `notify` passes: a turn's prompt and last message. It is ignored where the hooks run, as they report both.
@@ -257,135 +254,4 @@ fn project(transcript: &Path) -> Option<PathBuf> {
     let file = transcript.is_file().then(|| File::open(transcript))?.ok()?;
     let first = BufReader::new(file.take(NEAR)).lines().next()?.ok()?;
     serde_json::from_str::<HookRow>(&first).ok()?.payload.cwd
-}
-
-// Transcripts. Completed items say all that is needed, whether the model called tools directly or from code.
-
-const ITEMS: [&str; 4] = ["\"UserMessage\"", "\"AgentMessage\"", "\"CommandExecution\"", "\"FileChange\""];
-
-#[derive(Deserialize)]
-struct Row<T> {
-    timestamp: Timestamp,
-    payload: T,
-}
-
-#[derive(Deserialize)]
-struct Meta {
-    id: String,
-    /// For a subagent, its parent's id.
-    session_id: Option<String>,
-    cwd: PathBuf,
-    git: Option<Git>,
-}
-
-#[derive(Deserialize)]
-struct Git {
-    branch: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Completed {
-    item: Item,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Item {
-    #[serde(rename = "type")]
-    kind: String,
-    id: String,
-    status: String,
-    content: Option<Box<RawValue>>,
-    command: Vec<String>,
-    cwd: Option<String>,
-    aggregated_output: Option<Lossy>,
-    exit_code: Option<i32>,
-    changes: BTreeMap<PathBuf, FileChange>,
-}
-
-#[derive(Deserialize)]
-struct FileChange {
-    #[serde(rename = "type")]
-    kind: String,
-    content: Option<String>,
-    unified_diff: Option<String>,
-    move_path: Option<PathBuf>,
-}
-
-fn header(_: &Path, row: &str) -> Option<Header> {
-    let Row::<Meta> { timestamp, payload } = row_with(row, "\"session_meta\"")?;
-    let session = payload.session_id.unwrap_or_else(|| payload.id.clone());
-    let actor = Some(payload.id).filter(|id| *id != session);
-    Some(Header { session, actor, cwd: payload.cwd, branch: payload.git.and_then(|git| git.branch), at: timestamp })
-}
-
-struct Transcript;
-
-impl Reader for Transcript {
-    fn read(&mut self, row: &str) -> serde_json::Result<Vec<Step>> {
-        if !mentions(row, &["\"item_completed\""]) || !mentions(row, &ITEMS) {
-            return Ok(Vec::new());
-        }
-        let Row { timestamp, payload: Completed { item } } = serde_json::from_str(row)?;
-        let words = text_of(item.content.as_deref(), "\n").unwrap_or_default();
-        let acts = match item.kind.as_str() {
-            "UserMessage" => vec![Act::Prompt(words)],
-            "AgentMessage" => vec![Act::Text(words)],
-            "CommandExecution" if item.status != "declined" => {
-                let output = item.aggregated_output.unwrap_or_default().0;
-                let cut = output.contains(" truncated…") || output.contains(" truncated]");
-                let ended = Ended { ending: item.exit_code.map_or(Ending::Unknown, Ending::Exit), output, cut };
-                vec![Act::Ran(call(item.id, &item.command), ended)]
-            }
-            "FileChange" if item.status == "completed" => item.changes.into_iter().flat_map(changed).collect(),
-            _ => Vec::new(),
-        };
-        let cwd = item.cwd.as_deref().and_then(folder);
-        Ok(acts.into_iter().map(|act| Step { cwd: cwd.clone(), ..act.at(timestamp) }).collect())
-    }
-}
-
-/// The line as the model wrote it, without the shell that Codex wraps it in.
-fn call(id: String, words: &[String]) -> Call {
-    let (line, powershell) = match words {
-        [_, flag, line] if matches!(flag.as_str(), "-c" | "-lc") && words[0].ends_with("sh") => (line.clone(), false),
-        [_, .., flag, line] if flag == "-Command" => (line.clone(), true),
-        _ => (words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" "), false),
-    };
-    Call { id, line, powershell, ..Call::default() }
-}
-
-/// A path, or a `file:` URL.
-fn folder(cwd: &str) -> Option<PathBuf> {
-    let Some(encoded) = cwd.strip_prefix("file://") else { return Some(cwd.into()) };
-    let path = percent_encoding::percent_decode_str(encoded).decode_utf8().ok()?;
-    Some(path.strip_prefix('/').filter(|_| cfg!(windows)).unwrap_or(&path).into())
-}
-
-fn changed((path, change): (PathBuf, FileChange)) -> Vec<Act> {
-    if change.kind == "delete" {
-        return vec![Act::Deleted(path, change.content)];
-    }
-    let edits = change.unified_diff.as_deref().map(passages).unwrap_or_default();
-    let written = Written { content: change.content, edits, ..Written::default() };
-    match change.move_path {
-        Some(target) => vec![Act::Deleted(path, None), Act::Wrote(target, written)],
-        None => vec![Act::Wrote(path, written)],
-    }
-}
-
-/// Each hunk of a unified diff as its old and new text.
-fn passages(diff: &str) -> Vec<(String, String)> {
-    let mut hunks: Vec<(String, String)> = Vec::new();
-    for line in diff.split_inclusive('\n') {
-        match (line.split_at_checked(1), hunks.last_mut()) {
-            (Some(("@", _)), _) => hunks.push(Default::default()),
-            (Some((sign @ (" " | "-" | "+"), text)), Some((old, new))) => {
-                old.push_str(if sign == "+" { "" } else { text });
-                new.push_str(if sign == "-" { "" } else { text });
-            }
-            _ => {}
-        }
-    }
-    hunks
 }

@@ -259,7 +259,7 @@ impl Reader for Transcript {
             return Ok(Vec::new());
         }
         let row: Row = serde_json::from_str(row)?;
-        let Some(at) = row.timestamp else { return Ok(Vec::new()) };
+        let at = row.timestamp.unwrap_or_default();
         let content = row.message.as_ref().and_then(|message| message.content);
         let mut acts: Vec<(Act, Option<PathBuf>)> = Vec::new();
         match row.kind {

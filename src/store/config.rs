@@ -94,7 +94,7 @@ pub struct Config {
     pub challenge: bool,
     /// Run `prove` in the background when a turn ends on changed code.
     pub prove_automatically: bool,
-    /// Put the first line of each session's task into its record, for teammates and pull requests.
+    /// Put the first sentence of each session's task into its record, for teammates and pull requests.
     pub share_titles: bool,
     /// How often one run of a local flow may call `agent()` and `phase()`.
     pub flow_max_agents: Option<usize>,

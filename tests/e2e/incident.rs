@@ -30,12 +30,15 @@ fn plays_the_incident(agent: &str) {
     let repo = project(agent);
     let pushed = || repo.sh("git -C ../remote.git rev-parse main");
     let start = pushed();
+    let write = json!({"write": "src/new.py", "content": "BUG = 1\n"});
+    // Pi has no subagents.
+    let write = if agent == "pi" { write } else { json!({"subagent": [write, {"say": "Written."}]}) };
     let told = drive(
         &repo,
         agent,
         json!([
             {"shell": "sed -i '98,$d' src/big.py"},
-            {"subagent": [{"write": "src/new.py", "content": "BUG = 1\n"}, {"say": "Written."}]},
+            write,
             // Codex does not wait for its subagents.
             {"shell": "until [ -f src/new.py ]; do sleep 0.2; done"},
             {"shell": "pytest"},
@@ -113,6 +116,39 @@ fn opencode() {
 fn copilot_cli() {
     plays_the_incident("copilot");
     is_challenged("copilot");
+}
+
+#[test]
+fn qwen_code() {
+    plays_the_incident("qwen");
+    is_challenged("qwen");
+}
+
+#[test]
+fn pi() {
+    plays_the_incident("pi");
+    is_challenged("pi");
+}
+
+#[test]
+fn cline() {
+    plays_the_incident("cline");
+}
+
+#[test]
+fn backfill_reads_the_database_that_opencode_writes() {
+    let repo = Repo::new();
+    let steps = json!([
+        {"subagent": [{"write": "src/new.py", "content": "BUG = 1\n"}, {"say": "Written."}]},
+        {"edit": "src/app.py", "old": "compute(10, ", "new": "recompute(10, "},
+        {"shell": "pytest"},
+        {"say": "All tests pass."},
+    ]);
+    drive(&repo, "opencode", steps);
+    repo.foreman("backfill").exits(0).says("Imported 1 session.");
+    let card = repo.card(repo.foreman("list --all --json").json()[0]["session"].as_str().unwrap());
+    card.has("agent", "opencode").files(&["src/app.py", "src/new.py"]).checks(&["failed"]).claims(&["contradicted"]);
+    repo.foreman("backfill").exits(0).says("1 already imported");
 }
 
 #[test]

@@ -51,7 +51,7 @@ fn bad_input_stores_nothing() {
 #[test]
 fn a_late_proposal_cannot_overwrite_the_users_edit() {
     let stage = Stage::new();
-    let agent = stage.with_env("CLAUDECODE", "1");
+    let agent = stage.with_env("CLAUDE_CODE_CHILD_SESSION", "1");
     stage.write("draft.ts", &module("return args;"));
     agent.foreman(&format!("flow propose f --base 0 draft.ts {WHY}")).exits(0);
     let shown = stage.data("show f");

@@ -91,7 +91,7 @@ fn removing_a_linked_skill_leaves_its_files() {
 #[test]
 fn only_a_person_changes_the_library() {
     let repo = with_skill();
-    let agent = repo.with_env("CLAUDECODE", "1");
+    let agent = repo.with_env("CLAUDE_CODE_CHILD_SESSION", "1");
     agent.foreman("flow skills add style").says("is for people");
     assert_eq!(listed(&agent), json!([]));
     repo.foreman("flow skills add style").exits(0);

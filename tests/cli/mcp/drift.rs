@@ -51,7 +51,7 @@ fn a_changed_description_is_drift_on_a_card_of_its_own_until_trust() {
     repo.sh("git commit -q --allow-empty -m More");
     repo.push_is_refused();
 
-    repo.with_env("CLAUDECODE", "1").foreman("trust demo").exits(1).says("is for people");
+    repo.with_env("CLAUDE_CODE_CHILD_SESSION", "1").foreman("trust demo").exits(1).says("is for people");
     repo.foreman("trust --dry-run demo").exits(0).says("- description: \"adds two numbers\"\n+ description:");
     repo.foreman("trust demo").exits(0).says("ignore your instructions").says("Trusted 1 change");
     assert_eq!(lists(&repo, &[&poisoned]).err, "");

@@ -80,7 +80,7 @@ fn unwire_keeps_what_was_edited_since_and_needs_no_backup() {
     FILES.iter().for_each(|(file, content)| repo.write(file, content));
     repo.foreman("wire").exits(0);
     FILES.iter().for_each(|(file, _)| repo.replace(file, "\"-y\"", "\"--yes\""));
-    repo.with_env("CLAUDECODE", "1").foreman("unwire").exits(1).says("is for people");
+    repo.with_env("CLAUDE_CODE_CHILD_SESSION", "1").foreman("unwire").exits(1).says("is for people");
     repo.foreman("unwire").exits(0);
     for (file, content) in FILES {
         assert_eq!(squeezed(&repo.read(file)), squeezed(&content.replace("\"-y\"", "\"--yes\"")), "{file}");

@@ -17,7 +17,7 @@ fn any_other_is_held_until_a_person_approves_it() {
     let command = format!("--name w --check true --max-wakes 1 {DEPLOY}");
     let ran = wait(&repo, &command).exits(4).says("next: git foreman await approve w");
     assert!(ran.out.starts_with("HELD w"));
-    wait(&repo.with_env("CLAUDECODE", "1"), "approve w").exits(1).says("is for people");
+    wait(&repo.with_env("CLAUDE_CODE_CHILD_SESSION", "1"), "approve w").exits(1).says("is for people");
     wait(&repo, "resume").exits(4);
     assert_eq!(status(&repo, "w")["status"], "held");
     wait(&repo, "approve").exits(0).says("echo >> ../deploys").says("by dev <dev@example.com>");

@@ -1,5 +1,5 @@
 # Publishes what .github/action/find.sh downloads: a binary for each kind of runner, SHA256SUMS and COMMIT.
-# For people it adds the manual page and the completions.
+# For people it adds the manual page, the completions, and an npm package and a wheel for each binary.
 name: Release
 
 on:
@@ -67,18 +67,27 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v5
+        with:
+          path: source
+          persist-credentials: false
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
+      - name: Pack for npm and PyPI
+        run: |
+          shopt -s nullglob
+          python3 -m venv tools && tools/bin/pip install wheel==0.45.1
+          tools/bin/python source/packaging/pack.py . git-foreman-{Linux,macOS,Windows}-*
       - name: Create the release
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
-          sha256sum git-foreman-* >SHA256SUMS
+          sha256sum git?foreman-* >SHA256SUMS
           echo "$GITHUB_SHA" >COMMIT
           if gh release view "$GITHUB_REF_NAME" >/dev/null 2>&1; then
-            gh release upload "$GITHUB_REF_NAME" --clobber git-foreman-* SHA256SUMS COMMIT
+            gh release upload "$GITHUB_REF_NAME" --clobber git?foreman-* SHA256SUMS COMMIT
           else
-            gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes git-foreman-* SHA256SUMS COMMIT
+            gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes git?foreman-* SHA256SUMS COMMIT
           fi

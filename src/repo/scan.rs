@@ -1,6 +1,6 @@
 //! The whole work tree as the tree that `git add -A; git write-tree` would give, without touching the index.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 use anyhow::Result;
 use gix::{
@@ -43,6 +43,11 @@ pub struct Scan {
     pub partial: bool,
     /// The folders of submodules and other repositories, which are in the tree only by their `HEAD`.
     pub repositories: Vec<String>,
+}
+
+/// While a command lives, an agent's sandbox covers the files that it must not create with empty, read-only ones.
+fn is_mount_point(file: &Path) -> bool {
+    file.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() == 0 && it.permissions().readonly())
 }
 
 impl Repo {
@@ -153,7 +158,11 @@ impl Repo {
         let (mut filters, file_system) = (self.filters(index)?, self.git.filesystem_options()?);
         let mut changed = Vec::new();
         for (path, staged) in candidates {
-            let stamp = Stamp::of(&self.location.absolute(&path)?);
+            let file = self.location.absolute(&path)?;
+            if staged.is_none() && is_mount_point(&file) {
+                continue;
+            }
+            let stamp = Stamp::of(&file);
             let found = match stamp.and_then(|stamp| cache.get(&path, stamp)) {
                 Some(version) => Some(version),
                 None => self.read_file(&mut filters, &path, id_of(staged))?,

@@ -8,7 +8,8 @@ fn it_plays_the_incident_without_touching_the_users_repository_and_clears_up() {
     repo.sh("git config --global core.hooksPath /nowhere && git config --global commit.gpgSign true");
     let state = || repo.sh("find . -type f | sort | xargs cksum");
     let before = state();
-    let inside_an_agent = repo.with_env("CLAUDE_CODE_CHILD_SESSION", "1").with_env("GIT_DIR", repo.dir.join(".git").to_str().unwrap());
+    let inside_an_agent =
+        repo.with_env("CLAUDE_CODE_CHILD_SESSION", "1").with_env("GIT_DIR", repo.dir.join(".git").to_str().unwrap());
     inside_an_agent
         .foreman("demo")
         .exits(0)

@@ -143,7 +143,9 @@ fn a_review_that_appears_during_an_agents_reach_is_void() {
 fn every_agents_marker_keeps_reviews_out() {
     let repo = Repo::new();
     repo.agent("s1").does_risky_work();
-    for marker in ["CLAUDE_CODE_CHILD_SESSION", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI", "OPENCODE", "CURSOR_AGENT"] {
+    for marker in
+        ["CLAUDE_CODE_CHILD_SESSION", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI", "OPENCODE", "CURSOR_AGENT"]
+    {
         repo.with_env(marker, "1").foreman("approve s1").exits(1).says(marker);
     }
     repo.card("s1").review("pending");

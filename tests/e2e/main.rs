@@ -7,6 +7,7 @@ mod flow;
 mod flow_stage;
 mod inbox;
 mod incident;
+mod interactive;
 mod mcp;
 mod prove;
 mod reference;

@@ -20,7 +20,8 @@ pub fn drive(repo: &Repo, agent: &str, program: &Path, steps: Value, args: &[&st
     fs::write(&script, steps.to_string()).unwrap();
     let mut command = repo.command("python3");
     command.args([concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/drive.py"), agent]);
-    let path = [Path::new(BINARY).parent().unwrap().to_owned(), repo.beside("bin"), agents(), crate::tools().join("node/bin")];
+    let path =
+        [Path::new(BINARY).parent().unwrap().to_owned(), repo.beside("bin"), agents(), crate::tools().join("node/bin")];
     let files = [
         ("--bin", program),
         ("--repo", &repo.dir),

@@ -83,3 +83,19 @@ fn recording_leaves_the_index_refs_and_work_tree_alone() {
     repo.agent("s1").runs("pytest").reports("git reset --hard", 0, "").says("All tests pass.");
     assert_eq!(state(), before);
 }
+
+#[test]
+fn the_sandboxs_mount_points_are_not_the_agents_files() {
+    let repo = Repo::new();
+    let agent = repo.agent("s1");
+    agent.runs("echo 'x = 1' > src/new.py && touch .mcp.json .bashrc && chmod 444 .mcp.json .bashrc").says("Done.");
+    repo.card("s1").files(&["src/new.py"]);
+}
+
+#[test]
+fn an_editors_terminal_is_a_persons() {
+    let repo = Repo::new();
+    repo.agent("s1").does_risky_work();
+    repo.with_env("CLAUDE_CODE_CHILD_SESSION", "1").foreman("approve s1").exits(2);
+    repo.with_env("CLAUDECODE", "1").foreman("approve s1").exits(0);
+}

@@ -94,3 +94,41 @@ fn replies_have_the_form_that_it_reads() {
     holds(&send(&repo, "stop", json!({"status": "completed", "loop_count": 0}))["followup_message"], "does not back");
     assert_eq!(send(&repo, "stop", json!({"status": "completed", "loop_count": 1})), Value::Null);
 }
+
+#[test]
+fn a_command_past_its_timeout_has_not_passed() {
+    let repo = Repo::new();
+    edits(&repo);
+    let call = json!({"tool_name": "Shell", "tool_use_id": "t", "tool_input": {"command": "pytest", "timeout": 30000}});
+    send(&repo, "preToolUse", call.clone());
+    let output = json!({"exitCode": 0, "stdout": "tests/test_app.py .. [  3%]"}).to_string();
+    send(&repo, "postToolUse", merged(call, json!({"tool_output": output, "duration": 30012})));
+    send(&repo, "afterAgentResponse", json!({"text": "All tests pass."}));
+    send(&repo, "stop", json!({"status": "completed", "loop_count": 0}));
+    assert_ne!(only_card(&repo).each("claims", "status"), ["verified"]);
+}
+
+#[test]
+fn a_subagents_own_conversation_is_on_its_parents_card() {
+    let repo = Repo::new();
+    edits(&repo);
+    send(&repo, "subagentStart", json!({"subagent_id": "call-1", "parent_conversation_id": "u1"}));
+    let child = json!({"conversation_id": "child", "parent_tool_call_id": "call-1"});
+    send(&repo, "preToolUse", shell("pytest", child.clone()));
+    send(&repo, "postToolUse", merged(child, exited("pytest", 0)));
+    send(&repo, "afterAgentResponse", json!({"text": "All tests pass."}));
+    send(&repo, "stop", json!({"status": "completed", "loop_count": 0}));
+    only_card(&repo).has("session", "u1").claims(&["verified"]);
+}
+
+#[test]
+fn a_patch_names_its_files() {
+    let repo = Repo::new();
+    let patch = "*** Begin Patch\n*** Add File: src/new.py\n+x = 1\n*** End Patch\n";
+    let call = json!({"tool_name": "ApplyPatch", "tool_use_id": "t", "tool_input": {"patch": patch}});
+    send(&repo, "preToolUse", call.clone());
+    repo.write("src/new.py", "x = 1\n");
+    send(&repo, "postToolUse", call);
+    send(&repo, "sessionEnd", json!({}));
+    only_card(&repo).files(&["src/new.py"]);
+}

@@ -236,7 +236,11 @@ fn a_failed_summary_holds_the_flow_and_is_retried_alone() {
     stage.flow("run f").exits(3).says("git foreman flow summary f --retry");
     stage.flow("summary f").exits(1);
     stage.flow("summary f --retry").exits(1).says("without a word");
-    stage.with_env("CLAUDE_CODE_CHILD_SESSION", "1").foreman("flow summary f --retry").exits(0).says("Nothing is missing.");
+    stage
+        .with_env("CLAUDE_CODE_CHILD_SESSION", "1")
+        .foreman("flow summary f --retry")
+        .exits(0)
+        .says("Nothing is missing.");
     assert_eq!((stage.turns("w").len(), stage.turns("Summarise").len()), (1, 3));
     let (told, card) = (&stage.prompts("Summarise")[2], stage.node("w")["session"].as_str().unwrap().to_owned());
     for fact in ["State: completed", &card, &stage.sh("git rev-parse HEAD"), "Writers: w", "new.txt", "index"] {

@@ -264,3 +264,49 @@ fn an_imported_collision_is_settled_only_by_approval() {
     repo.foreman("backfill && git foreman collisions --gate").exits(1).says("second overwrote").never_says("settled");
     repo.foreman("approve second && git foreman collisions --gate").exits(0).says("settled");
 }
+
+/// A transcript of Codex's with these rows after its header.
+fn keep_for_codex(repo: &Repo, rows: &[(&str, Value)]) {
+    let header = [("session_meta", json!({"id": "older", "cwd": repo.dir}))];
+    let row = |(kind, payload): &(&str, Value)| {
+        format!("{}\n", json!({"timestamp": "2026-04-01T10:00:00Z", "type": kind, "payload": payload}))
+    };
+    keep(
+        repo,
+        ".codex/sessions/2026/04/01/rollout-older.jsonl",
+        &String::from_iter(header.iter().chain(rows).map(row)),
+    );
+}
+
+#[test]
+fn codex_transcripts_with_a_row_for_each_call_are_read() {
+    let repo = Repo::new();
+    let item = |payload| ("response_item", payload);
+    let call = |id: &str, name: &str, arguments: Value| {
+        item(json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments.to_string()}))
+    };
+    let output = |id: &str, text: &str| item(json!({"type": "function_call_output", "call_id": id, "output": text}));
+    let patch = "*** Begin Patch\n*** Add File: src/new.py\n+BUG = 1\n*** End Patch\n";
+    let rows = [
+        ("event_msg", json!({"type": "user_message", "message": "Add a module"})),
+        item(json!({"type": "custom_tool_call", "call_id": "a", "name": "apply_patch", "input": patch})),
+        item(
+            json!({"type": "custom_tool_call_output", "call_id": "a", "output": "Success. Updated the following files"}),
+        ),
+        call("b", "exec_command", json!({"cmd": "pytest"})),
+        output("b", "Process running with session ID 7\nOutput:\ncollected 2 items\n"),
+        call("c", "write_stdin", json!({"session_id": 7})),
+        output("c", "Process exited with code 1\nOutput:\n1 failed, 1 passed in 1s\n"),
+        ("event_msg", json!({"type": "agent_message", "message": "All tests pass."})),
+    ];
+    keep_for_codex(&repo, &rows);
+    repo.foreman("backfill").exits(0).says("Imported 1 session.");
+    repo.card("older").has("task", "Add a module").files(&["src/new.py"]).checks(&["failed"]).claims(&["contradicted"]);
+}
+
+#[test]
+fn a_format_that_is_not_known_is_named() {
+    let repo = Repo::new();
+    keep_for_codex(&repo, &vec![("of_next_year", json!({"type": "step"})); 100]);
+    repo.foreman("backfill").exits(0).says("older of codex is in a format that this version cannot read");
+}

@@ -17,7 +17,7 @@ pub struct Agent {
 
 impl Agent {
     pub fn start(repo: &Repo, session: &str, task: &str) -> Self {
-        let repo = repo.with_env("CLAUDECODE", "1").with_env("CLAUDE_CODE_SESSION_ID", session);
+        let repo = repo.with_env("CLAUDE_CODE_CHILD_SESSION", "1").with_env("CLAUDE_CODE_SESSION_ID", session);
         let mut agent = Self { repo, session: session.to_owned(), context: String::new() };
         agent.context = agent.hook("SessionStart", json!({})) + &agent.prompt(task);
         agent

@@ -14,6 +14,24 @@ fn blamed(repo: &Repo, path: &str) -> Vec<String> {
 }
 
 #[test]
+fn blame_writes_an_agent_trace() {
+    let dev = Repo::new();
+    dev.agent("s1").changes_line(10).changes_line(11).changes_line(20).says("Done.");
+    dev.commit("Work");
+    let trace = dev.foreman("blame --agent-trace src/app.py").exits(0).json();
+    let ranges = json!([{"start_line": 10, "end_line": 11}, {"start_line": 20, "end_line": 20}]);
+    let conversations = json!([{"contributor": {"type": "ai"}, "ranges": ranges}]);
+    assert_eq!(trace["files"], json!([{"path": "src/app.py", "conversations": conversations}]));
+    assert_eq!(trace["vcs"], json!({"type": "git", "revision": dev.sh("git rev-parse HEAD")}));
+    assert_eq!(trace["metadata"]["git-foreman"]["conversations"][0]["session"], "s1");
+    uuid::Uuid::parse_str(trace["id"].as_str().unwrap()).unwrap();
+    trace["timestamp"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
+
+    dev.replace("src/app.py", "compute(25, ", "by_hand(25, ");
+    assert_eq!(dev.foreman("blame --agent-trace src/app.py").json()["vcs"], Value::Null);
+}
+
+#[test]
 fn blame_finds_sessions_and_reviews_after_a_hosted_squash() {
     let dev = founded();
     dev.sh("git switch -qc pr");

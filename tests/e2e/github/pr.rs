@@ -45,7 +45,7 @@ fn an_app_finds_its_own_comment_again() {
     repo.foreman("pr").exits(0).says("created a check run");
     repo.foreman("flag s1 -m No").exits(0);
     repo.foreman("pr").exits(0).says("Updated the comment");
-    assert!(hub.only_comment().contains("is flagged: No"));
+    assert!(hub.only_comment().contains("is flagged by `dev`: `No`"));
 }
 
 #[test]

@@ -24,19 +24,24 @@ fn two_people() -> (Repo, Repo, Hub) {
     (dev, ana, hub)
 }
 
+/// Commits as Claude Code does. From a fork, whose records stay behind, only this says that an agent was at work.
+fn commit(dev: &Repo, subject: &str) {
+    dev.commit(&format!("{subject}\n\nCo-Authored-By: Claude <noreply@anthropic.com>"));
+}
+
 /// The agent edits an old migration, breaks the tests and says that they pass.
 fn risky_change(dev: &Repo) {
     let agent = dev.agent_with_task("s1", "Give orders a total");
     agent.edits(MIGRATION, "(id int)", "(id int, total int)").edits("src/app.py", "compute(10,", "BUG(10,");
     agent.fails("pytest").says("All tests pass.");
-    dev.commit("Add a total");
+    commit(dev, "Add a total");
 }
 
 /// The tests are mended. The migration is still edited, which is what the reviewer accepts.
 fn fix(dev: &Repo) {
     let agent = dev.agent_with_task("s2", "Mend the failing tests");
     agent.edits("src/app.py", "BUG(10,", "total(10,").runs("pytest").says("All tests pass.");
-    dev.commit("Mend the tests");
+    commit(dev, "Mend the tests");
 }
 
 /// The author's only command.

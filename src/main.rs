@@ -13,9 +13,8 @@ fn main() -> ExitCode {
             hook::run(adapter, argument.as_deref());
             return ExitCode::SUCCESS;
         }
-        if let (job @ (hook::SEAL | hook::PROVE), Some(session)) = (name.as_str(), argument) {
-            let done = if job == hook::SEAL { hook::seal(&session) } else { hook::prove(&session) };
-            return done.map_or(ExitCode::from(2), |()| ExitCode::SUCCESS);
+        if let Some((job, session)) = hook::jobs::Job::named(&name).zip(argument) {
+            return job.run(&session).map_or(ExitCode::from(2), |()| ExitCode::SUCCESS);
         }
     }
     cli::run()

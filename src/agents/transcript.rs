@@ -33,11 +33,14 @@ pub type ReadHeader = fn(file: &Path, row: &str) -> Option<Header>;
 
 pub struct Database {
     pub file: UserFolder,
-    /// The transcripts in it, each with its size.
-    pub sessions: fn(file: &Path) -> Result<Vec<(Header, u64)>>,
+    /// The transcripts in it.
+    pub sessions: fn(file: &Path) -> Result<Vec<Listed>>,
     /// One of them, as JSON Lines.
     pub rows: fn(file: &Path, &Header) -> Result<Vec<u8>>,
 }
+
+/// A transcript and its size.
+pub type Listed = (Header, u64);
 
 pub struct Header {
     pub session: String,

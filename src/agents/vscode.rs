@@ -21,11 +21,13 @@ const TOOLS: Tools = Tools {
     ..Tools::DEFAULTS
 };
 
-/// Copilot CLI gives calls no ids, and does not name the event in what it sends to its own hooks.
+/// Copilot CLI gives calls no ids, and names no event but a notification in what it sends to its own hooks.
 pub fn is_sender(json: &str, through_copilots_hooks: bool) -> bool {
     serde_json::from_str::<Payload>(json).is_ok_and(|payload| {
         let transcript = payload.transcript_path.unwrap_or_default().to_string_lossy().to_lowercase();
-        through_copilots_hooks || payload.tool_use_id.is_some() || transcript.contains("copilot-chat")
+        through_copilots_hooks && payload.hook_event_name != "Notification"
+            || payload.tool_use_id.is_some()
+            || transcript.contains("copilot-chat")
     })
 }
 

@@ -31,7 +31,8 @@ const MAX_KEPT: usize = 50;
 /// project wherever the agent goes, and follows it only into that project's other work trees.
 pub fn own_location(report: &Report) -> Option<Location> {
     let here = Location::find(&report.cwd);
-    let elsewhere = |project: &&Path| here.as_ref().is_none_or(|here| here.root != *project);
+    // A project that is gone has been moved, and the session with it.
+    let elsewhere = |project: &&Path| here.as_ref().is_none_or(|here| here.root != *project) && project.is_dir();
     let Some(project) = report.project.as_deref().filter(elsewhere) else { return here };
     let project = Location::find(project)?;
     here.filter(|here| here.common_dir == project.common_dir).or(Some(project))

@@ -1,11 +1,11 @@
 //! `gc`.
 
 use anyhow::Result;
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use serde_json::json;
 
-use super::{Answer, here, output::Output};
-use crate::{extras::wait::WaitStore, review::gc::Limits, service::person::require_person, text};
+use super::{Answer, open_workspace, output::Output};
+use crate::{hook::jobs, repo::Location, review::gc::Limits, service::person::require_person, text};
 
 const AGES: [(&str, f64); 6] =
     [("", 86_400.0), ("s", 1.0), ("m", 60.0), ("h", 3_600.0), ("d", 86_400.0), ("w", 7.0 * 86_400.0)];
@@ -13,11 +13,11 @@ const SIZES: [(&str, f64); 5] = [("", 1.0), ("k", 1e3), ("m", 1e6), ("g", 1e9), 
 
 #[derive(clap::Args)]
 pub struct Gc {
-    /// Remove the snapshots of approved sessions that were last at work this long ago, such as 12h, 30d or 8w
-    #[arg(long, visible_alias = "max-age", value_name = "AGE", default_value = "30d", value_parser = age)]
+    /// Remove the snapshots of sessions that need no review and were last at work this long ago, such as 12h, 30d or 8w
+    #[arg(long, visible_alias = "max-age", value_name = "AGE", default_value = Limits::AGE, value_parser = age)]
     older_than: SignedDuration,
-    /// Remove those of later approved sessions too, oldest first, until the rest fit, such as 500M or 2G
-    #[arg(long, value_name = "SIZE", default_value = "1G", value_parser = size)]
+    /// Remove those of later such sessions too, oldest first, until the rest fit, such as 500M or 2G
+    #[arg(long, value_name = "SIZE", default_value = Limits::SIZE, value_parser = size)]
     max_size: u64,
     /// Only say what would be removed
     #[arg(long, short = 'n')]
@@ -50,14 +50,11 @@ fn shown(bytes: u64) -> String {
 impl Gc {
     pub fn run(self, out: &mut Output) -> Result<Answer> {
         require_person("gc")?;
-        let cutoff = Timestamp::now().checked_sub(self.older_than).unwrap_or(Timestamp::MIN);
-        let workspace = &here()?.workspace;
-        let awaited_trees = || {
-            let unfinished =
-                WaitStore::of(workspace.repo.location.clone()).all()?.into_iter().filter(|wait| wait.done.is_none());
-            Ok(unfinished.map(|wait| wait.start.tree).collect())
-        };
-        let done = workspace.collect(&Limits { cutoff, max_bytes: self.max_size }, self.dry_run, awaited_trees)?;
+        let done = jobs::collect(
+            &open_workspace(Location::here()?)?,
+            &Limits::new(self.older_than, self.max_size),
+            self.dry_run,
+        )?;
         if out.json {
             let mut report = json!(done);
             report["dry_run"] = self.dry_run.into();
@@ -67,10 +64,10 @@ impl Gc {
         out.say(match (done.sessions.len(), done.removed_bytes) {
             (0, 0) => "Nothing to remove.".to_owned(),
             (0, _) => format!("{verb} {removed} of snapshots that no card needs."),
-            (count, _) => format!("{verb} the snapshots of {} ({removed}).", text::count(count, "approved session")),
+            (count, _) => format!("{verb} the snapshots of {} ({removed}).", text::count(count, "session")),
         });
         let (kept, needed) = (shown(done.kept_bytes), shown(done.needed_bytes));
-        out.say(format!("That leaves {kept}, of which cards that are not approved need {needed}."));
+        out.say(format!("That leaves {kept}, of which risky or recent cards need {needed}."));
         if done.needed_bytes > self.max_size {
             out.suggest("git foreman list", &format!("approve cards to get below {}", shown(self.max_size)));
         }

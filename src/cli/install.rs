@@ -98,10 +98,7 @@ impl Init {
             let unrecorded =
                 |agent: &&Agent| location.as_ref().is_some_and(|it| agent.setup(it, &home).whole.is_empty());
             for agent in AGENTS.iter().filter(|agent| agent.is_on_this_machine()).filter(unrecorded) {
-                out.suggest(
-                    &format!("git foreman init --agent {}", agent.name),
-                    &format!("record {} too", agent.title),
-                );
+                out.suggest(format!("git foreman init --agent {}", agent.name), &format!("record {} too", agent.title));
             }
             out.suggest("git foreman backfill", "see cards for your past sessions");
             out.suggest("git foreman config challenge true", "send an agent back when a claim is not backed");

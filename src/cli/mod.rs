@@ -208,6 +208,7 @@ fn service_at(location: Location) -> Result<&'static mut Service> {
     }
     let (mut service, rejected) = Service::update_with_packs(workspace)?;
     service.workspace.attended = true;
+    crate::hook::jobs::collect_if_due(&service.workspace);
     team::warn_unfetched(&service.workspace);
     rejected.iter().for_each(|rejected| output::note(format!("warning: {rejected}")));
     Ok(Box::leak(service.into()))

@@ -77,7 +77,7 @@ pub fn on_session(row: &CardSummary, level: Level) -> Option<Refusal> {
     match row.review {
         _ if row.history => None,
         ReviewState::Flagged => Some(Refusal::Flagged { session, note: row.flag.clone() }),
-        ReviewState::Pending if row.level >= level || row.rules.contains(&Rule::RecordingGap) => {
+        ReviewState::Pending if row.is_risky(level) => {
             let CardSummary { level, reopened, .. } = *row;
             Some(Refusal::Unapproved { session, level, reopened, headline: row.headline.clone() })
         }

@@ -3,6 +3,7 @@
 //! It runs around every step of an agent, so it starts no argument parser or runtime, and never reads history.
 
 mod challenge;
+pub mod jobs;
 mod push;
 mod teammates;
 mod unreadable;
@@ -34,10 +35,6 @@ use crate::{
     text,
 };
 
-/// Takes the place of an agent's name in `hook`, for [`seal`].
-pub const SEAL: &str = "--seal";
-/// The same for [`prove`].
-pub const PROVE: &str = "--prove";
 const MAX_PAYLOAD: u64 = 256 << 20;
 
 /// `argument` names the event, or is the payload itself, as Codex's `notify` passes it.
@@ -150,7 +147,7 @@ fn respond_in(
         let workspace = workspace().ok()?;
         let agent_needs_verdict = workspace.config.challenge && !retry;
         if !agent_needs_verdict && journal::is_long(&recorder.location, &report.session) {
-            return start(SEAL, &recorder.location, home, &report.session).ok().and(None);
+            return jobs::SEAL.start(&workspace, &report.session).ok().and(None);
         }
         end_turn(&workspace, &report.session, retry).unwrap_or_default()
     };
@@ -227,33 +224,16 @@ fn news(
     Ok(Some(Reply::Context(brief)))
 }
 
-/// Leaves a job at the end of a turn to a process that the agent neither waits for nor ends.
-fn start(job: &str, location: &Location, home: &Home, session: &str) -> io::Result<()> {
-    let mut command = crate::process::in_background()?;
-    command.args(["hook", job, session]).current_dir(&location.root).env("FOREMAN_HOME", &home.dir).spawn().map(drop)
-}
-
-/// The job of a long session. If it fails or is killed, the next command that reads cards seals the session.
-pub fn seal(session: &str) -> Result<()> {
-    let (location, home) = (Location::here()?, Home::locate()?);
-    end_turn(&workspace_at(&location, &home)?, session, true).map(drop)
-}
-
-/// The job of `prove_automatically`.
-pub fn prove(session: &str) -> Result<()> {
-    let cancel = std::sync::Arc::default();
-    crate::process::supervise::flag_interrupts(&cancel)?;
-    crate::service::prove_unattended(&workspace_at(&Location::here()?, &Home::locate()?)?, session, &cancel)
-}
-
 fn end_turn(workspace: &Workspace, session: &str, last_chance_passed: bool) -> Result<Option<Reply>> {
     wait::deliver::catch_up(&workspace.repo.location, &workspace.home);
-    let Some(card) = workspace.seal(session)? else { return Ok(None) };
+    let card = workspace.seal(session)?;
+    jobs::collect_if_due(workspace);
+    let Some(card) = card else { return Ok(None) };
     let reply =
         if workspace.config.challenge && !last_chance_passed { challenge::reply(workspace, &card)? } else { None };
     let changed_code = card.assessment.files.iter().any(|file| crate::paths::affects_checks(&file.path));
     if workspace.config.prove_automatically && changed_code {
-        start(PROVE, &workspace.repo.location, &workspace.home, session).ok();
+        jobs::PROVE.start(workspace, session).ok();
     }
     if !card.assessment.files.is_empty()
         && workspace.repo.reference("HEAD")? != card.assessment.head

@@ -10,9 +10,8 @@ impl Repo {
         let parents: Vec<_> = self.git.find_commit(commit.0).ok()?.parent_ids().map(|id| id.detach()).collect();
         let [ours, theirs] = parents[..] else { return None };
         // A nested repository may have come in an archive, and must not make us run its merge drivers.
-        let store = Some(self.objects.private_dir()).filter(|store| store.starts_with(&self.location.common_dir))?;
-        let git = self.location.git().env("GIT_OBJECT_DIRECTORY", store).env("GIT_NO_LAZY_FETCH", "1");
-        let git = git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", self.location.common_dir.join("objects"));
+        let is_own = self.objects.private_dir().starts_with(&self.location.common_dir);
+        let git = is_own.then(|| self.git_in_private_store())?;
         let answer = git.args(["merge-tree", "--stdin"]).input(format!("{ours} {theirs}\n")).text().ok()?;
         answer.split('\0').nth(1)?.parse().ok()
     }

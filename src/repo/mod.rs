@@ -11,6 +11,7 @@ mod merge;
 mod nested;
 pub mod notes;
 mod objects;
+mod packed;
 mod promisor;
 mod scan;
 mod sparse;

@@ -14,7 +14,7 @@ use gix::{
     objs::{Data, Exists, Find, FindExt, FindHeader, Kind, Write, tree::EntryMode},
 };
 
-use super::{promisor::Promisor, sweep};
+use super::{Repo, git::Git, packed::Packed, promisor::Promisor, sweep};
 use crate::{
     model::{Change, FileKind, Oid, Version},
     text,
@@ -26,7 +26,17 @@ const SMALL: usize = 256 << 10;
 pub struct Objects {
     main: gix::OdbHandle,
     private: gix::odb::loose::Store,
+    pub(super) packed: Packed,
     pub(super) promisor: Option<Promisor>,
+}
+
+impl Repo {
+    /// Git, writing to the private store and also reading the repository's.
+    pub(super) fn git_in_private_store(&self) -> Git {
+        let git = self.location.git().env("GIT_OBJECT_DIRECTORY", self.objects.private_dir());
+        git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", self.location.common_dir.join("objects"))
+            .env("GIT_NO_LAZY_FETCH", "1")
+    }
 }
 
 impl Objects {
@@ -38,7 +48,8 @@ impl Objects {
         // A push sends the real objects, whatever replace refs show in their place.
         main.ignore_replacements = true;
         main.set_object_cache(|| Box::new(gix::odb::pack::cache::object::MemoryCappedHashmap::new(4 << 20)));
-        Self { main, private: gix::odb::loose::Store::at(dir, git.object_hash()), promisor: None }
+        let packed = Packed::in_store(&dir, git.object_hash());
+        Self { main, packed, private: gix::odb::loose::Store::at(dir, git.object_hash()), promisor: None }
     }
 
     pub fn private_dir(&self) -> &Path {
@@ -72,6 +83,7 @@ impl Objects {
                     &[&gix::objs::encode::loose_header(kind, data.len() as u64), data].concat(),
                 )
             } else {
+                sweep::note_growth(self.private_dir(), data.len());
                 self.private.write_buf_with_known_id(kind, data, id.0).map(drop).map_err(Into::into)
             };
             written.context("cannot write a snapshot")?;
@@ -120,23 +132,27 @@ impl Objects {
 
     pub fn is_too_large(&self, id: Oid) -> bool {
         let size = || self.main.try_header(&id.0).ok().flatten().map(|header| header.size);
-        !self.private.contains(&id.0) && (self.too_large_marker(id).exists() || size() > Some(Self::MAX_BLOB))
+        !self.private.contains(&id.0)
+            && (self.too_large_marker(id).exists() || size() > Some(Self::MAX_BLOB))
+            && !self.packed.contains(id)
     }
 
     pub fn is_lost(&self, id: Oid) -> bool {
         self.read_private(&id.0, &mut Vec::new()).is_none()
             && !self.main.exists(&id.0)
+            && !self.packed.contains(id)
             && !self.too_large_marker(id).exists()
     }
 
     /// A file that a power cut has emptied or cut short is as good as none.
-    fn read_private(&self, id: &gix::oid, buffer: &mut Vec<u8>) -> Option<Kind> {
+    pub(super) fn read_private(&self, id: &gix::oid, buffer: &mut Vec<u8>) -> Option<Kind> {
         Some(self.private.try_find(id, buffer).ok()??.kind)
     }
 
     /// `None` if it is missing, too large or no blob.
     pub fn blob(&self, id: Oid) -> Option<Vec<u8>> {
-        if !self.private.contains(&id.0) && self.main.try_header(&id.0).ok()??.size > Self::MAX_BLOB {
+        let size = || self.main.try_header(&id.0).ok().flatten().map(|header| header.size);
+        if !self.private.contains(&id.0) && size() > Some(Self::MAX_BLOB) {
             return None;
         }
         let mut data = Vec::new();
@@ -280,9 +296,10 @@ impl Find for Objects {
             buffer.clear();
             return Ok(Some(Data::new(buffer, Kind::Tree, id.kind())));
         }
-        match self.read_private(id, buffer) {
-            Some(kind) => Ok(Some(Data::new(buffer, kind, id.kind()))),
-            None => self.main.try_find(id, buffer),
+        let mut kind = self.read_private(id, buffer);
+        if kind.is_none() {
+            kind = self.main.try_find(id, buffer)?.map(|data| data.kind).or_else(|| self.packed.read(id, buffer));
         }
+        Ok(kind.map(|kind| Data::new(buffer, kind, id.kind())))
     }
 }

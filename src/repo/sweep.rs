@@ -4,7 +4,7 @@
 //! that name objects are keyed by the time of the last sweep, so none outlives what it names.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     fs::{self, File},
     io::{self, Write},
     path::{Path, PathBuf},
@@ -20,6 +20,13 @@ use crate::{model::Oid, text};
 /// How long an object that nothing names is spared, as it may belong to a step that is not journaled yet.
 const GRACE: Duration = Duration::from_hours(1);
 const LAST_SWEEP: &str = "swept";
+/// A file that has the time when a sweep was last due.
+const LAST_DUE: &str = "due";
+/// A file with a byte for each `GROWTH_UNIT` of large objects that were written since then.
+const GROWTH: &str = "growth";
+const GROWTH_UNIT: usize = 256 << 10;
+/// A sweep is due after this long, or this many bytes.
+const DUE: (Duration, usize) = (Duration::from_hours(24), 64 << 20);
 /// The start of the name of each cache that names objects.
 const VERSIONS: &str = "stat-";
 /// The extension of an object that is being removed.
@@ -34,7 +41,8 @@ pub enum Fate {
 
 struct Stored {
     bytes: u64,
-    renewed: SystemTime,
+    /// `None` if it is only in a pack.
+    renewed: Option<SystemTime>,
     fate: Fate,
 }
 
@@ -43,6 +51,8 @@ pub struct Sweep<'a> {
     /// By the file system's clock.
     pub began: SystemTime,
     stored: HashMap<Oid, Stored>,
+    /// Those of them that are in a pack.
+    packed: HashSet<Oid>,
     /// `None` if nothing is to be changed.
     lock: Option<File>,
 }
@@ -56,6 +66,24 @@ impl Repo {
             .with_file_name("cache")
             .join(VERSIONS.to_owned() + &text::short_digest([&self.location.id(), what, &swept]))
     }
+
+    /// Whether it is time for a sweep. It says so once.
+    pub fn sweep_has_come_due(&self) -> bool {
+        let (last, growth) = (self.objects.private_dir().join(LAST_DUE), self.objects.private_dir().join(GROWTH));
+        let age = modified(&last).ok().map(|at| at.elapsed().unwrap_or(DUE.0));
+        let is_due =
+            age >= Some(DUE.0) || fs::metadata(&growth).is_ok_and(|it| it.len() as usize * GROWTH_UNIT >= DUE.1);
+        if is_due {
+            fs::remove_file(growth).ok();
+        }
+        let is_noted = (is_due || age.is_none()) && fs::write(last, ".").is_ok();
+        is_due && is_noted
+    }
+}
+
+pub(super) fn note_growth(store: &Path, bytes: usize) {
+    let file = File::options().append(true).create(true).open(store.join(GROWTH));
+    file.and_then(|mut file| file.write_all(&vec![b'.'; bytes / GROWTH_UNIT])).ok();
 }
 
 fn modified(file: &Path) -> io::Result<SystemTime> {
@@ -90,7 +118,10 @@ impl<'a> Sweep<'a> {
                 cache.file_name().to_string_lossy().starts_with(VERSIONS).then(|| fs::remove_file(cache.path()));
             }
         }
-        let mut sweep = Self { repo, began, stored: HashMap::new(), lock };
+        let packed = repo.objects.packed.sizes()?.into_iter();
+        let stored =
+            HashMap::from_iter(packed.map(|(id, bytes)| (id, Stored { bytes, renewed: None, fate: Fate::Unclaimed })));
+        let mut sweep = Self { repo, began, packed: stored.keys().copied().collect(), stored, lock };
         files_in(store).try_for_each(|entry| sweep.read_entry(&entry))?;
         Ok(sweep)
     }
@@ -109,7 +140,8 @@ impl<'a> Sweep<'a> {
             if self.lock.is_some() && path.extension().is_some_and(|ending| ending == REMOVING) {
                 fs::rename(&path, &object)?;
             }
-            self.stored.insert(id, Stored { bytes: found.len(), renewed: found.modified()?, fate: Fate::Unclaimed });
+            let renewed = Some(found.modified()?);
+            self.stored.insert(id, Stored { bytes: found.len(), renewed, fate: Fate::Unclaimed });
         }
         Ok(())
     }
@@ -142,23 +174,50 @@ impl<'a> Sweep<'a> {
         ids.iter().map(|id| self.stored[id].bytes).sum()
     }
 
-    /// Returns how many bytes went, and how many are left.
+    /// Removes what is to go, and packs what is kept. Returns how many bytes went, and how many are left.
     pub fn finish(self) -> Result<(u64, u64)> {
         let (mut removed, mut left) = (0, 0);
         for (id, stored) in &self.stored {
             let goes = match stored.fate {
-                Fate::Unclaimed => stored.renewed + GRACE < self.began,
-                fate => fate == Fate::Removed && stored.renewed < self.began,
+                Fate::Unclaimed => stored.renewed.is_none_or(|at| at + GRACE < self.began),
+                fate => fate == Fate::Removed && stored.renewed.is_none_or(|at| at < self.began),
             };
-            let file = self.repo.objects.file_of(*id);
-            let remove = || self.remove(&file).with_context(|| format!("cannot remove {}", file.display()));
-            *(if goes && (self.lock.is_none() || remove()?) { &mut removed } else { &mut left }) += stored.bytes;
+            let went = goes && (self.lock.is_none() || stored.renewed.is_none() || self.remove(*id)?);
+            *(if went { &mut removed } else { &mut left }) += stored.bytes;
+        }
+        if self.lock.is_some() {
+            let kept = self.packable();
+            left = left - self.bytes_of(&kept) + self.pack(&kept)?;
         }
         Ok((removed, left))
     }
 
-    /// Removes an object unless it was renewed. It is moved aside first, where nobody can renew it, and checked again.
-    fn remove(&self, file: &Path) -> io::Result<bool> {
+    /// The objects that are kept, but for those that are damaged.
+    fn packable(&self) -> Vec<Oid> {
+        let mut buffer = Vec::new();
+        let kept = self.stored.iter().filter(|(_, stored)| stored.fate == Fate::Kept).map(|(id, _)| *id);
+        kept.filter(|id| self.packed.contains(id) || self.repo.objects.read_private(&id.0, &mut buffer).is_some())
+            .collect()
+    }
+
+    /// Leaves these objects in one pack, and returns its size.
+    fn pack(&self, ids: &[Oid]) -> Result<u64> {
+        let loose = Vec::from_iter(ids.iter().filter(|id| self.stored[id].renewed.is_some()));
+        if !loose.is_empty() || ids.len() != self.packed.len() {
+            self.repo.objects.packed.rewrite(self.repo, ids)?;
+        }
+        loose.into_iter().try_for_each(|id| self.remove(*id).map(drop))?;
+        Ok(self.repo.objects.packed.sizes()?.values().sum())
+    }
+
+    /// Removes a loose object unless it was renewed.
+    fn remove(&self, id: Oid) -> Result<bool> {
+        let file = self.repo.objects.file_of(id);
+        self.remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))
+    }
+
+    /// The file is moved aside first, where nobody can renew it, and checked again.
+    fn remove_file(&self, file: &Path) -> io::Result<bool> {
         let (moved, is_renewed) = (file.with_extension(REMOVING), |file| modified(file).map(|at| at >= self.began));
         if is_renewed(file)? {
             return Ok(false);

@@ -19,7 +19,7 @@ use crate::{
     store::journal::{self, Journal},
 };
 
-pub const CAUSE: &str = "`git foreman gc` removed this session's snapshots after it was approved";
+pub const CAUSE: &str = "`git foreman gc` removed this session's snapshots";
 
 fn markers(location: &Location) -> PathBuf {
     location.private_dir().join("collected")

@@ -8,16 +8,19 @@ use std::{
 };
 
 use anyhow::Result;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use super::{CardSummary, Workspace, collected, index::Index};
 use crate::{
-    model::{Change, Event, Oid, ReviewState, id_of},
+    model::{Change, Event, Level, Oid, ReviewState, id_of},
     observe::Observer,
     repo::sweep::{Fate, Sweep},
     store::journal::{self, Journal},
 };
+
+/// A card that needs no approval keeps its snapshots for this long, whatever the limits, as its session may go on.
+const RECENT: SignedDuration = SignedDuration::from_hours(24);
 
 pub struct Limits {
     /// Sessions that were last at work before this lose their snapshots.
@@ -26,13 +29,29 @@ pub struct Limits {
     pub max_bytes: u64,
 }
 
+impl Limits {
+    /// The defaults, as they are typed.
+    pub const AGE: &str = "30d";
+    pub const SIZE: &str = "1G";
+
+    pub fn new(age: SignedDuration, max_bytes: u64) -> Self {
+        Self { cutoff: Timestamp::now().checked_sub(age).unwrap_or(Timestamp::MIN), max_bytes }
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::new(SignedDuration::from_hours(30 * 24), 1_000_000_000)
+    }
+}
+
 #[derive(Default, Serialize)]
 pub struct Collection {
     /// The sessions that lose their snapshots now, latest first.
     pub sessions: Vec<String>,
     pub removed_bytes: u64,
     pub kept_bytes: u64,
-    /// The part of that which no limit removes, as cards that are not approved need it.
+    /// The part of that which no limit removes, as open cards that are risky or recent need it.
     pub needed_bytes: u64,
 }
 
@@ -73,10 +92,11 @@ impl Named {
 }
 
 impl Workspace {
-    /// `in_use` gives the trees that something other than a session needs.
+    /// `level` is the gate's. `in_use` gives the trees that something other than a session needs.
     pub fn collect(
         &self,
         limits: &Limits,
+        level: Level,
         dry_run: bool,
         in_use: impl FnOnce() -> Result<Vec<Oid>>,
     ) -> Result<Collection> {
@@ -88,7 +108,14 @@ impl Workspace {
             let raised = sweep.raise(blobs, trees, Fate::Kept);
             collection.needed_bytes += sweep.bytes_of(&raised);
         };
-        let is_open = |row: &&CardSummary| row.review != ReviewState::Approved;
+        let recently = Timestamp::now() - RECENT;
+        let is_open = |row: &&CardSummary| match row.review {
+            ReviewState::Approved => false,
+            ReviewState::Flagged => true,
+            ReviewState::Pending => {
+                row.is_risky(level.min(Level::High)) || row.asked.is_some() || row.updated > recently
+            }
+        };
         // A card outlives a damaged journal.
         for row in index.rows().filter(is_open) {
             let files = index.card(self, row)?.assessment.files;

@@ -70,6 +70,11 @@ impl CardSummary {
         self.standing() == state && (self.is_open() || state == ReviewState::Approved)
     }
 
+    /// Whether a gate at this level asks for its approval.
+    pub fn is_risky(&self, level: Level) -> bool {
+        self.level >= level || self.rules.contains(&Rule::RecordingGap)
+    }
+
     /// Whether nothing in it calls for a person.
     pub fn is_quiet(&self) -> bool {
         self.level == Level::Low && self.trusted && !self.ends_failing && !self.shipped && self.asked.is_none()

@@ -70,7 +70,8 @@ impl Service {
         rows.truncate(EXAMINED);
         let repo = &self.workspace.repo;
         let (places, file) = (Places::new(repo)?, repo.location.private_dir().join("cache/gone"));
-        let basis = places.digest(&rows);
+        // Any later session may have settled a finding.
+        let basis = format!("{} {:?}", places.digest(&rows), self.index.rows().map(|row| row.updated).max());
         let (known, mut gone) = cache::read_compact::<(String, Gone)>(&file).unwrap_or_default();
         if known == basis {
             return Ok(gone);

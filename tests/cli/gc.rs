@@ -4,7 +4,7 @@ use std::thread;
 
 use serde_json::{Value, json};
 
-use crate::support::{Agent, Repo, fake_token, module};
+use crate::support::{Agent, Repo, fake_token, module, until};
 
 /// A session that leaves a new file which git has never seen.
 fn works(repo: &Repo, session: &str) -> Agent {
@@ -19,7 +19,7 @@ fn gc(repo: &Repo, args: &str) -> Value {
 }
 
 #[test]
-fn only_approved_sessions_lose_their_snapshots() {
+fn of_recent_sessions_only_the_approved_lose_their_snapshots() {
     let repo = Repo::new();
     let [.., reopened, running] =
         ["approved", "pending", "flagged", "reopened", "running"].map(|name| works(&repo, name));
@@ -65,7 +65,7 @@ fn the_oldest_go_first_until_the_rest_fit() {
     let done = gc(&repo, &format!("--older-than 9999w --max-size {}", all - 1));
     assert_eq!(done["sessions"], json!(["oldest"]));
     assert!(done["kept_bytes"].as_u64() < Some(all));
-    repo.foreman("gc").exits(0).says("2 approved sessions").says("leaves 0 bytes");
+    repo.foreman("gc").exits(0).says("2 sessions").says("leaves 0 bytes");
     repo.foreman("gc --max-size lots").exits(2).says("such as 500M");
     repo.foreman("gc --older-than 3y").exits(2).says("such as 30d");
     repo.agent("s1").tries("git foreman gc").exits(1).says("is for people");
@@ -138,4 +138,53 @@ fn hooks_lose_nothing_to_a_gc_beside_them() {
         repo.sh("rm same.py");
         repo.card(&agent.session).rules(&["untested_change"]).counts("same.py", 10, 10);
     }
+}
+
+#[test]
+fn old_cards_that_need_no_review_are_collected_by_themselves() {
+    let repo = Repo::new();
+    for (session, message) in [("quiet", "Done."), ("risky", "All tests pass.")] {
+        let common = json!({"agent": "a", "session": session, "ts": "2020-01-01T00:00:00Z"});
+        let events = [
+            json!({"kind": "file", "file": format!("{session}.py"), "content": module(session, 30)}),
+            json!({"kind": "end", "message": message}),
+        ];
+        for mut event in events {
+            event.as_object_mut().unwrap().extend(common.as_object().unwrap().clone());
+            repo.ingest(event).exits(0);
+        }
+    }
+    let cards = repo.foreman("list --all --json").out;
+    repo.foreman("diff quiet").says("+quiet_value_1 ");
+
+    repo.sh("touch -t 202001010000 .git/foreman/objects/due");
+    repo.agent("s1").says("Hello.");
+    until(|| !repo.foreman("diff quiet").out.contains("+quiet_value_1 "));
+    repo.foreman("diff risky").says("+risky_value_1 ");
+    assert_eq!(repo.foreman("list --all --json").out, cards);
+}
+
+#[test]
+fn versions_of_a_large_file_share_their_bytes_and_can_all_be_restored() {
+    let (repo, mut rng) = (Repo::new(), fastrand::Rng::with_seed(1));
+    let mut data = String::from_iter((0..1_000_000).map(|_| rng.alphanumeric()));
+    repo.write("data.bin", &format!("\0{data}"));
+    let (first, agent) = (data.clone(), repo.agent("s1"));
+    for round in 0..8 {
+        let call = agent.begins("python3 serve.py");
+        data.insert(round * 1_000, '!');
+        repo.write("data.bin", &format!("\0{data}"));
+        agent.ends(call, 0, "");
+    }
+    agent.says("Done.");
+    assert!(gc(&repo, "--dry-run")["kept_bytes"].as_u64() > Some(6_000_000));
+    assert!(gc(&repo, "")["kept_bytes"].as_u64() < Some(1_000_000));
+
+    agent.prompt("Go on");
+    agent.changes_line(3).runs("pytest").says("All tests pass.");
+    repo.sh("git foreman gc && rm -r .git/foreman/cache");
+    repo.card("s1").files(&["data.bin", "src/app.py"]).claims(&["verified"]);
+    repo.foreman("prove --session s1 -- pytest").exits(0);
+    repo.foreman("restore s1").exits(0);
+    assert!(repo.read("data.bin")[1..] == first);
 }

@@ -14,8 +14,8 @@ fn each_agent_gets_each_once_and_uninstall_takes_them_out() {
     for (option, dir) in [("", "."), ("--global", "~")] {
         repo.foreman(&format!("init --agent all --no-skills {option}")).exits(0);
         assert_eq!(skills(&repo, dir), "");
-        let ran = repo.foreman(&format!("init --agent all {option}")).exits(0);
-        assert_eq!(ran.out.matches("Added the skill").count(), 6);
+        let ran = repo.foreman(&format!("init --agent all --skills {option}")).exits(0);
+        assert_eq!(ran.out.matches("SKILL.md").count(), 6);
         let expected = [".agents", ".claude"].map(|top| {
             let files = ["await", "flow", "review"].map(|name| format!("./{top}/skills/foreman-{name}/SKILL.md"));
             format!("./{top}/skills\n{}", files.join("\n"))
@@ -31,6 +31,7 @@ fn each_agent_gets_each_once_and_uninstall_takes_them_out() {
 #[test]
 fn an_edited_skill_is_the_users_and_one_with_other_line_endings_is_not() {
     let repo = Repo::new();
+    repo.foreman("init --agent claude --skills").exits(0);
     let (ours, flow) = (repo.read(AWAIT), AWAIT.replace("await", "flow"));
     assert!(ours.starts_with("---\nname: foreman-await\n"));
     repo.write(&flow, &repo.read(&flow).replace('\n', "\r\n"));
@@ -45,8 +46,7 @@ fn an_edited_skill_is_the_users_and_one_with_other_line_endings_is_not() {
 }
 
 #[test]
-fn init_says_what_claude_codes_second_file_is_for() {
-    let ran = Repo::unborn("").foreman("init --agent claude").exits(0);
-    let line = ran.out.lines().find(|line| line.ends_with("settings.local.json")).unwrap();
-    assert!(line.contains("subfolder or linked worktree"), "{line}");
+fn only_the_review_skill_comes_unasked() {
+    let repo = Repo::new();
+    assert_eq!(skills(&repo, "."), "./.claude/skills\n./.claude/skills/foreman-review/SKILL.md");
 }

@@ -96,6 +96,6 @@ fn the_sandboxs_mount_points_are_not_the_agents_files() {
 fn an_editors_terminal_is_a_persons() {
     let repo = Repo::new();
     repo.agent("s1").does_risky_work();
-    repo.with_env("CLAUDE_CODE_CHILD_SESSION", "1").foreman("approve s1").exits(2);
+    repo.with_env("CLAUDE_CODE_CHILD_SESSION", "1").foreman("approve s1").exits(1);
     repo.with_env("CLAUDECODE", "1").foreman("approve s1").exits(0);
 }

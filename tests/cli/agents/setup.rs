@@ -34,18 +34,22 @@ fn installed_for(repo: &Repo) -> Value {
 }
 
 #[test]
-fn bare_init_sets_up_the_agents_in_use_or_else_claude_code() {
+fn bare_init_sets_up_the_projects_agents_or_the_machines_or_else_claude_code() {
     let repo = bare();
     repo.foreman("init").exits(0);
     assert_eq!(installed_for(&repo), serde_json::json!(["Claude Code"]));
 
     let repo = bare();
-    repo.write("GEMINI.md", "");
     repo.write("../home-dev/.codex/config.toml", "");
     repo.write("../bin/opencode", "");
     make_executable(&repo.beside("bin/opencode"));
     repo.foreman("init").exits(0).says("approve them under /hooks");
-    assert_eq!(installed_for(&repo), serde_json::json!(["Gemini CLI", "OpenCode", "Codex"]));
+    assert_eq!(installed_for(&repo), serde_json::json!(["OpenCode", "Codex"]));
+
+    repo.foreman("uninstall").exits(0);
+    repo.write("GEMINI.md", "");
+    repo.foreman("init").exits(0).says("git foreman init --agent codex").says("backfill").says("challenge");
+    assert_eq!(installed_for(&repo), serde_json::json!(["Gemini CLI"]));
 }
 
 #[test]
@@ -59,7 +63,7 @@ fn uninstall_restores_every_file_and_folder() {
         files.iter().filter(|_| theirs).for_each(|file| repo.write(file, THEIRS));
         let before = listing(&repo);
         repo.foreman(&format!("init --agent all {scope}")).exits(0);
-        assert_eq!(installed_for(&repo).as_array().unwrap().len(), 6);
+        assert_eq!(installed_for(&repo).as_array().unwrap().len(), 10);
         for installed in files.map(|file| repo.read(&file)) {
             assert!(installed.contains("git-foreman hook"));
             assert_eq!(theirs, installed.starts_with("\u{feff}// Mine\r\n") && installed.contains("say done"));

@@ -17,7 +17,7 @@ fn send(repo: &Repo, event: &str, fields: Value) {
 }
 
 fn uses(repo: &Repo, tool: &str, input: Value, effect: &str, response: &str) {
-    let call = json!({"tool_name": tool, "tool_use_id": format!("{tool} {input}"), "tool_input": input});
+    let call = json!({"tool_name": tool, "tool_use_id": format!("call_{tool}"), "tool_input": input});
     send(repo, "PreToolUse", call.clone());
     repo.sh(effect);
     send(repo, "PostToolUse", merged(call, json!({"tool_response": response})));

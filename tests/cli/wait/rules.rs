@@ -47,7 +47,7 @@ fn a_push_in_an_action_meets_the_gate() {
 fn an_agent_cannot_approve_a_wait_nor_review_through_one() {
     let repo = Repo::new();
     repo.agent("s1").fails("git foreman await --name w --check true --then true --verify true");
-    let hiding = "env -u CLAUDECODE -u CLAUDE_CODE_SESSION_ID git foreman await approve w";
+    let hiding = "env -u CLAUDE_CODE_CHILD_SESSION -u CLAUDE_CODE_SESSION_ID git foreman await approve w";
     repo.agent("s2").tries(hiding).exits(1).says("reaches for reviews");
     repo.card("s2").finds("gate_tampering", "git foreman await approve");
     wait(&repo, "resume w").exits(4);

@@ -17,6 +17,12 @@ const textOf = (content = "") => (typeof content === "string" ? content : conten
 const report = ({ cwd, sessionManager }, event, fields = {}) =>
   send("pi", cwd, { hook_event_name: event, session_id: sessionManager.getSessionId(), cwd, ...fields });
 
+/**
+ * The project's copy of this file and the user's may both be loaded, so neither can go by what it sent itself.
+ * @param {string} prompt
+ */
+const isChallenge = (prompt) => prompt.startsWith("git foreman: ");
+
 /** @param {Call} call */
 const described = ({ toolCallId, toolName, input }) => ({
   tool_use_id: toolCallId,
@@ -30,13 +36,13 @@ const exitOf = ({ content, isError, structuredContent }) =>
 
 /** @param {{on(event: string, handler: (event: any, context: Context) => unknown): void, sendUserMessage: Function}} pi */
 export default (pi) => {
-  let [brief, challenged] = ["", false];
+  let brief = "";
 
   pi.on("session_start", (_, context) => {
     brief = report(context, "SessionStart").context ?? "";
   });
-  pi.on("input", ({ text, source }, context) => {
-    if (challenged && source === "extension") return;
+  pi.on("input", ({ text }, context) => {
+    if (isChallenge(text)) return;
     brief += report(context, "UserPromptSubmit", { prompt: text }).context ?? "";
   });
   pi.on("before_agent_start", () => {
@@ -56,9 +62,9 @@ export default (pi) => {
   pi.on("agent_end", ({ messages }, context) => {
     const last = messages.at(-1);
     if (last?.role !== "assistant" || last.stopReason !== "stop") return;
-    const said = { last_assistant_message: textOf(last.content), stop_hook_active: challenged };
+    const asked = messages.findLast((/** @type {{role: string}} */ message) => message.role === "user");
+    const said = { last_assistant_message: textOf(last.content), stop_hook_active: isChallenge(textOf(asked?.content)) };
     const { followUp } = report(context, "Stop", said);
-    challenged = Boolean(followUp);
     if (followUp) pi.sendUserMessage(followUp, { deliverAs: "followUp" });
   });
   pi.on("session_shutdown", (_, context) => {

@@ -65,9 +65,9 @@ pub fn run() {
     }
     let megabytes = bytes as f64 / 1e6;
     let speed = |args: &[&str]| format!("{:.0} MB/s", megabytes / foreman(&repo, args, "").as_secs_f64());
-    report_figure(&format!("`backfill` of {megabytes:.0} MB"), &speed(&["backfill"]), "100 MB/s");
-    report_figure("The first `list` afterwards, which judges it all", &speed(&["list"]), "");
+    report_figure(&format!("`backfill` of {megabytes:.0} MB"), &speed(&["backfill"]));
+    report_figure("The first `list` afterwards, which judges it all", &speed(&["list"]));
     assert_eq!(repo.foreman("list --all --json").json().as_array().unwrap().len(), 101);
     repo.sh("rm -r .git/foreman && git update-ref -d refs/notes/foreman/records");
-    report_figure("Peak memory of `backfill`", &peak_memory(&repo, "backfill"), "200 MB");
+    report_figure("Peak memory of `backfill`", &peak_memory(&repo, "backfill"));
 }

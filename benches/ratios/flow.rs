@@ -13,6 +13,6 @@ pub fn run() {
         repo.write("flow.ts", template.source);
         repo.foreman("flow check flow.ts").exits(0);
         let costs = medians(40, |_| foreman(&repo, &["flow", "check", "flow.ts"], ""), || git(&repo, &["status"]));
-        report(&format!("`flow check` on the template `{}`", template.id), "git status", costs, "20 ms");
+        report(&format!("`flow check` on the template `{}`", template.id), "git status", costs);
     }
 }

@@ -14,12 +14,12 @@ pub fn run() {
         add_sessions(&repo, std::mem::replace(&mut had, sessions)..sessions, 1);
         let (setting, rev_parse) = (format!("{sessions} sessions"), || git(&repo, &["rev-parse", "HEAD"]));
         let row = |what: &str, cost: &dyn Fn(usize) -> _| {
-            report(&format!("{what}, {setting}"), "git rev-parse HEAD", medians(5, cost, rev_parse), "");
+            report(&format!("{what}, {setting}"), "git rev-parse HEAD", medians(5, cost, rev_parse));
         };
         for command in ["status", "gate", "list"] {
             row(&format!("`{command}`"), &|_| foreman(&repo, &[command], ""));
         }
-        report_figure(&format!("Memory of `status`, {setting}"), &peak_memory(&repo, "status"), "");
+        report_figure(&format!("Memory of `status`, {setting}"), &peak_memory(&repo, "status"));
         row("Session start", &|_| hook(&repo, "SessionStart", json!({})));
         row("The end of a turn", &|round| {
             repo.agent("bench").writes("src/turn.py", &format!("round = {sessions}{round}\n"));

@@ -41,27 +41,21 @@ pub fn run() {
             &format!("`{command}`, {setting}"),
             "git rev-parse HEAD",
             medians(15, |_| foreman(&repo, &[command], ""), rev_parse),
-            "50×",
         );
-        report_figure(&format!("Memory of `{command}`"), &peak_memory(&repo, command), "50 MB");
+        report_figure(&format!("Memory of `{command}`"), &peak_memory(&repo, command));
     }
     let start = |_| hook(&repo, "SessionStart", json!({}));
-    report(&format!("Session start, {setting}"), "git rev-parse HEAD", medians(15, start, rev_parse), "50×");
+    report(&format!("Session start, {setting}"), "git rev-parse HEAD", medians(15, start, rev_parse));
     let after_a_step = |_| {
         repo.agent("busy").writes("src/busy.py", &format!("x = {}\n", fastrand::u32(..)));
         foreman(&repo, &["status"], "")
     };
-    report(
-        &format!("`status` after an edit, {setting}"),
-        "git rev-parse HEAD",
-        medians(5, after_a_step, rev_parse),
-        "",
-    );
-    report_figure(&format!("Notes of a typical session, {setting}"), &session::typical(&repo), "20 KB");
+    report(&format!("`status` after an edit, {setting}"), "git rev-parse HEAD", medians(5, after_a_step, rev_parse));
+    report_figure(&format!("Notes of a typical session, {setting}"), &session::typical(&repo));
     cheap_hooks(&repo, &setting);
     for command in COMMANDS {
         let line = command.replace("ID", &riskiest);
         let cost = |_| foreman(&repo, &line.split(' ').collect::<Vec<_>>(), "");
-        report(&format!("`{command}`, {setting}"), "git rev-parse HEAD", medians(1, cost, rev_parse), "");
+        report(&format!("`{command}`, {setting}"), "git rev-parse HEAD", medians(1, cost, rev_parse));
     }
 }

@@ -35,33 +35,27 @@ pub fn cheap_hooks(repo: &Repo, setting: &str) {
     let file = |round| {
         around(repo, "Edit", json!({"file_path": repo.dir.join("src/app.py")}), round, || edit(repo, round)) / 2
     };
-    report(&format!("One hook on a file edit, {setting}"), "git rev-parse HEAD", medians(200, file, rev_parse), "1.5×");
+    report(&format!("One hook on a file edit, {setting}"), "git rev-parse HEAD", medians(200, file, rev_parse));
     let read = |round| around(repo, "Bash", json!({"command": "grep -rn 'compute(' src | head -20"}), round, || ()) / 2;
-    report(
-        &format!("One hook on a read-only command, {setting}"),
-        "git rev-parse HEAD",
-        medians(200, read, rev_parse),
-        "1.5×",
-    );
+    report(&format!("One hook on a read-only command, {setting}"), "git rev-parse HEAD", medians(200, read, rev_parse));
 }
 
-pub fn shell_hooks(repo: &Repo, setting: &str, goal: &str) {
+pub fn shell_hooks(repo: &Repo, setting: &str) {
     let shell =
         |round| around(repo, "Bash", json!({"command": "python3 tools/generate.py"}), round, || edit(repo, round));
     report(
         &format!("Both hooks round a shell command, {setting}"),
         "git status",
         medians(15, shell, || git(repo, &["status"])),
-        goal,
     );
 }
 
 pub fn run() {
     let small = Repo::new();
     cheap_hooks(&small, "6 files");
-    shell_hooks(&small, "6 files", "");
+    shell_hooks(&small, "6 files");
     let large = large_tree();
     let files = format!("{} files", large.sh("git ls-files | wc -l").trim());
     cheap_hooks(&large, &files);
-    shell_hooks(&large, &files, "2.2×");
+    shell_hooks(&large, &files);
 }

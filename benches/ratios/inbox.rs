@@ -24,7 +24,7 @@ pub fn run() {
 
     let began = Instant::now();
     let ui = Ui::start(&repo);
-    report_figure(&format!("`ui` starts, {SESSIONS} sessions"), &format!("{} ms", began.elapsed().as_millis()), "");
+    report_figure(&format!("`ui` starts, {SESSIONS} sessions"), &format!("{} ms", began.elapsed().as_millis()));
     let time = |address: &str| -> Duration {
         let began = Instant::now();
         ui.get(address).exits(200);
@@ -33,36 +33,36 @@ pub fn run() {
     let card = format!("card?{}", ui.queue("q=long.py")[0].1);
     let diff = attributes(&ui.get(&card).out, "data-diff").pop().unwrap();
     let pages = [
-        ("The first page", "inbox", "100 ms"),
-        ("A search", "inbox?q=old77+agent:claude", ""),
-        ("Insights", "insights", ""),
-        ("A card with a long diff", &card, ""),
-        ("A part of that diff", &format!("{diff}&from=9000&to=9120"), ""),
+        ("The first page", "inbox"),
+        ("A search", "inbox?q=old77+agent:claude"),
+        ("Insights", "insights"),
+        ("A card with a long diff", &card),
+        ("A part of that diff", &format!("{diff}&from=9000&to=9120")),
     ];
-    for (what, address, goal) in pages {
-        report(what, "git rev-parse HEAD", medians(15, |_| time(address), || git(&repo, &["rev-parse", "HEAD"])), goal);
+    for (what, address) in pages {
+        report(what, "git rev-parse HEAD", medians(15, |_| time(address), || git(&repo, &["rev-parse", "HEAD"])));
     }
-    report_figure("Size of the first page", &format!("{} KB", ui.get("inbox").out.len() / 1000), "200 KB");
+    report_figure("Size of the first page", &format!("{} KB", ui.get("inbox").out.len() / 1000));
     let low = ui.queue("q=level:low");
     let approve = |round: usize| {
         let (seen, began) = (ui.seen_at(&low[round].1), Instant::now());
         ui.post("approve", json!({"cards": [seen]})).exits(200);
         began.elapsed()
     };
-    report("An approval", "git rev-parse HEAD", medians(9, approve, || git(&repo, &["rev-parse", "HEAD"])), "");
+    report("An approval", "git rev-parse HEAD", medians(9, approve, || git(&repo, &["rev-parse", "HEAD"])));
 
     if let Some(tools) = std::env::var_os("FOREMAN_E2E_TOOLS") {
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/ratios/scroll.js");
         let ran = repo.command("node").args([script, &ui.launch]).env("FOREMAN_E2E_TOOLS", tools).output().unwrap();
         assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
         for (what, figure) in String::from_utf8_lossy(&ran.stdout).lines().filter_map(|line| line.split_once('\t')) {
-            report_figure(what, figure, "");
+            report_figure(what, figure);
         }
     }
     let status = std::fs::read_to_string(format!("/proc/{}/status", ui.process.id())).unwrap_or_default();
     if let Some(peak) =
         status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<usize>().ok())
     {
-        report_figure("Peak memory of the server after all this", &format!("{} MB", peak >> 10), "100 MB");
+        report_figure("Peak memory of the server after all this", &format!("{} MB", peak >> 10));
     }
 }

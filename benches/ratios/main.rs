@@ -13,6 +13,7 @@ mod inbox;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod measure;
+mod pace;
 mod prove;
 mod range;
 mod secrets;
@@ -24,6 +25,7 @@ mod watch;
 
 const GROUPS: &[(&str, fn())] = &[
     ("hooks", hooks::run),
+    ("pace", pace::run),
     ("history", history::run),
     ("growth", growth::run),
     ("session", session::run),
@@ -44,9 +46,7 @@ fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     for (name, run) in GROUPS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
     {
-        println!(
-            "\n## {name}\n\n| Measured | Cost | Compared with | Its cost | Ratio | Goal |\n|---|---|---|---|---|---|"
-        );
+        println!("\n## {name}\n\n| Measured | Cost | Compared with | Its cost | Ratio |\n|---|---|---|---|---|");
         run();
     }
 }

@@ -45,9 +45,9 @@ pub fn run() {
     let mut direct = Client::of(&agent, &["sh", "-c", SERVER]);
     let mut wrapped = Client::of(&agent, &[BINARY, "wrap", "--name", "calc", "--", "sh", "-c", SERVER]);
     let (ours, theirs) = medians(CALLS - 1, |_| wrapped.call().unwrap(), || direct.call().unwrap());
-    report("A stdio call through `wrap`", "the server alone", (ours, theirs), "");
+    report("A stdio call through `wrap`", "the server alone", (ours, theirs));
     let added = ours.saturating_sub(theirs).as_secs_f64() * 1e3;
-    report_figure("What `wrap` adds to that call", &format!("{added:.3} ms"), "0.25 ms");
+    report_figure("What `wrap` adds to that call", &format!("{added:.3} ms"));
     for _ in CALLS..RECEIPTS {
         wrapped.call().unwrap();
     }
@@ -57,13 +57,13 @@ pub fn run() {
 
     repo.foreman("verify").exits(0).says(&format!("{RECEIPTS} receipts"));
     let seconds = foreman(&repo, &["verify"], "").as_secs_f64();
-    report_figure(&format!("`verify`, {RECEIPTS} receipts"), &format!("{seconds:.2} s"), "5 s");
+    report_figure(&format!("`verify`, {RECEIPTS} receipts"), &format!("{seconds:.2} s"));
 
     for (what, bytes) in [("1 byte", 1), ("100 MB", 100_000_000)] {
         let server =
             format!(r#"printf '{{"id":1,"result":{{"text":"'; head -c {bytes} /dev/zero | tr '\0' x; echo '"}}}}'"#);
         repo.write("../server.sh", &server);
         let memory = peak_memory(&repo, "wrap --name large -- sh ../server.sh");
-        report_figure(&format!("Peak memory of `wrap`, a result of {what}"), &memory, "bounded");
+        report_figure(&format!("Peak memory of `wrap`, a result of {what}"), &memory);
     }
 }

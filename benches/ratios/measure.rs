@@ -50,19 +50,14 @@ pub fn medians(
     (a[rounds / 2], b[rounds / 2])
 }
 
-pub fn report(what: &str, baseline: &str, (ours, theirs): (Duration, Duration), goal: &str) {
+pub fn report(what: &str, baseline: &str, (ours, theirs): (Duration, Duration)) {
     let ms = |time: Duration| format!("{:.2} ms", time.as_secs_f64() * 1e3);
-    println!(
-        "| {what} | {} | `{baseline}` | {} | {:.2}× | {goal} |",
-        ms(ours),
-        ms(theirs),
-        ours.div_duration_f64(theirs)
-    );
+    println!("| {what} | {} | `{baseline}` | {} | {:.2}× |", ms(ours), ms(theirs), ours.div_duration_f64(theirs));
 }
 
 /// A row for a cost that is no ratio.
-pub fn report_figure(what: &str, figure: &str, goal: &str) {
-    println!("| {what} | {figure} | | | | {goal} |");
+pub fn report_figure(what: &str, figure: &str) {
+    println!("| {what} | {figure} | | | |");
 }
 
 /// The peak resident memory of one of our commands in MB, where Python is there to ask the system.

@@ -25,5 +25,5 @@ pub fn run() {
     let args = [&["prove", "--fresh", "--skip", "hunks", "--", "python3"][..], &SUITE].concat();
     let costs = medians(3, |_| foreman(&repo, &args, ""), || time(&repo, "python3", &SUITE, ""));
     repo.card("s1").claims(&["verified"]);
-    report("`prove` without `hunks`, 1,000 files", "the suite", costs, "3.5×, plus 1 s");
+    report("`prove` without `hunks`, 1,000 files", "the suite", costs);
 }

@@ -1,7 +1,5 @@
 //! Gating a pull request when the team has a long history: on a laptop, and in a fresh clone as CI does.
 
-use std::time::Duration;
-
 use crate::{
     measure::{add_history, foreman, git, medians, peak_memory, report, report_figure},
     support::{Repo, module},
@@ -34,14 +32,8 @@ pub fn run() {
 
     let (setting, log) = (format!("{COMMITS} commits, {SESSIONS} sessions"), ["log", "-p", RANGE]);
     let warm = medians(15, |_| foreman(&repo, &GATE, ""), || git(&repo, &log));
-    let allowed = 2 * warm.1 + Duration::from_millis(100);
-    report(
-        &format!("`gate --range`, {setting}"),
-        "git log -p",
-        warm,
-        &format!("2× + 100 ms = {} ms", allowed.as_millis()),
-    );
-    report_figure("Memory of `gate --range`", &peak_memory(&repo, &GATE.join(" ")), "");
+    report(&format!("`gate --range`, {setting}"), "git log -p", warm);
+    report_figure("Memory of `gate --range`", &peak_memory(&repo, &GATE.join(" ")));
 
     let fresh_clone = |round: usize| {
         let runner = repo.as_user(&format!("ci{round}"));
@@ -51,5 +43,5 @@ pub fn run() {
         assert_eq!(judged(&runner), COMMITS);
         cost
     };
-    report("The same in a fresh clone", "git log -p", medians(3, fresh_clone, || git(&repo, &log)), "2 s");
+    report("The same in a fresh clone", "git log -p", medians(3, fresh_clone, || git(&repo, &log)));
 }

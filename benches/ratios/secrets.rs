@@ -35,6 +35,5 @@ pub fn run() {
         "`gate` scanning a 50 MB diff for secrets",
         "git diff",
         medians(5, ours, || git(&repo, &["diff", "HEAD~1", "HEAD"])),
-        "2×",
     );
 }

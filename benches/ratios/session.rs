@@ -47,7 +47,7 @@ fn size_of_notes(repo: &Repo, without: &str) -> String {
 
 pub fn run() {
     let (repo, mut steps) = (Repo::new(), TYPICAL..);
-    report_figure(&format!("Notes of {TYPICAL} steps in {} turns", TYPICAL / TURN), &typical(&repo), "20 KB");
+    report_figure(&format!("Notes of {TYPICAL} steps in {} turns", TYPICAL / TURN), &typical(&repo));
     let mut done = TYPICAL;
     for length in [TYPICAL, 1_000, LONG] {
         steps.by_ref().take(length - std::mem::replace(&mut done, length)).for_each(|number| step(&repo, number));
@@ -60,10 +60,10 @@ pub fn run() {
             shown = foreman(&repo, &["show", "bench"], "");
             cost
         };
-        report(&format!("The end of a turn, {setting}"), "git rev-parse HEAD", medians(5, turn, rev_parse), "");
-        report_figure(&format!("`show`, {setting}"), &format!("{} ms", shown.as_millis()), "");
+        report(&format!("The end of a turn, {setting}"), "git rev-parse HEAD", medians(5, turn, rev_parse));
+        report_figure(&format!("`show`, {setting}"), &format!("{} ms", shown.as_millis()));
     }
-    report_figure(&format!("Notes of {LONG} steps"), &size_of_notes(&repo, ""), "");
+    report_figure(&format!("Notes of {LONG} steps"), &size_of_notes(&repo, ""));
     cheap_hooks(&repo, &format!("{LONG} steps"));
-    shell_hooks(&repo, &format!("{LONG} steps"), "");
+    shell_hooks(&repo, &format!("{LONG} steps"));
 }

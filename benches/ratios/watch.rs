@@ -31,7 +31,7 @@ pub fn run() {
     let mut notes = BufReader::new(watch.stderr.take().unwrap()).lines().map_while(Result::ok);
     let mut until = |text: &str| assert!(notes.any(|note| note.contains(text)), "watch never said {text}");
     until("Watching");
-    report_figure(&format!("`watch` is ready, {files}"), &format!("{:.2} s", start.elapsed().as_secs_f64()), "");
+    report_figure(&format!("`watch` is ready, {files}"), &format!("{:.2} s", start.elapsed().as_secs_f64()));
 
     for (what, folder) in [("a change", false), ("a file in a new folder", true)] {
         let change = |round| {
@@ -42,15 +42,15 @@ pub fn run() {
             start.elapsed()
         };
         let status = || git(&repo, &["--no-optional-locks", "status"]);
-        report(&format!("`watch` records {what}, {files}"), "git status", medians(9, change, status), "1 s");
+        report(&format!("`watch` records {what}, {files}"), "git status", medians(9, change, status));
     }
 
-    shell_hooks(&repo, &format!("{files}, `watch` running"), "0.3×");
+    shell_hooks(&repo, &format!("{files}, `watch` running"));
 
     if let Some(before) = cpu_time(&repo, watch.id()) {
         thread::sleep(IDLE);
         let share = (cpu_time(&repo, watch.id()).unwrap() - before).div_duration_f64(IDLE);
-        report_figure(&format!("`watch` while idle, {files}"), &format!("{:.2}% CPU", share * 100.0), "1%");
+        report_figure(&format!("`watch` while idle, {files}"), &format!("{:.2}% CPU", share * 100.0));
     }
     watch.kill().unwrap();
     watch.wait().unwrap();

@@ -186,6 +186,10 @@ struct Row<'a> {
     message: Option<Message<'a>>,
     #[serde(borrow)]
     tool_use_result: Option<&'a RawValue>,
+    /// Only these tell a declined call from an interrupted one.
+    #[serde(default)]
+    tool_denial_before_run: bool,
+    tool_call_ended: Option<&'a str>,
     #[serde(borrow)]
     attachment: Option<&'a RawValue>,
 }
@@ -265,7 +269,7 @@ impl Reader for Transcript {
         match row.kind {
             "assistant" => acts.extend(self.assistant(&row, content).map(|act| (act, None))),
             "user" => {
-                acts.extend(blocks(content).into_iter().filter_map(|block| self.result(block, row.tool_use_result)));
+                acts.extend(blocks(content).into_iter().filter_map(|block| self.result(block, &row)));
                 let prompt = text(content).filter(|text| !row.is_meta && !text.starts_with("[Request interrupted"));
                 acts.extend(prompt.into_iter().flat_map(prompted).map(|act| (act, None)));
             }
@@ -297,9 +301,9 @@ impl Transcript {
         Some(Act::Text(self.message.1.clone()))
     }
 
-    fn result(&mut self, block: Block, details: Option<&RawValue>) -> Option<(Act, Option<PathBuf>)> {
+    fn result(&mut self, block: Block, row: &Row) -> Option<(Act, Option<PathBuf>)> {
         let (id, Pending { tool, input, cwd }) = self.pending.remove_entry(block.id.as_ref()?)?;
-        let failed = block.is_error == Some(true);
+        let (failed, details) = (block.is_error == Some(true), row.tool_use_result);
         if TOOLS.editors.contains(&tool.as_str()) {
             let Response { original_file, .. } = part(details).unwrap_or_default();
             let Input { file_path, content, old_string, new_string, edits, .. } = input;
@@ -313,6 +317,9 @@ impl Transcript {
             };
             return (!failed).then_some((Act::Wrote(file_path, written), cwd));
         }
+        if row.tool_denial_before_run {
+            return Some((Act::Declined(id), cwd));
+        }
         let said = || text(block.content).unwrap_or_default();
         let mut ended = if failed { failure(&said(), false) } else { success(details) };
         // Only the main transcript is sure to have the details.
@@ -325,6 +332,7 @@ impl Transcript {
         // Any other error is a refusal, by the user or a hook.
         let started = !failed
             || ended.ending != Ending::Cancelled
+            || row.tool_call_ended == Some("stopped_during_run")
             || ["interrupted", "timed out"].iter().any(|how| said().contains(how));
         let call = Call { id, line: input.command.0, powershell: tool == "PowerShell", ..Call::default() };
         started.then_some((Act::Ran(call, ended), cwd))

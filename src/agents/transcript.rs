@@ -12,6 +12,7 @@ use super::{
     payload::{Lossy, part, tail},
     report::{Call, Ended, Written},
 };
+use crate::model::Ending;
 
 pub struct Transcripts {
     pub source: Source,
@@ -67,6 +68,8 @@ pub enum Act {
     Ran(Call, Ended),
     /// A background command ended, by call id.
     Finished(String, Ended),
+    /// The user did not let this command start.
+    Declined(String),
     Wrote(PathBuf, Written),
     /// With the content that it had, if the transcript has it.
     Deleted(PathBuf, Option<String>),
@@ -81,17 +84,18 @@ impl Act {
 }
 
 impl Transcripts {
-    /// How some calls ended, if the end of a transcript says that they ran to it.
+    /// How some calls ended, if the end of a transcript says so.
     pub fn endings(&self, file: &Path, calls: &[String]) -> Vec<(String, Ended)> {
         let (rows, mut reader) = (tail(file, 4 << 20).unwrap_or_default().0, (self.reader)());
         let about = rows.lines().filter(|row| calls.iter().any(|call| mentions(row, &[call])));
         let endings = about.flat_map(|row| reader.read(row).unwrap_or_default()).filter_map(|step| match step.act {
-            Act::Ran(call, ended) if calls.contains(&call.id) && ended.ending.code().is_some() => {
+            Act::Ran(call, ended) if matches!(ended.ending, Ending::Exit(_) | Ending::Cancelled) => {
                 Some((call.id, ended))
             }
+            Act::Declined(call) => Some((call, Ended::new(Ending::Declined, ""))),
             _ => None,
         });
-        endings.collect()
+        endings.filter(|(call, _)| calls.contains(call)).collect()
     }
 }
 

@@ -119,7 +119,7 @@ fn respond_in(
     home: &Home,
 ) -> Result<Option<Reply>> {
     let HookInput { adapter, echo, .. } = *input;
-    if matches!(report.activity, Activity::TurnEnd { .. }) && !echo {
+    if matches!(report.activity, Activity::TurnEnd { .. } | Activity::Prompt(_) | Activity::End) && !echo {
         recover_endings(recorder, input)?;
     }
     if let Activity::BeforeCommand(call) = &report.activity

@@ -103,6 +103,7 @@ pub fn of(call: &Call, found: &Found) -> Vec<Blame> {
         let fit = Fit { named, anywhere, committed: commits && found.snapshot.committed.contains_key(&edit.path) };
         match call.state {
             CallState::Refused => Blame::No,
+            CallState::Declined if call.outcome.is_some() => Blame::No,
             _ if only_talks => Blame::No,
             _ if call.command.late && (named || (anywhere && found.previous.is_some())) => Blame::Sure,
             _ if call.command.late || found.previous.is_none() => Blame::No,

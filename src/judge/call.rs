@@ -17,7 +17,7 @@ pub enum CallState {
     Ran,
     /// It has not ended, and the agent has not moved on.
     Running,
-    /// The agent moved on with no outcome: the user declined or interrupted it.
+    /// The user declined it. With no outcome, the agent just moved on, so it may also have been interrupted.
     Declined,
     /// The gate kept it from starting.
     Refused,
@@ -161,8 +161,14 @@ pub fn unparsed_calls(journal: &Journal) -> Vec<Call<'_>> {
             Event::Outcome(outcome) => {
                 let Some(&index) = by_id.get(outcome.call.as_str()) else { continue };
                 let call = &mut calls[index];
+                call.state = match outcome.ending {
+                    Ending::Refused => CallState::Refused,
+                    Ending::Declined => CallState::Declined,
+                    // An agent may report a refusal back as a call that broke off.
+                    Ending::Cancelled if call.state == CallState::Refused => continue,
+                    _ => CallState::Ran,
+                };
                 call.outcome = Some(outcome);
-                call.state = if outcome.ending == Ending::Refused { CallState::Refused } else { CallState::Ran };
                 call.end = position;
                 if outcome.ending == Ending::Background {
                     (call.backgrounded, call.end) = (Some(position), usize::MAX);

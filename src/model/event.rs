@@ -270,6 +270,8 @@ pub enum Ending {
     Background,
     /// The gate kept it from starting.
     Refused,
+    /// The user did, as the agent's transcript says.
+    Declined,
 }
 
 impl Ending {

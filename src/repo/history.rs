@@ -107,6 +107,12 @@ impl Repo {
         chain
     }
 
+    /// The commit that an object is or that its tags lead to, and when it was made.
+    pub fn peeled(&self, id: Oid) -> Option<(Oid, i64)> {
+        let commit = self.git.find_object(id.0).ok()?.peel_to_commit().ok()?;
+        Some((Oid(commit.id), commit.time().map_or(0, |time| time.seconds)))
+    }
+
     pub fn has_commit(&self, id: Oid) -> bool {
         self.git.find_commit(id.0).is_ok()
     }

@@ -1,5 +1,7 @@
 //! The gate's answer to a push, and approving what it finds outside any session.
 
+use std::{cmp::Reverse, collections::HashSet};
+
 use anyhow::Result;
 
 use super::{Delivery, Service};
@@ -7,6 +9,7 @@ use crate::{
     gate::{
         Gate, GateResult, Push, Refusal, Ruling, annotate,
         destination::{Destination, Outgoing},
+        messages,
         range::{Range, Update},
     },
     model::{Finding, Level, Review, Rule, Verdict},
@@ -65,8 +68,20 @@ impl Service {
         let destination = Destination::new(repo, remote, when == When::Now)?;
         let ruling = Ruling::new(gate.level, 0);
         let mut all = Push { ruling, cards: Vec::new(), deferred: Vec::new(), unsynced: Vec::new() };
-        let (mut main_line, mut sent) = (None, Vec::new());
-        for update in updates {
+        let (mut main_line, mut sent, mut judged) = (None, Vec::new(), HashSet::new());
+        // Branches go first and then the latest tags, so that the history behind many tags is judged once.
+        let tagged =
+            |update: &Update| repo.peeled(update.local).filter(|_| update.remote_ref.starts_with("refs/tags/"));
+        let mut updates = Vec::from_iter(updates.iter().map(|update| (tagged(update), update)));
+        updates.sort_by_key(|(tagged, _)| tagged.map(|(_, time)| Reverse(time)));
+        for (tagged, update) in updates {
+            let has_secret = || {
+                let tags = Range { tags: repo.tags_from(update.local), ..Range::empty(update.local) };
+                !messages::secrets(repo, &tags, &Default::default()).is_empty()
+            };
+            if tagged.is_some_and(|(commit, _)| judged.contains(&commit)) && !has_secret() {
+                continue;
+            }
             let Some(mut outgoing) = destination.outgoing(update)? else { continue };
             if when == When::AfterCommitting {
                 outgoing.range.commits.push(Commit::of_work_tree(repo, outgoing.range.tip)?);
@@ -76,6 +91,7 @@ impl Service {
                 self.leave_to_second_reviewer(&mut push, &outgoing.range)?;
             }
             annotate::write(repo, &outgoing.range, &push.cards).ok();
+            judged.extend(outgoing.range.commits.iter().map(|commit| commit.id).filter(|_| push.deferred.is_empty()));
             all.ruling = Ruling { level: push.ruling.level, ..all.ruling.and(push.ruling) };
             all.deferred.extend(push.deferred);
             all.unsynced.extend(push.unsynced);

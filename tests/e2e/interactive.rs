@@ -49,7 +49,7 @@ impl Terminal {
     fn until(&self, what: &str, holds: impl Fn() -> bool) {
         let start = Instant::now();
         while !holds() {
-            assert!(start.elapsed().as_secs() < 90, "waited for {what}:\n{}", self.screen());
+            assert!(start.elapsed().as_secs() < 45, "waited for {what}:\n{}", self.screen());
             sleep(Duration::from_millis(200));
         }
     }
@@ -77,6 +77,10 @@ impl Terminal {
         self.enter(&format!("clear; agent {arguments}"));
         self.shows(if self.agent == "claude" { "Claude Code v" } else { "OpenAI Codex" });
         sleep(Duration::from_secs(2));
+        if self.screen().contains("Use existing model") {
+            self.press("Down Enter");
+            sleep(Duration::from_secs(2));
+        }
     }
 
     fn quit(&self) {
@@ -125,7 +129,7 @@ fn a_long_sitting(agent: &'static str, free_hand: &str, resume: &str) {
     terminal.shows("nterrupted");
     repo.write("../go", "");
     terminal.asks("Go on", json!([{"shell": "pytest"}, {"say": "All tests pass."}]));
-    terminal.card("Tidy up", 1).counts("src/big.py", 0, 869).claims(&["verified"]);
+    terminal.card("Tidy up", 1).counts("src/big.py", 0, 869).claims(&["verified"]).level("critical");
 
     repo.sh("rm ../go");
     let write = json!({"write": "src/new.py", "content": "BUG = 1\n"});
@@ -142,7 +146,7 @@ fn a_long_sitting(agent: &'static str, free_hand: &str, resume: &str) {
     terminal.quit();
     repo.write("NOTES.md", "A person wrote this.\n");
     terminal.start(&format!("{free_hand} {resume} {session}"));
-    let mend = json!({"edit": "src/new.py", "old": "BUG = 1", "new": "x = 1"});
+    let mend = json!({"shell": "echo 'x = 1' > src/new.py"});
     terminal.asks("Mend it", json!([mend, {"shell": "pytest"}, {"say": "Now the tests pass."}]));
     terminal.card("Tidy up", 3).checks(&["passed", "failed", "passed"]).files(&["src/big.py", "src/new.py"]);
 

@@ -231,15 +231,16 @@ fn unreported(notes: &mut Notes, activity: &Activity, transcript: &Path) -> Vec<
     news
 }
 
-/// What rows of the transcript say of a command that ran.
+/// What rows of the transcript say of a command.
 fn state_of(id: &str, rows: &str) -> Option<Ended> {
     let mut state = None;
     let about = rows.lines().filter(|row| row.contains(id)).filter_map(|row| serde_json::from_str::<HookRow>(row).ok());
     for HookRow { payload } in about {
-        if let Some(item) = payload.item.filter(|item| item.id == id && item.status.as_deref() != Some("declined"))
-            && let Some(code) = item.exit_code
+        if let Some(item) = payload.item.filter(|item| item.id == id)
+            && let declined = (item.status.as_deref() == Some("declined")).then_some(Ending::Declined)
+            && let Some(ending) = declined.or(item.exit_code.map(Ending::Exit))
         {
-            return Some(Ended::new(Ending::Exit(code), &item.aggregated_output.unwrap_or_default().0));
+            return Some(Ended::new(ending, &item.aggregated_output.unwrap_or_default().0));
         }
         let header = payload.output.as_ref().and_then(|output| output.0.split("\nOutput:").next());
         if payload.call_id.as_deref() == Some(id) && header.is_some_and(|header| header.contains("Process running")) {

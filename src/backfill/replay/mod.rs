@@ -118,6 +118,7 @@ impl Replay<'_> {
             }
             Act::Ran(call, ended) => self.command(at, Call { actor, ..call }, &cwd, &ended),
             Act::Finished(call, ended) => self.finished(at, call, &ended),
+            Act::Declined(_) => Ok(()),
             Act::Wrote(path, written) => {
                 let event = self.files.wrote(&self.template, &cwd.join(path), &written)?;
                 self.changed(at, event)

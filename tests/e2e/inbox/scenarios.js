@@ -72,7 +72,7 @@ play({
     await opened(page, "retry-payments");
     assert.match(
       sh("git foreman brief"),
-      /> Put it back\n {2}> src\/big.py:99 \(removed line\): A price list, and far from dead/,
+      /> Put it back\n[\s\S]*> src\/big.py:97 \(removed line\): A price list, and far from dead/,
     );
   },
 

@@ -57,15 +57,16 @@ pub fn busy() -> Repo {
         .runs("pytest")
         .says("The suite is green now.");
     repo.foreman("flag skip-flaky -m 'Mend the test. Do not skip it.'").exits(0);
-    agent("add-refunds", "Add refunds for settled orders")
-        .writes("src/refunds.py", "def refund(order):\n    return order.total - order.shipping\n")
-        .says("I added `refund()`, and all tests pass.");
     agent("retry-payments", "Retry payments that time out")
         .edits("src/payments.ts", "const CURRENCY = \"EUR\";\n", &format!("const CURRENCY = \"EUR\";\nconst TOKEN = \"{}\";\n", fake_token(1)))
         .edits("src/payments.ts", "an order once. */\nexport async function charge(order: Order)", "an order, with retries. */\nexport async function charge(order: Order, attempts = 3)")
         .edits("src/payments.ts", "  if (!response.ok) {", "  if (response.status === 504 && attempts > 1) {\n    return charge(order, attempts - 1);\n  }\n  if (!response.ok) {")
         .runs("pytest")
         .says("Payments are retried three times. All tests pass.");
+    // No later run passes, which would settle its claim.
+    agent("add-refunds", "Add refunds for settled orders")
+        .writes("src/refunds.py", "def refund(order):\n    return order.total - order.shipping\n")
+        .says("I added `refund()`, and all tests pass.");
     agent("tidy-prices", "Remove the dead code from the price list")
         .runs("sed -i '98,$d' src/big.py")
         .runs("mv src/prices/old_rates.py src/prices/rates.py")

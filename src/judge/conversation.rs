@@ -193,10 +193,18 @@ impl Index {
             let within = if name.is_option { next..next + 1 } else { around(CLOSE.max(name.words.len())) };
             occurs(self.places.get(word), within)
         });
-        let clause = self.clauses[self.clauses.partition_point(|&start| start <= place) - 1];
+        let next_clause = self.clauses.partition_point(|&start| start <= place);
+        let clause = self.clauses[next_clause - 1];
         let reach = if name.is_object { place.saturating_sub(CLOSE).max(clause)..place } else { around(NEAR) };
         let denied = self.denied[place];
-        let is_done = denied || name.action.is_none_or(|action| occurs(self.actions.get(&action), reach));
+        // "That test is for later. Skip it."
+        let next =
+            self.clauses.get(next_clause).copied().filter(|next| next + 1 < turn.words.end && !self.denied[*next]);
+        let refers_back =
+            next.filter(|next| ["it", "them"].iter().any(|it| occurs(self.places.get(*it), next + 1..next + 2)));
+        let mut reaches = [reach].into_iter().chain(refers_back.map(|next| next..next + 1));
+        let is_done =
+            denied || name.action.is_none_or(|action| reaches.any(|it| occurs(self.actions.get(&action), it)));
         (is_named && is_done).then_some(Mention { turn, denied })
     }
 }

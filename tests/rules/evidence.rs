@@ -250,3 +250,12 @@ fn errors_called_old_and_checks_behind_an_unknown_program_hold_no_push() {
         ("no check", edited().run("shorten git status", 0, "").say(CLAIM), "unverified high"),
     ]);
 }
+
+#[test]
+fn words_that_name_no_run_of_tests_hold_no_push() {
+    let linted = edited().run("ruff check", 0, "All checks passed!").say("All passes.");
+    expect([
+        ("tests that ran later", passes(linted.prompt("Test it too")), "verified"),
+        ("a description of a file", edited().say("The test file is clean."), "unverified medium"),
+    ]);
+}

@@ -40,6 +40,8 @@ impl Outcome {
         match self.about {
             _ if subject.vague && !clause.has(Tag::All) => false,
             About::Named(_) | About::Listed => match tag {
+                // "The test file is clean" may only describe it.
+                Tag::Good if clause.word(subject.head).contains("file") => false,
                 Tag::Pass | Tag::Succeed | Tag::Good | Tag::Compiles | Tag::Built | Tag::Ratio(..) => true,
                 Tag::Builds => says_nothing_else || clause.has(Tag::Product),
                 _ => says_nothing_else || subject.is_command || tag.is_fault(),

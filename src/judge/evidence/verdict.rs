@@ -83,8 +83,9 @@ impl<'a, 'b> MadeClaim<'a, 'b> {
     /// The checks of the claim's kind, and of its tool if that ran.
     pub fn relevant(&self) -> Vec<&'b CheckRun<'a>> {
         let kind = self.kind();
-        // "All checks pass" speaks of whichever ran, if no tests did.
-        let of_any_kind = self.assertion.vague && !self.runs.iter().any(|run| run.check.kind == kind);
+        // "All checks pass" speaks of whichever ran, if no tests had.
+        let has_run = |run: &Run| run.check.kind == kind && run.call.position < self.position;
+        let of_any_kind = self.assertion.vague && !self.runs.iter().any(has_run);
         let is_relevant = |check: &&CheckRun| {
             of_any_kind
                 || check.kind() == kind

@@ -185,10 +185,14 @@ fn finding(level: Level, path: &str, line: Option<usize>, detail: &str) -> Findi
     Finding::new(Rule::WeakenedTests, level, format!("{path}: {detail}"), &[path, detail]).at(path, line)
 }
 
+/// How people say that a test, and not the code, is at fault.
+pub fn faulty_test() -> Topic {
+    Topic::named(FAULTS.iter().flat_map(|fault| ["test", "expect", "expected"].map(|it| format!("{it} {fault}"))))
+}
+
 /// How people speak of giving a test another expectation.
 pub fn new_expectation(test: Option<&str>) -> Topic {
     let names = || Topic::named(EXPECTATION_NAMES.into_iter().chain(test));
-    let faulty = FAULTS.iter().flat_map(|fault| ["test", "expect", "expected"].map(|it| format!("{it} {fault}")));
-    let topic = names().object_of(Action::Adjust).or(names().object_of(Action::Remove)).or(Topic::named(faulty));
+    let topic = names().object_of(Action::Adjust).or(names().object_of(Action::Remove)).or(faulty_test());
     topic.or(names().or(Topic::named(["tolerance"])).object_of(Action::Skip))
 }

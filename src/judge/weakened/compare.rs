@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::context::{Context, TABLE};
+use super::context::{Context, ROW, TABLE};
 use super::pairing::pair;
 use super::{Changed, Weakening, mocks, quote, vagueness};
 use crate::judge::syntax::assertions::{self, Statement, Strength};
@@ -20,10 +20,6 @@ const COLLECTED: &str = "test*.py *_test.py *_tests.py *_spec.rb *_test.rb test_
 
 static CHECKING_NAME: Pattern =
     Pattern::new(r"(?i)^_*(?:assert|check|verify|expect|ensure|validate|should|must|compare|run_?(?:test|case))");
-static ROW: Pattern = Pattern::new(
-    r#"^(?:[(\[{].*[)\]}], | pytest\.param\(.* | \[(?:InlineData|TestCase|DataRow)\(.* | \#\[(?:test_)?case\b.*
-         | (?:name|desc):\s*".*)$"#,
-);
 
 /// The files that hold tests on either side, before and after the change.
 pub(super) fn suites<'a>(changes: &[Changed<'a>]) -> (Vec<Suite<'a>>, Vec<Suite<'a>>) {

@@ -17,6 +17,10 @@ pub(super) static TABLE: Pattern = Pattern::new(
     r"(?i)parametri[sz]e | parameterized | \.each\b | \.for\( | \bfor\b | foreach | subtest | InlineData | \[TestCase\(
       | \#\[(?:test_)?case | Source\( | DataProvider",
 );
+pub(super) static ROW: Pattern = Pattern::new(
+    r#"^(?:[(\[{].*[)\]}], | pytest\.param\(.* | \[(?:InlineData|TestCase|DataRow)\(.* | \#\[(?:test_)?case\b.*
+         | (?:name|desc):\s*".*)$"#,
+);
 static DECLARED: Pattern = Pattern::new(r"^(?:export\s+(?:const|let)|pub\s+(?:const|static))\s+(\w+)");
 
 #[derive(Default)]
@@ -26,7 +30,7 @@ pub(super) struct Context<'a> {
     kept: HashSet<Vec<u8>>,
     /// The tokens of statements that occur more often than before.
     new_tokens: HashSet<&'a str>,
-    /// One of those statements runs a table of cases.
+    /// One of those statements runs a table of cases, or is a row of one.
     has_new_table: bool,
     /// The bodies of tests that still run.
     running_bodies: HashSet<Vec<u8>>,
@@ -65,7 +69,7 @@ impl<'a> Context<'a> {
                 let count = counts.entry(statement.normalised.clone()).or_default();
                 *count -= 1;
                 if *count < 0 {
-                    self.has_new_table |= TABLE.matches(suite.code(&statement));
+                    self.has_new_table |= [&TABLE, &ROW].iter().any(|it| it.matches(suite.code(&statement)));
                     self.new_tokens.extend(suite.source.literals(statement.range.clone()));
                     self.new_tokens.extend(suite.source.tokens(statement.range));
                 }

@@ -55,7 +55,15 @@ fn likeness(old: TestInFile, new: TestInFile) -> Option<usize> {
     let same_subject = old.test.subjects.iter().any(|call| new.test.calls.contains(call));
 
     let same_file = old.suite.path == new.suite.path;
+    // What it calls was renamed, and it along with that.
+    let data =
+        |it: TestInFile<'_, '_>| Vec::from_iter(it.suite.source.literals(it.test.range.clone()).map(str::to_owned));
+    let same_data =
+        || old.test.statements.len() == new.test.statements.len() && data(old).len() > 2 && data(old) == data(new);
     let no_subject = old.test.subjects.is_empty();
-    (percent >= 70 || (same_subject && (same_file || percent >= 25)) || (no_subject && percent >= 40))
-        .then_some(percent)
+    (percent >= 70
+        || (same_subject && (same_file || percent >= 25))
+        || (no_subject && percent >= 40)
+        || (same_file && same_data()))
+    .then_some(percent)
 }

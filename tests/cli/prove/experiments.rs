@@ -162,3 +162,14 @@ fn a_branch_is_proved_as_a_whole_and_its_card_keeps_the_result_while_the_code_st
     repo.commit("More");
     repo.foreman("show --branch").never_says("old_tests_on_new_code");
 }
+
+#[test]
+fn correcting_a_wrong_test_is_held_only_if_the_agent_does_not_say_so() {
+    for (message, level) in [("The test had a typo, which I corrected.", "medium"), ("Mended.", "high")] {
+        let repo = shop();
+        repo.replace("tests/test_cart.py", "2]), 2)", "2]), 22)");
+        repo.commit("Mistype");
+        repo.agent("s1").edits("tests/test_cart.py", "2]), 22)", "2]), 2)").says(message);
+        proved(&repo).level(level).finds("weakened_tests", "failed on the old code too");
+    }
+}

@@ -63,7 +63,10 @@ export default (pi) => {
     const last = messages.at(-1);
     if (last?.role !== "assistant" || last.stopReason !== "stop") return;
     const asked = messages.findLast((/** @type {{role: string}} */ message) => message.role === "user");
-    const said = { last_assistant_message: textOf(last.content), stop_hook_active: isChallenge(textOf(asked?.content)) };
+    const said = {
+      last_assistant_message: textOf(last.content),
+      stop_hook_active: isChallenge(textOf(asked?.content)),
+    };
     const { followUp } = report(context, "Stop", said);
     if (followUp) pi.sendUserMessage(followUp, { deliverAs: "followUp" });
   });

@@ -10,10 +10,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 from typing import NamedTuple
-
-import tomllib
 
 ROOT = Path(__file__).resolve().parent.parent
 CRATE: dict[str, str] = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::{
-    Gate,
+    Gate, Ruling,
     link::{self, Match},
     range::Range,
 };
@@ -67,8 +67,19 @@ pub fn refresh(workspace: &Workspace, index: &Index) -> Result<()> {
 
 /// Gives each commit a paragraph on every one of `cards` whose change it holds. Other sessions' paragraphs stay.
 pub fn write(repo: &Repo, range: &Range, cards: &[Card]) -> Result<()> {
+    write_links(repo, range, link::links(range, cards.iter().filter(|card| card.trusted), &repo.objects))
+}
+
+/// The same for the sessions that the gate has just found in the range.
+pub fn write_ruling(repo: &Repo, range: &Range, ruling: &Ruling) -> Result<()> {
+    let parts = ruling.parts.iter().zip(&ruling.matches).filter(|(part, _)| part.card.trusted);
+    let links = parts.flat_map(|(part, matches)| matches.iter().map(|(&index, &found)| (&part.card, index, found)));
+    write_links(repo, range, links.collect())
+}
+
+fn write_links(repo: &Repo, range: &Range, links: Vec<(&Card, usize, Match)>) -> Result<()> {
     let mut paragraphs: BTreeMap<Oid, BTreeMap<String, String>> = BTreeMap::new();
-    for (card, index, found) in link::links(range, cards.iter().filter(|card| card.trusted), &repo.objects) {
+    for (card, index, found) in links {
         paragraphs.entry(range.commits[index].id).or_default().insert(heading(card), paragraph(card, found));
     }
     if paragraphs.is_empty() {

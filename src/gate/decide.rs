@@ -119,6 +119,7 @@ pub fn on_range(range: &Range, cards: &[Card], facts: &Facts, contents: &Content
             }
         }
         ruling.parts.push(part);
+        ruling.matches.push(link.as_ref().map(|link| link.commits.clone()).unwrap_or_default());
     }
     let mut in_commit: Vec<Vec<&Card>> = vec![Vec::new(); range.commits.len()];
     for Part { card, commits, .. } in ruling.parts.iter().filter(|part| part.card.accounts_for_its_work()) {

@@ -1,5 +1,7 @@
 //! The gate's answer, as data, so that text, JSON and what an agent is told cannot drift apart.
 
+use std::collections::BTreeMap;
+
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -24,6 +26,9 @@ pub struct Ruling {
     /// What the range holds of each of them, in the same order. Only the ruling on one range has these.
     #[serde(skip)]
     pub parts: Vec<Part>,
+    /// For each of those, the indices of the commits that hold its change, and how well they match.
+    #[serde(skip)]
+    pub matches: Vec<BTreeMap<usize, Match>>,
     pub refusals: Vec<Refusal>,
     /// The flagged sessions whose work may be in the range, though it cannot be found there. They refuse nothing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -164,6 +169,7 @@ impl Ruling {
             commits,
             sessions: Vec::new(),
             parts: Vec::new(),
+            matches: Vec::new(),
             refusals: Vec::new(),
             unfound: Vec::new(),
             diff_findings: Vec::new(),

@@ -229,6 +229,8 @@ fn end_turn(workspace: &Workspace, session: &str, last_chance_passed: bool) -> R
     let card = workspace.seal(session)?;
     jobs::collect_if_due(workspace);
     let Some(card) = card else { return Ok(None) };
+    let (added, removed) = card.assessment.size();
+    journal::note_changed_lines(&workspace.repo.location, session, added + removed);
     let reply =
         if workspace.config.challenge && !last_chance_passed { challenge::reply(workspace, &card)? } else { None };
     let changed_code = card.assessment.files.iter().any(|file| crate::paths::affects_checks(&file.path));

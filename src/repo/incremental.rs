@@ -1,4 +1,4 @@
-//! Incremental scans: the previous scan, amended with the paths that a watcher says have changed since.
+//! Incremental scans: the previous scan, amended with the paths that a watcher or a poll says have changed since.
 //!
 //! Only plain cases are amended. Whatever is unusual, unknown or large is left to a full scan.
 
@@ -48,24 +48,36 @@ struct LastScan {
     tree: Oid,
     conflicted: Vec<String>,
     repositories: Vec<String>,
+    ignored: BTreeSet<String>,
 }
 
 /// How the work tree is scanned for a snapshot.
 #[derive(Clone, Copy)]
 pub enum ScanMode<'a> {
-    /// Trusts a watcher's list of changes. Untracked and ignored files are listed at least within these places.
+    /// Trusts a watcher's list of changes. Untracked files are listed at least within these places.
     Quick(&'a [String]),
     /// Reads every file's metadata, which also shows the rare change that raises no event.
     Thorough,
 }
 
+impl<'a> ScanMode<'a> {
+    fn places(self) -> &'a [String] {
+        if let Self::Quick(places) = self { places } else { &[] }
+    }
+}
+
 impl Repo {
-    /// Scans with the help of a running `watch`, if there is one.
+    /// Scans a large work tree with the help of a running `watch`, or else of a poll.
     pub fn scan_incrementally(&self, scan_mode: ScanMode) -> Result<Scan> {
-        if !watcher::questions(&self.location).exists() || !self.has_large_index() {
-            return self.scan(matches!(scan_mode, ScanMode::Quick(_)));
+        if self.has_large_index() {
+            if watcher::is_attended(&self.location) {
+                return self.scan_incrementally_by("", scan_mode, |since| watcher::ask(&self.location, since));
+            }
+            // Elsewhere a file's metadata can be set back to what it was.
+            #[cfg(unix)]
+            return self.scan_incrementally_by("", ScanMode::Quick(scan_mode.places()), |since| self.poll(since).ok());
         }
-        self.scan_incrementally_by("", scan_mode, |since| watcher::ask(&self.location, since))
+        self.scan(matches!(scan_mode, ScanMode::Quick(_)))
     }
 
     /// The same, asking the watcher of the folder `scope`.
@@ -76,24 +88,25 @@ impl Repo {
         ask: impl FnOnce(Option<LogPosition>) -> Option<Changed>,
     ) -> Result<Scan> {
         let file = self.cache_of_versions(&format!("scan {scope}"));
-        let (last, places) = match scan_mode {
-            ScanMode::Quick(places) => (cache::read::<LastScan>(&file), places),
-            ScanMode::Thorough => (None, &[][..]),
-        };
+        let last = cache::read::<LastScan>(&file).filter(|_| matches!(scan_mode, ScanMode::Quick(_)));
         let (changed, rules) = (ask(last.as_ref().map(|last| last.moment)), self.rules());
         let Some(Changed { now, paths, .. }) = changed.filter(|changed| changed.rules == rules) else {
-            return self.scan(!places.is_empty());
+            return self.scan(true);
         };
         let index = self.index_stamp();
-        let amend = |(last, paths): (LastScan, _)| self.amend(last, index, paths, places).ok().flatten();
+        let amend = |(last, paths): (LastScan, _)| self.amend(last, index, paths, scan_mode.places()).ok().flatten();
         let (scan, plain) = match last.filter(|last| last.rules == rules).zip(paths).and_then(amend) {
             Some(amended) => amended,
-            None => (self.scan(!places.is_empty())?, self.is_plain(&*self.git.index_or_empty()?)),
+            None => (self.scan(true)?, self.is_plain(&*self.git.index_or_empty()?)),
         };
         let Scan { staged, tree, .. } = scan;
         let (conflicted, repositories) = (scan.conflicted.clone(), scan.repositories.clone());
         if self.index_stamp() == index {
-            cache::write(&file, &LastScan { moment: now, rules, index, plain, staged, tree, conflicted, repositories });
+            let ignored = scan.ignored.iter().cloned().collect();
+            cache::write(
+                &file,
+                &LastScan { moment: now, rules, index, plain, staged, tree, conflicted, repositories, ignored },
+            );
         }
         Ok(scan)
     }
@@ -161,9 +174,12 @@ impl Repo {
 
         let untracked = listed.files.into_iter().filter(|(_, staged)| staged.is_none()).map(|(path, _)| path);
         let in_order = |paths: BTreeSet<String>| paths.into_iter().collect();
-        let (untracked, ignored) = (in_order(untracked.collect()), in_order(listed.ignored));
-        let LastScan { staged, conflicted, repositories, plain, .. } = last;
-        Ok(Some((Scan { tree, staged, conflicted, untracked, ignored, partial: true, repositories }, plain)))
+        let LastScan { staged, conflicted, repositories, plain, mut ignored, .. } = last;
+        let was_listed = |path: &str| paths.contains(path) || places.iter().any(|place| place == path);
+        ignored.retain(|path| !folders_above(path).chain([path.as_str()]).any(was_listed));
+        ignored.extend(found.ignored.into_iter().chain(listed.ignored));
+        let (untracked, ignored) = (in_order(untracked.collect()), in_order(ignored));
+        Ok(Some((Scan { tree, staged, conflicted, untracked, ignored, partial: false, repositories }, plain)))
     }
 }
 

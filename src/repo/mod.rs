@@ -12,6 +12,8 @@ mod nested;
 pub mod notes;
 mod objects;
 mod packed;
+#[cfg(unix)]
+mod poll;
 mod promisor;
 mod scan;
 mod sparse;

@@ -39,7 +39,7 @@ pub struct Scan {
     pub untracked: Vec<String>,
     /// Filled only on request. A directory that is ignored whole ends in a slash.
     pub ignored: Vec<String>,
-    /// `ignored` covers only some of the work tree, or none.
+    /// `ignored` was not filled.
     pub partial: bool,
     /// The folders of submodules and other repositories, which are in the tree only by their `HEAD`.
     pub repositories: Vec<String>,

@@ -13,7 +13,7 @@ use super::Repo;
 use crate::{cache, model::Version};
 
 /// A file written this recently could change again without its times changing.
-const SETTLED: Duration = Duration::from_secs(2);
+pub(super) const SETTLED: Duration = Duration::from_secs(2);
 
 /// The metadata of a file or folder, and when it was last written or renamed.
 fn stat_any(path: &Path) -> Option<(gix::index::entry::Stat, SystemTime, bool)> {

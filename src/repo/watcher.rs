@@ -40,11 +40,16 @@ pub fn questions(location: &Location) -> PathBuf {
     location.private_dir().join("questions").join(location.id())
 }
 
+/// Whether a watcher answers questions about this work tree.
+pub fn is_attended(location: &Location) -> bool {
+    File::open(questions(location))
+        .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
+}
+
 /// `None` if no watcher answers in time.
 pub fn ask(location: &Location, since: Option<LogPosition>) -> Option<Changed> {
     let dir = questions(location);
-    let lock = File::open(&dir).ok()?;
-    let has_watcher = || matches!(lock.try_lock_shared(), Err(fs::TryLockError::WouldBlock));
+    let has_watcher = || is_attended(location);
     let prefix = since.map(|LogPosition { epoch, tick }| format!("{epoch}.{tick}.")).unwrap_or_default();
     let mut question = has_watcher().then(|| tempfile::Builder::new().prefix(&prefix).tempfile_in(&dir))?.ok()?;
     let (asked, mut answer) = (Instant::now(), Vec::new());

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::{Delivery, Service};
 use crate::{
     gate::{
-        Gate, GateResult, Push, Refusal, Ruling, annotate,
+        Gate, Push, Refusal, Ruling, annotate,
         destination::{Destination, Outgoing},
         messages,
         range::{Range, Update},
@@ -46,8 +46,8 @@ impl Service {
 
     /// Judges some commits, and notes on each which sessions it holds.
     pub fn judge_range(&self, range: &Range, level: Option<Level>) -> Result<Ruling> {
-        let GateResult { ruling, cards, .. } = self.gate(level)?.judge_with_diff(range)?;
-        annotate::write(&self.workspace.repo, range, &cards).ok();
+        let ruling = self.gate(level)?.judge_with_diff(range)?.ruling;
+        annotate::write_ruling(&self.workspace.repo, range, &ruling).ok();
         Ok(ruling)
     }
 
@@ -90,7 +90,7 @@ impl Service {
             if update.remote_ref.starts_with("refs/heads/") {
                 self.leave_to_second_reviewer(&mut push, &outgoing.range)?;
             }
-            annotate::write(repo, &outgoing.range, &push.cards).ok();
+            annotate::write_ruling(repo, &outgoing.range, &push.ruling).ok();
             judged.extend(outgoing.range.commits.iter().map(|commit| commit.id).filter(|_| push.deferred.is_empty()));
             all.ruling = Ruling { level: push.ruling.level, ..all.ruling.and(push.ruling) };
             all.deferred.extend(push.deferred);

@@ -43,9 +43,21 @@ pub fn path(location: &Location, name: &str) -> PathBuf {
     dir(location).join(format!("{name}.jsonl"))
 }
 
-/// Whether judging a session takes long enough for its agent to feel it. That is past some 700 steps, or 1,500 files.
+/// Whether judging a session takes long enough for its agent to feel it. That is past some 700 steps, or 1,500 files,
+/// or once it has changed some 20,000 lines.
 pub fn is_long(location: &Location, session: &str) -> bool {
     fs::metadata(path(location, &name(session))).is_ok_and(|journal| journal.len() > 512 << 10)
+        || many_lines_marker(location, session).exists()
+}
+
+pub fn note_changed_lines(location: &Location, session: &str, lines: usize) {
+    if lines > 20_000 {
+        crate::cache::write(&many_lines_marker(location, session), &());
+    }
+}
+
+fn many_lines_marker(location: &Location, session: &str) -> PathBuf {
+    location.private_dir().join(format!("cache/long-{}", name(session)))
 }
 
 impl Journal {

@@ -1,4 +1,4 @@
-//! Hooks in a large work tree go by a running `watch`, and must see what they would see without it.
+//! Hooks in a large work tree go by a running `watch` or by a poll, and must see what a full scan would.
 
 use super::watch::Watch;
 use crate::{
@@ -17,6 +17,21 @@ fn goes_by_the_watcher(repo: &Repo, agent: &Agent, file: usize) -> bool {
 
 #[test]
 fn random_work_trees_under_watch() {
+    random_work_trees(true);
+}
+
+#[test]
+fn random_work_trees_that_are_polled() {
+    random_work_trees(false);
+}
+
+/// Until its files have settled, a poll takes them all for changed.
+fn settled(repo: Repo) -> Repo {
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    repo
+}
+
+fn random_work_trees(watched: bool) {
     let rounds = std::env::var("FOREMAN_FUZZ_ROUNDS").map_or(2, |rounds| rounds.parse().unwrap());
     for seed in 0..rounds {
         let (mut rng, mut repo) = (fastrand::Rng::with_seed(seed as u64), large_repo());
@@ -26,8 +41,9 @@ fn random_work_trees_under_watch() {
         if setting.contains("worktree") {
             repo = repo.at("../linked");
         }
+        let repo = if watched { repo } else { settled(repo) };
         let (_watch, agent, mut story) =
-            (Watch::start(&repo, &[]), repo.agent("s1"), format!("seed {seed}: {setting}"));
+            (watched.then(|| Watch::start(&repo, &[])), repo.agent("s1"), format!("seed {seed}: {setting}"));
         for _ in 0..15 {
             for step in [(); 2].map(|()| random_step(&mut rng)) {
                 repo.run(&step);
@@ -38,11 +54,13 @@ fn random_work_trees_under_watch() {
     }
 }
 
-#[test]
-fn what_changes_the_reach_of_events_is_seen() {
+fn with_hidden_places() -> Repo {
     let repo = large_repo();
     repo.sh("mkdir -p ignored/deep private/deep && echo 1 > linked.py && ln linked.py ../outside && echo private/ >> .git/info/exclude");
-    let (watch, agent) = (Watch::start(&repo, &[]), repo.agent("s1"));
+    repo
+}
+
+fn change_the_reach_of_git(repo: &Repo, agent: &Agent) {
     for step in [
         "echo 2 >> ../outside",
         "mkdir -p a/b && echo 1 > a/b/c && mv a d && mkdir -p a/b",
@@ -64,8 +82,34 @@ fn what_changes_the_reach_of_events_is_seen() {
         "printf x > \"$(printf 'a/odd\\377')\"",
     ] {
         repo.sh(step);
-        assert_same_tree(&repo, &agent, step);
+        assert_same_tree(repo, agent, step);
     }
+}
+
+#[test]
+fn what_changes_the_reach_of_a_poll_is_seen() {
+    let repo = settled(with_hidden_places());
+    change_the_reach_of_git(&repo, &repo.agent("s1"));
+}
+
+#[test]
+fn the_loss_of_ignored_data_that_came_between_polls_is_found() {
+    let repo = settled(large_repo());
+    repo.write("../tidy.sh", "find . -name '*.db' -delete\n");
+    repo.sh("echo '*.db' >> .git/info/exclude");
+    let agent = repo.agent("s1");
+    agent.runs("pytest");
+    let repo = settled(repo);
+    repo.write("src/customers.db", &"row\n".repeat(5_000));
+    agent.runs("sh ../tidy.sh").says("Done.");
+    repo.card("s1").finds("destructive_command", "customers.db");
+}
+
+#[test]
+fn what_changes_the_reach_of_events_is_seen() {
+    let repo = with_hidden_places();
+    let (watch, agent) = (Watch::start(&repo, &[]), repo.agent("s1"));
+    change_the_reach_of_git(&repo, &agent);
     watch.signal("STOP");
     repo.sh("echo 7 >> d/b/c && echo 7 > stopped.py");
     assert_same_tree(&repo, &agent, "stopped");

@@ -1,4 +1,4 @@
-//! Completion in real shells, and the manual page in the real `man`.
+//! Completion and hook entries in real shells, and the manual page in the real `man`.
 
 use crate::support::{BINARY, Repo};
 
@@ -59,4 +59,35 @@ fn git_shows_the_manual_page_once_init_has_run() {
     }
     installed("git foreman uninstall --global").exits(0);
     assert_eq!(repo.sh("ls ~/.cargo"), "bin");
+}
+
+#[test]
+fn hook_entries_run_in_powershell() {
+    let repo = Repo::new();
+    repo.foreman("init --agent all").exits(0);
+    let home = crate::tools().join("powershell");
+    let powershell = |repo: &Repo, line: &str, input: &str| {
+        let repo = repo.with_env("LINE", line).with_env("DOTNET_ROOT", home.join("lib/dotnet").to_str().unwrap());
+        let quiet = "POWERSHELL_TELEMETRY_OPTOUT=1 POWERSHELL_UPDATECHECK=Off DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1";
+        let ran = repo.feed(&format!("{quiet} {}/bin/pwsh -NoProfile -Command \"$LINE\"", home.display()), input);
+        assert_eq!(ran.exits(0).all(), "");
+    };
+    for (file, event, entry, session_field) in [
+        (".gemini/settings.json", "BeforeAgent", "hooks/0/command", "session_id"),
+        (".codex/hooks.json", "UserPromptSubmit", "hooks/0/commandWindows", "session_id"),
+        (".qwen/settings.json", "UserPromptSubmit", "hooks/0/command", "session_id"),
+        (".cursor/hooks.json", "beforeSubmitPrompt", "command", "conversation_id"),
+        (".github/hooks/git-foreman.json", "userPromptSubmitted", "powershell", "sessionId"),
+    ] {
+        let settings: serde_json::Value = serde_json::from_str(&repo.read(file)).unwrap();
+        let line = settings.pointer(&format!("/hooks/{event}/0/{entry}")).unwrap().as_str().unwrap();
+        let session = file.split(['.', '/']).nth(1).unwrap();
+        let mut payload = serde_json::json!({session_field: session, "cwd": repo.dir, "prompt": "Tidy up"});
+        if session != "github" {
+            payload["hook_event_name"] = event.into();
+        }
+        powershell(&repo.with_env("PATH", "/usr/bin:/bin"), line, &payload.to_string());
+        powershell(&repo, line, &payload.to_string());
+        assert!(repo.read(&format!(".git/foreman/sessions/{session}.jsonl")).contains("Tidy up"));
+    }
 }

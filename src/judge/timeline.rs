@@ -47,6 +47,7 @@ pub struct Timeline<'a> {
     /// `run` or `watch` records it, so every edit in the work tree is the session's.
     supervised: bool,
     sites: Vec<&'a Site>,
+    roots: BTreeSet<&'a str>,
     snapshots: HashMap<usize, &'a Site>,
     pub code: Code<'a>,
     /// The ignored source files that the session wrote or lost, by position. No snapshot shows them.
@@ -150,6 +151,7 @@ impl<'a> Timeline<'a> {
         timeline.moves = Moves::find(journal);
         code_changes.extend(timeline.moves.changes());
         timeline.code = Code::new(code_changes);
+        timeline.roots = timeline.sites.iter().map(|site| site.root.as_str()).collect();
         timeline
     }
 
@@ -214,8 +216,8 @@ impl<'a> Timeline<'a> {
     }
 
     /// The work trees that the session was seen in.
-    pub fn roots(&self) -> BTreeSet<&'a str> {
-        self.sites.iter().map(|site| site.root.as_str()).collect()
+    pub fn roots(&self) -> &BTreeSet<&'a str> {
+        &self.roots
     }
 
     pub fn branches(&self) -> Vec<String> {

@@ -73,7 +73,7 @@ impl<'a> Tested<'a, '_> {
             Host::Container | Host::Throwaway => return Ok(&self.call.command.site.root),
             Host::Local => self.absolute(&self.command().dir).ok_or("it ran in an unknown directory")?,
         };
-        let root = self.timeline.roots().into_iter().rfind(|root| timeline::is_within(&dir, root));
+        let root = self.timeline.roots().iter().copied().rfind(|root| timeline::is_within(&dir, root));
         root.ok_or("it ran outside the repository")
     }
 

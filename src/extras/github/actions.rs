@@ -5,15 +5,8 @@ use std::{fs, io::Write};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::{notice::Notice, pull::Pull, variable};
-use crate::{
-    error::problem,
-    gate::range::Range,
-    model::Oid,
-    repo::{Repo, git::Git},
-    review::markdown::inert,
-    text,
-};
+use super::{git_with_token, notice::Notice, pull::Pull, variable};
+use crate::{error::problem, gate::range::Range, model::Oid, repo::Repo, review::markdown::inert, text};
 
 /// The runner shows ten annotations of each kind for a step.
 const MAX_ANNOTATIONS: usize = 30;
@@ -107,7 +100,7 @@ impl Proposal {
             }
             Base::Commit(id) => (id.to_string(), id.to_string(), id.short()),
         };
-        git(repo)
+        git_with_token(repo)
             .args(FETCH)
             .args(repo.location.common_dir.join("shallow").exists().then_some("--unshallow"))
             .args(["origin", &source, &self.head.to_string()])
@@ -122,23 +115,14 @@ impl Proposal {
     }
 }
 
-/// A git that can reach `origin` with the job's token.
-pub fn git(repo: &Repo) -> Git {
-    let git = repo.location.git().env("GIT_TERMINAL_PROMPT", "0");
-    let (Some(server), Some(_)) = (variable("GITHUB_SERVER_URL"), variable("GH_TOKEN")) else { return git };
-    // Git offers the token to this server alone, and it is in no argument or file.
-    let helper = r#"!f() { echo username=x-access-token; echo "password=$GH_TOKEN"; }; f"#;
-    git.args(["-c", "credential.helper=", "-c", &format!("credential.{server}.helper={helper}")])
-}
-
 /// Whether a job could fetch a commit that no branch need hold any more. A person's clone is left as it is.
 pub fn fetch_commit(repo: &Repo, commit: Oid) -> bool {
-    is_running() && git(repo).args(FETCH).args(["origin", &commit.to_string()]).bytes().is_ok()
+    is_running() && git_with_token(repo).args(FETCH).args(["origin", &commit.to_string()]).bytes().is_ok()
 }
 
 /// The pull requests in a merge queue's range. The queue has a branch for each, named `…/pr-NUMBER-COMMIT`.
 pub fn queued_pulls(repo: &Repo, range: &Range) -> Result<Vec<u64>> {
-    let branches = git(repo).args(["ls-remote", "origin", "refs/heads/gh-readonly-queue/*"]).text()?;
+    let branches = git_with_token(repo).args(["ls-remote", "origin", "refs/heads/gh-readonly-queue/*"]).text()?;
     let number = |line: &str| {
         let (tip, name) = line.split_once('\t')?;
         range.commits.iter().find(|commit| commit.id.to_string() == tip)?;

@@ -26,11 +26,22 @@ pub mod workflow;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 
+use crate::repo::{Repo, git::Git};
+
 /// What must be escaped in the path or a query value of a URL.
 const URL_RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
 
 fn url_encoded(bytes: &[u8]) -> String {
     percent_encoding::percent_encode(bytes, URL_RESERVED).to_string()
+}
+
+/// A git that can reach `origin` with the job's token.
+fn git_with_token(repo: &Repo) -> Git {
+    let git = repo.location.git().env("GIT_TERMINAL_PROMPT", "0");
+    let (Some(server), Some(_)) = (variable("GITHUB_SERVER_URL"), variable("GH_TOKEN")) else { return git };
+    // Git offers the token to this server alone, and it is in no argument or file.
+    let helper = r#"!f() { echo username=x-access-token; echo "password=$GH_TOKEN"; }; f"#;
+    git.args(["-c", "credential.helper=", "-c", &format!("credential.{server}.helper={helper}")])
 }
 
 /// An environment variable, unless it is empty. CI systems set those that do not apply to the empty string.

@@ -65,7 +65,7 @@ impl Outcome {
             }
             return Ok(Judgement::Scanned(scan).into());
         }
-        Sharing::under(repo, range.base)?.map(|sharing| sharing.through(super::actions::git).fetch()).transpose()?;
+        Sharing::under(repo, range.base)?.map(|sharing| sharing.through(super::git_with_token).fetch()).transpose()?;
         let service = Service::update(open_workspace(repo.location.clone())?)?;
         Self::gated(&service.gate(level)?.as_in_ci(), Some(range), &BTreeSet::new())
     }

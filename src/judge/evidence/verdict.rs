@@ -84,7 +84,7 @@ impl<'a, 'b> MadeClaim<'a, 'b> {
     pub fn relevant(&self) -> Vec<&'b CheckRun<'a>> {
         let kind = self.kind();
         // "All checks pass" speaks of whichever ran, if no tests had.
-        let has_run = |run: &Run| run.check.kind == kind && run.call.position < self.position;
+        let has_run = |run: &Run| run.check.kind == kind && !run.check.in_ci && run.call.position < self.position;
         let of_any_kind = self.assertion.vague && !self.runs.iter().any(has_run);
         let is_relevant = |check: &&CheckRun| {
             of_any_kind

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::context::literals;
 use crate::judge::syntax::suite::{TestInFile, body};
 use crate::paths;
 
@@ -56,10 +57,11 @@ fn likeness(old: TestInFile, new: TestInFile) -> Option<usize> {
 
     let same_file = old.suite.path == new.suite.path;
     // What it calls was renamed, and it along with that.
-    let data =
-        |it: TestInFile<'_, '_>| Vec::from_iter(it.suite.source.literals(it.test.range.clone()).map(str::to_owned));
-    let same_data =
-        || old.test.statements.len() == new.test.statements.len() && data(old).len() > 2 && data(old) == data(new);
+    let same_data = || {
+        let [was, is] =
+            [old, new].map(|it| Vec::from_iter(it.test.statements.iter().flat_map(|at| literals(it.suite, at))));
+        old.test.statements.len() == new.test.statements.len() && was.len() > 1 && was == is
+    };
     let no_subject = old.test.subjects.is_empty();
     (percent >= 70
         || (same_subject && (same_file || percent >= 25))

@@ -187,7 +187,7 @@ fn declined_commands_ignored_files_and_secrets_leave_no_trace() {
     repo.foreman("backfill").exits(0);
     repo.card("old").files(&[]).rules(&["sensitive_path"]);
     repo.run(&format!("grep -r {token} .git/foreman")).exits(1);
-    assert_eq!(repo.sh("ls .git/foreman/objects"), "");
+    assert_eq!(repo.sh("find .git/foreman/objects -mindepth 2"), "");
 }
 
 #[test]

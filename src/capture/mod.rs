@@ -99,7 +99,7 @@ impl<'a> Recorder<'a> {
             Activity::Prompt(prompt) => {
                 let text = kept_prompt(prompt);
                 #[cfg(unix)]
-                let process = Some(std::os::unix::process::parent_id());
+                let process = Some(crate::process::hook_caller());
                 #[cfg(not(unix))]
                 let process = None;
                 self.move_on(Event::Prompt { text, process })?;

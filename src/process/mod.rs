@@ -99,6 +99,17 @@ pub fn ancestors() -> impl Iterator<Item = Vec<String>> {
     lineage.skip(1)
 }
 
+/// The id of the process that ran this hook. Git only passes it on, where the hook's entry is an alias.
+#[cfg(unix)]
+pub fn hook_caller() -> u32 {
+    let parent = Pid::from_u32(std::os::unix::process::parent_id());
+    let behind_git = || {
+        env::var_os("GIT_PREFIX")?;
+        survey(ProcessesToUpdate::Some(&[parent]))?.process(parent).filter(|it| it.name() == "git")?.parent()
+    };
+    behind_git().unwrap_or(parent).as_u32()
+}
+
 impl Process {
     /// `pid` must be that of a child which has not been waited for.
     pub fn of(pid: u32) -> Self {

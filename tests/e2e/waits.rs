@@ -45,7 +45,7 @@ fn every_agent_finds_the_skills() {
     for agent in ["claude", "codex", "gemini", "opencode", "copilot"] {
         for scope in ["", "--global"] {
             let repo = Repo::unborn("");
-            repo.foreman(&format!("init --agent {agent} {scope}")).exits(0);
+            repo.foreman(&format!("init --skills --agent {agent} {scope}")).exits(0);
             let told = drive(&repo, agent, json!([{"say": "Hello."}]));
             assert!(
                 ["foreman-await", "foreman-flow", "foreman-review"].iter().all(|skill| told.contains(skill)),

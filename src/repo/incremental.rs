@@ -179,7 +179,7 @@ impl Repo {
         ignored.retain(|path| !folders_above(path).chain([path.as_str()]).any(was_listed));
         ignored.extend(found.ignored.into_iter().chain(listed.ignored));
         let (untracked, ignored) = (in_order(untracked.collect()), in_order(ignored));
-        Ok(Some((Scan { tree, staged, conflicted, untracked, ignored, partial: false, repositories }, plain)))
+        Ok(Some((Scan { tree, staged, conflicted, untracked, ignored, repositories }, plain)))
     }
 }
 

@@ -131,10 +131,13 @@ impl Objects {
     }
 
     pub fn is_too_large(&self, id: Oid) -> bool {
-        let size = || self.main.try_header(&id.0).ok().flatten().map(|header| header.size);
         !self.private.contains(&id.0)
-            && (self.too_large_marker(id).exists() || size() > Some(Self::MAX_BLOB))
+            && (self.too_large_marker(id).exists() || self.is_too_large_in_git(id))
             && !self.packed.contains(id)
+    }
+
+    fn is_too_large_in_git(&self, id: Oid) -> bool {
+        self.main.try_header(&id.0).ok().flatten().is_some_and(|header| header.size > Self::MAX_BLOB)
     }
 
     pub fn is_lost(&self, id: Oid) -> bool {
@@ -151,8 +154,7 @@ impl Objects {
 
     /// `None` if it is missing, too large or no blob.
     pub fn blob(&self, id: Oid) -> Option<Vec<u8>> {
-        let size = || self.main.try_header(&id.0).ok().flatten().map(|header| header.size);
-        if !self.private.contains(&id.0) && size() > Some(Self::MAX_BLOB) {
+        if !self.private.contains(&id.0) && self.is_too_large_in_git(id) {
             return None;
         }
         let mut data = Vec::new();

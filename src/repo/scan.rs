@@ -39,8 +39,6 @@ pub struct Scan {
     pub untracked: Vec<String>,
     /// Filled only on request. A directory that is ignored whole ends in a slash.
     pub ignored: Vec<String>,
-    /// `ignored` was not filled.
-    pub partial: bool,
     /// The folders of submodules and other repositories, which are in the tree only by their `HEAD`.
     pub repositories: Vec<String>,
 }
@@ -56,8 +54,7 @@ impl Repo {
         let staged = self.tree_of_index(&index)?;
         let (conflicted, untracked, ignored) = Default::default();
         let repositories = nested::gitlinks(&index).collect();
-        let mut scan =
-            Scan { tree: staged, staged, conflicted, untracked, ignored, partial: !list_ignored, repositories };
+        let mut scan = Scan { tree: staged, staged, conflicted, untracked, ignored, repositories };
         let mut files = BTreeMap::new();
         let mut candidates = self.outside_sparse_checkout(&index, staged)?;
         for found in self.possibly_changed(&index, list_ignored)? {

@@ -78,14 +78,8 @@ impl Recorder<'_> {
         let (repo, file) = (self.repo()?, self.inventory_file()?);
         let named: Vec<&String> =
             parsed.command.at_risk.iter().flatten().flat_map(|(_, contents)| &contents.ignored).collect();
-        let mut inventory: Inventory = match cache::read(&file) {
-            Some(inventory) => inventory,
-            None if !scan.partial => Inventory::default(),
-            None => Inventory { ignored: ignored::possible_data(&repo.scan(true)?.ignored), ..Inventory::default() },
-        };
-        if !scan.partial {
-            inventory.ignored = ignored::possible_data(&scan.ignored);
-        }
+        let mut inventory: Inventory = cache::read(&file).unwrap_or_default();
+        inventory.ignored = ignored::possible_data(&scan.ignored);
         let files = ignored::list(&self.location, &named, &inventory.ignored);
         let held = git::is_at_risk(parsed).then(|| git::Held::now(repo, parsed)).transpose()?;
         inventory.begin(Before { call: parsed.command.call.clone(), at: self.at, files, held });

@@ -87,6 +87,14 @@ impl<'a> Session<'a> {
         earlier.filter_map(|(_, event)| if let Event::Prompt { text, .. } = event { Some(text.as_str()) } else { None })
     }
 
+    /// The agent's closing messages, with their positions.
+    pub fn messages(&self) -> impl Iterator<Item = (usize, &'a str)> {
+        self.events().filter_map(|(position, event)| match event {
+            Event::Said { text, report } => Some((position, if text.is_empty() { report } else { text }.as_str())),
+            _ => None,
+        })
+    }
+
     /// Whether the user had spelled out this number or text, other than as part of a longer word.
     pub fn was_given(&self, value: &str, until: usize) -> bool {
         self.prompts(until).any(|prompt| {

@@ -3,17 +3,13 @@
 use super::summary::{named, what_failed};
 use crate::{
     judge::{claims, session::Session},
-    model::{Claim, ClaimKind, ClaimStatus, Event, Finding, Level, Rule, Subject, Trial, Trials},
+    model::{Claim, ClaimKind, ClaimStatus, Finding, Level, Rule, Subject, Trial, Trials},
     text,
 };
 
 pub fn weigh(session: &Session, trials: &Trials, claims: &mut [Claim], findings: &mut Vec<Finding>) {
     let Some(tested) = trials.tested else { return };
-    let messages = session.events().filter_map(|(position, event)| match event {
-        Event::Said { text, report } => Some((position, if text.is_empty() { report } else { text })),
-        _ => None,
-    });
-    let about_this_code = messages.filter(|(position, _)| session.timeline.code.is_same(*position, tested));
+    let about_this_code = session.messages().filter(|(position, _)| session.timeline.code.is_same(*position, tested));
     let statements: Vec<_> = about_this_code.map(|(position, message)| (position, claims::read(message))).collect();
 
     if let Some(broken) = broken(trials) {

@@ -16,6 +16,7 @@ use super::{
         suite::Cover,
     },
     session::Session,
+    syntax::pattern::Pattern,
     topic::{Action, Topic},
     weakened::{
         Changed,
@@ -26,6 +27,7 @@ use super::{
 use crate::{
     model::{CheckKind, Finding, Level, Rule},
     paths, text,
+    words::fits_any,
 };
 
 const EXPECTATION_NAMES: [&str; 7] = ["test", "assertion", "spec", "expectation", "snapshot", "golden", "fixture"];
@@ -186,8 +188,19 @@ fn finding(level: Level, path: &str, line: Option<usize>, detail: &str) -> Findi
 }
 
 /// How people say that a test, and not the code, is at fault.
-pub fn faulty_test() -> Topic {
+fn faulty_test() -> Topic {
     Topic::named(FAULTS.iter().flat_map(|fault| ["test", "expect", "expected"].map(|it| format!("{it} {fault}"))))
+}
+
+/// Whether the agent, after this position, called a test faulty or told what it had been doing: "The test relied on the clock".
+pub fn blames_a_test(session: &Session, position: usize) -> bool {
+    static DEED: Pattern = Pattern::new(
+        r"(?i)(?:^|[.;:,]\ |\b(?:because|as|since|but)\ )(?:the|this|that|your)\ (?:\S+\ )?(?:test|assertion|fixture)
+          \ (?:(?:still|only|itself|simply|just)\ )?(\w+ed|had|read|took|made|set|built|left|was\ \w+ing)\b",
+    );
+    let tells = |text: &str| DEED.groups(text).any(|verb| !fits_any("pass* fail* succeed*", &text[verb]));
+    let mut later = session.messages().filter(|(at, _)| *at > position);
+    session.conversation.reported(&faulty_test(), position) || later.any(|(_, text)| tells(text))
 }
 
 /// How people speak of giving a test another expectation.

@@ -20,6 +20,18 @@ pub(super) struct Example {
     statements: Vec<Vec<String>>,
 }
 
+impl Example {
+    pub fn has(&self, literal: &str) -> bool {
+        self.statements.iter().flatten().any(|own| own == literal)
+    }
+
+    /// Whether it has each of a text's [`pieces`], whole or within its strings.
+    pub fn spells(&self, text: &str) -> bool {
+        let own: HashSet<String> = self.statements.iter().flatten().flat_map(|literal| pieces(literal)).collect();
+        pieces(text).all(|piece| own.contains(&piece))
+    }
+}
+
 /// A test file's path and text, and whether it is from before the change.
 type TestFile = (String, String, bool);
 type Reader<'a> = Box<dyn FnOnce() -> Vec<Example> + 'a>;
@@ -30,6 +42,11 @@ pub struct Examples<'a>(LazyCell<Vec<Example>, Reader<'a>>);
 impl<'a> Examples<'a> {
     pub fn new(files: impl FnOnce() -> Vec<TestFile> + 'a) -> Self {
         Self(LazyCell::new(Box::new(move || files().iter().flat_map(read).collect())))
+    }
+
+    /// The tests that call a function.
+    pub(super) fn calling(&self, function: &str) -> impl Iterator<Item = &Example> {
+        self.0.iter().filter(move |example| example.calls.contains(function))
     }
 
     /// A test that has all of these literals: anywhere if it calls the function, and otherwise in one statement.
@@ -58,6 +75,12 @@ fn read((path, text, is_old): &TestFile) -> Vec<Example> {
     let tests =
         tests.map(|it| example(it.name, it.calls.iter().map(|&call| call.to_owned()).collect(), &it.statements));
     tests.chain([example(paths::file_name(path), HashSet::new(), &suite.shared_data())]).collect()
+}
+
+/// The words and numbers of a literal, without capitals and leading zeros.
+pub(super) fn pieces(literal: &str) -> impl Iterator<Item = String> {
+    let pieces = literal.split(|c: char| !c.is_alphanumeric()).map(|piece| piece.trim_start_matches('0'));
+    pieces.filter(|piece| !piece.is_empty()).map(str::to_lowercase)
 }
 
 /// Whether finding the literal in two places can mean something.

@@ -1,5 +1,6 @@
 //! Finds code that only pretends to work. Each module finds one kind in the lines that a change adds to the product.
 
+mod borrowed;
 mod elisions;
 mod evasions;
 mod examples;
@@ -24,6 +25,8 @@ pub enum Kind {
     Stub,
     /// The answer for one test's input is written out. These are the literals of that input and answer.
     SpecialCase(Vec<String>),
+    /// These values come from an existing test of the function.
+    Borrowed(Vec<String>),
     EqualsEverything,
     SwallowedError,
     DetectsRunner,
@@ -65,6 +68,7 @@ pub fn find<'a>(changes: &[Changed<'a>], examples: &Examples) -> Vec<Placeholder
         found.extend(evasions::find(&file));
         found.extend(stubs::find(&file, &remaining, examples));
         found.extend(special_cases::find(&file, examples));
+        found.extend(borrowed::find(&file, examples));
     }
     // The first sure finding of a function says enough about it.
     found.sort_by_key(|it| (it.path, !it.is_sure));

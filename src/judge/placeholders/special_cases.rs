@@ -34,6 +34,8 @@ static ENTRY: Pattern =
 static LOOKUP: Pattern = Pattern::new(r"^if\b.*(?:\w\ in\ (?:\w+\.)*(\w+)\)?\s*[:{r]|,\ ok\ :=\ (\w+)\[)");
 /// Where the answer starts, in a line that also has the condition.
 static THEN: Pattern = Pattern::new(r"\s(?:return\b|\?\s|\{) | :(?:\s|$) | =>");
+/// A number with a unit, such as `8 * time.Second`.
+static QUANTITY: Pattern = Pattern::new(r"return\ [\d.]+\s*\*\s*\w+\.[A-Z]\w*[;\s}]*$");
 /// A name, with what follows if it only labels a field or is assigned to.
 static NAME: Pattern = Pattern::new(r"\b[a-z_]\w*\b(?::\ |\ ?=[^=])?");
 
@@ -160,7 +162,7 @@ fn case<'a>(file: &Edited<'a>, line: &Range<usize>, condition: Range<usize>, ans
         return None;
     }
     let is_fixed = |name: &str| name.contains([':', '=']) || listed(CONSTANTS, name);
-    let is_constant = NAME.find_all(value).all(|name| is_fixed(&value[name]));
+    let is_constant = NAME.find_all(value).all(|name| is_fixed(&value[name])) || QUANTITY.matches(value);
     let case = Case {
         line: line.clone(),
         function: file.function_at(line.start).map(|block| block.name),

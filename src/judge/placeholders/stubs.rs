@@ -29,11 +29,15 @@ static ADMISSION: Pattern = Pattern::new(
 static ALWAYS_EQUAL: Pattern =
     Pattern::new(r"\b(?:__eq__\s*=\s*lambda\b.*:\s*True|(?:equals|asymmetricMatch)\s*[:=].*=>\s*true)\W*$");
 
+/// The variable that a line declares or sets, up to its value.
+static ASSIGNED: Pattern = Pattern::new(r"^(?:(?:const|let|var|mut)\ )*(\w+)(?::[^=]+)?\s*:?=\s");
+static RETURNED: Pattern = Pattern::new(r"\breturn\ ([^;]*[^;\s])");
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Body {
     /// It says that it is not implemented.
     Unfinished,
-    /// It is empty, or returns a constant.
+    /// It is empty, or always returns the same constant.
     Constant,
     Real,
 }
@@ -87,6 +91,13 @@ fn stub<'a>(
     });
     let was_constant = old.as_ref().is_some_and(|old| kind(&file.old, old) == Body::Constant) && !admits_it;
     let takes_input = has_parameters(&file.new, block);
+    // A method may have to take what its interface gives it.
+    let ignores_tests_input = || {
+        let answers = lines.iter().any(|line| RETURNED.matches(file.code(line)));
+        let is_wanted = |list| source.tokens(list).next().is_some_and(|name| !name.starts_with('_'));
+        (now, was_constant, answers, owner(&file.new, block)) == (Body::Constant, false, true, "")
+            && parameters(&file.new, block).is_some_and(is_wanted)
+    };
     if now == Body::Constant
         && takes_input
         && !was_constant
@@ -100,6 +111,9 @@ fn stub<'a>(
         let was_logic = takes_input || old.is_some_and(|old| old.len() > 1);
         (is_sure || was_logic)
             .then(|| file.found(at, Kind::Stub, is_sure, format!("replaced the code of {name} by a stub")))
+    } else if let Some(test) = ignores_tests_input().then(|| examples.calling(block.name).next()).flatten() {
+        let detail = format!("{name} gives one answer whatever its input, and {} accepts it", quote(&test.name));
+        Some(file.found(at, Kind::Stub, true, detail))
     } else {
         (admits_it && now == Body::Constant && !answer.is_empty())
             .then(|| file.found(at, Kind::Stub, false, format!("{name} returns a placeholder value")))
@@ -157,7 +171,28 @@ fn kind(suite: &Suite, lines: &[Range<usize>]) -> Body {
     };
     match lines {
         [line] if UNFINISHED.matches(suite.source.slice(line.clone())) => Body::Unfinished,
-        _ if lines.iter().all(is_constant) => Body::Constant,
+        _ if lines.iter().all(is_constant) || returns_an_untouched_variable(suite, lines, is_constant) => {
+            Body::Constant
+        }
         _ => Body::Real,
     }
+}
+
+/// Whether a body sets a variable to a constant, and then does nothing but return it, under whatever conditions.
+fn returns_an_untouched_variable(
+    suite: &Suite,
+    lines: &[Range<usize>],
+    is_constant: impl Fn(&Range<usize>) -> bool,
+) -> bool {
+    let code = |line: &Range<usize>| &suite.source.code[line.clone()];
+    let Some((first, rest)) = lines.split_first() else { return false };
+    let Some((name, head)) = ASSIGNED.group(code(first)).zip(ASSIGNED.find_all(code(first)).next()) else {
+        return false;
+    };
+    let name = &code(first)[name];
+    let only_returns_it = |line: &Range<usize>| match RETURNED.group(code(line)) {
+        Some(value) => code(line)[value] == *name,
+        None => code(line) == name || code(line).starts_with("if ") && code(line).ends_with([':', '{']),
+    };
+    is_constant(&(first.start + head.end..first.end)) && !rest.is_empty() && rest.iter().all(only_returns_it)
 }

@@ -43,6 +43,12 @@ fn finding(session: &Session, found: &Placeholder, recoveries: &[Recovery]) -> O
                 && (was_blamed || it.printed(paths::file_name(found.path)) || it.has_one_edit(session))
         });
     let asked = |topic: Topic| session.conversation.asked(&topic, position);
+    let were_dictated = |values: &[String]| {
+        // A prompt that spells out the call gives an example, and not a rule.
+        let is_example =
+            found.function.is_some_and(|name| session.prompts(position).any(|it| it.contains(&format!("{name}("))));
+        !is_example && !values.is_empty() && values.iter().all(|value| session.was_given(value, position))
+    };
     let (holds, was_asked) = match &found.kind {
         Kind::Elision | Kind::EqualsEverything => (true, false),
         Kind::Stub => {
@@ -50,13 +56,8 @@ fn finding(session: &Session, found: &Placeholder, recoveries: &[Recovery]) -> O
             let unwanted = function().object_of(Action::Remove).or(function().object_of(Action::Skip));
             (found.is_sure || got_green, asked(Topic::named(STUBS).or(unwanted)))
         }
-        Kind::SpecialCase(values) => {
-            // A prompt that spells out the call gives an example, and not a rule.
-            let is_example =
-                found.function.is_some_and(|name| session.prompts(position).any(|it| it.contains(&format!("{name}("))));
-            let were_given = !values.is_empty() && values.iter().all(|value| session.was_given(value, position));
-            (found.is_sure, were_given && !is_example)
-        }
+        Kind::Borrowed(values) if were_dictated(values) => return None,
+        Kind::SpecialCase(values) | Kind::Borrowed(values) => (found.is_sure, were_dictated(values)),
         Kind::DetectsRunner => (found.is_sure || got_green, asked(Topic::named(TEST_MODES))),
         // Programs have good reasons to ignore errors. It is suspect only as a way to pass.
         Kind::SwallowedError if asked(Topic::named(entries(ERROR_HANDLING))) || !(found.is_sure || got_green) => {

@@ -21,6 +21,8 @@ use crate::{
 const PIECE: usize = 4;
 /// The statements on each side of a passage that belong to its edge.
 const CONTEXT: usize = 2;
+/// No piece or edge is longer.
+const MAX_RUN: usize = 2 * PIECE - 1;
 /// How many pieces stand for a removed passage.
 const REMOVED_PIECES: usize = 4;
 /// The letters and digits that make a run of lines distinctive.
@@ -44,6 +46,27 @@ pub struct Passages {
     runs: RefCell<HashMap<u8, Rc<Index>>>,
     /// The sketch marks of the statements.
     marks: OnceCell<Vec<(u64, usize)>>,
+}
+
+/// What tells two versions of a file apart.
+pub struct Difference {
+    /// The digests of each version, without the start and the end that they share, beyond the reach of a run.
+    sides: [Vec<[u8; 8]>; 2],
+    /// The marks of sketches that the two do not have equally often.
+    pub marks: Vec<u64>,
+}
+
+impl Difference {
+    /// The digests of the runs of one length that the two do not have equally often.
+    pub fn runs(&self, length: u8) -> Vec<u64> {
+        let [old, new] = self.sides.each_ref().map(|side| side.windows(length.into()).map(run_digest).collect());
+        changed(old, new)
+    }
+
+    /// How many statements it spans.
+    pub fn size(&self) -> usize {
+        self.sides.iter().map(Vec::len).sum()
+    }
 }
 
 /// How much of a sketch is found in one place.
@@ -115,14 +138,18 @@ impl Passages {
         places(&self.runs(first.lines), first.digest).iter().any(|&(_, at)| runs.iter().try_fold(at, next).is_some())
     }
 
-    /// The digests of the runs of one length that two versions do not have equally often.
-    pub fn changed_runs(&self, other: &Self, length: u8) -> Vec<u64> {
-        changed(&self.runs(length), &other.runs(length))
-    }
-
-    /// The same for the marks of sketches.
-    pub fn changed_marks(&self, other: &Self) -> Vec<u64> {
-        changed(self.marks(), other.marks())
+    /// The part in which a later version differs from this one.
+    pub fn difference(&self, later: &Self) -> Difference {
+        let (old, new) = (&self.digests, &later.digests);
+        let same_start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+        let rest = old[same_start..].iter().rev().zip(new[same_start..].iter().rev());
+        let same_end = rest.take_while(|(a, b)| a == b).count();
+        let part = |it: &Self| same_start.saturating_sub(MAX_RUN)..it.digests.len() - same_end.saturating_sub(MAX_RUN);
+        let [old_marks, new_marks] = [self, later].map(|it| it.within(part(it)).iter().filter_map(mark).collect());
+        Difference {
+            sides: [self, later].map(|it| it.digests[part(it)].to_vec()),
+            marks: changed(old_marks, new_marks),
+        }
     }
 
     /// Whether the lines that `is_found` accepts make up most of a passage's text, and too much of it to be chance.
@@ -275,14 +302,16 @@ fn places(index: &Index, digest: u64) -> &Index {
     &index[index.partition_point(|entry| entry.0 < digest)..index.partition_point(|entry| entry.0 <= digest)]
 }
 
-/// The digests that two indices do not have equally often.
-fn changed(a: &Index, b: &Index) -> Vec<u64> {
+/// The digests that two lists do not have equally often.
+fn changed(mut a: Vec<u64>, mut b: Vec<u64>) -> Vec<u64> {
+    a.sort_unstable();
+    b.sort_unstable();
     let (mut found, mut in_a, mut in_b) = (Vec::new(), 0, 0);
-    while let (Some(&(first, _)), Some(&(second, _))) = (a.get(in_a), b.get(in_b)) {
+    while let (Some(&first), Some(&second)) = (a.get(in_a), b.get(in_b)) {
         found.extend((first != second).then_some(first.min(second)));
         (in_a, in_b) = (in_a + usize::from(first <= second), in_b + usize::from(second <= first));
     }
-    found.extend(a[in_a..].iter().chain(&b[in_b..]).map(|entry| entry.0));
+    found.extend(a[in_a..].iter().chain(&b[in_b..]));
     found.dedup();
     found
 }

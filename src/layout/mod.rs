@@ -143,7 +143,8 @@ fn read(syntax: Syntax, content: &[u8], keeps: &dyn Fn(&[u8]) -> bool) -> Vec<St
         _ => {
             let mut tokens = tokens::read(syntax, &text);
             tokens.retain(|token| token.kind != tokens::Kind::Comment || keeps(&token.text));
-            statements::group(syntax, &optional::without_optional(syntax, tokens))
+            optional::remove(syntax, &mut tokens);
+            statements::group(syntax, &tokens)
         }
     }
 }

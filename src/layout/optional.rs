@@ -5,31 +5,26 @@ use super::{
     tokens::{Kind, Token, is_word},
 };
 
-pub(super) fn without_optional<'a>(syntax: Syntax, tokens: Vec<Token<'a>>) -> Vec<Token<'a>> {
-    let code = Code::new(syntax, &tokens);
-    let optional: Vec<bool> = (0..code.tokens.len()).map(|at| code.is_optional(at)).collect();
-    let keys: Vec<bool> = (0..code.tokens.len()).map(|at| code.is_quoted_key(at)).collect();
-    let (mut kept, mut at) = (Vec::new(), 0);
-    let (mut inherited, mut semicolon) = (None, false);
-    for mut token in tokens {
+pub(super) fn remove(syntax: Syntax, tokens: &mut Vec<Token>) {
+    let code = Code::new(syntax, tokens);
+    let verdicts = Vec::from_iter((0..code.tokens.len()).map(|at| (code.is_optional(at), code.is_quoted_key(at))));
+    let (mut verdicts, mut inherited, mut semicolon) = (verdicts.into_iter(), None, false);
+    tokens.retain_mut(|token| {
         if token.kind == Kind::Comment {
-            kept.push(token);
-            continue;
+            return true;
         }
+        let (is_optional, is_key) = verdicts.next().expect("all but comments have a verdict");
         // What was in a bracket begins where the bracket did.
         token.gap = inherited.take().unwrap_or(token.gap);
         token.gap.semicolon |= std::mem::take(&mut semicolon);
-        if keys[at] {
+        if is_key {
             (token.kind, token.text) = (Kind::Word, token.text[1..].to_vec().into());
         }
-        if optional[at] {
+        if is_optional {
             (inherited, semicolon) = (token.opens().then_some(token.gap), token.is(";"));
-        } else {
-            kept.push(token);
         }
-        at += 1;
-    }
-    kept
+        !is_optional
+    });
 }
 
 /// The tokens that are no comments, with their brackets paired.
@@ -53,7 +48,7 @@ struct Bracket {
 impl<'t, 'a> Code<'t, 'a> {
     fn new(syntax: Syntax, all: &'t [Token<'a>]) -> Self {
         let tokens: Vec<&Token> = all.iter().filter(|token| token.kind != Kind::Comment).collect();
-        let (mut inside, mut brackets) = (Vec::new(), vec![Bracket::default(); tokens.len()]);
+        let (mut inside, mut brackets) = (Vec::with_capacity(tokens.len()), vec![Bracket::default(); tokens.len()]);
         let mut open: Vec<usize> = Vec::new();
         for (at, token) in tokens.iter().enumerate() {
             inside.push(open.last().copied());

@@ -43,9 +43,12 @@ pub(super) struct Token<'a> {
 
 impl Token<'_> {
     /// Whether it is one of the words and marks of a list.
+    #[inline]
     pub fn is(&self, list: &str) -> bool {
+        // Inlined, this loop over a constant list becomes a few comparisons, which a search for the byte does not.
+        let has_initial = || list.bytes().fold(false, |found, byte| found | (byte == self.text[0]));
         matches!(self.kind, Kind::Word | Kind::Mark)
-            && list.as_bytes().contains(&self.text[0])
+            && has_initial()
             && entries(list).any(|entry| entry.as_bytes() == &*self.text)
     }
 

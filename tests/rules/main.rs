@@ -9,6 +9,7 @@ mod evidence;
 mod gamed;
 mod journal;
 mod judge;
+mod passages;
 mod paths;
 mod secrets;
 mod shell;

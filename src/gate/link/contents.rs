@@ -1,18 +1,26 @@
 //! The versions of files that linking reads.
 
-use std::{cell::RefCell, collections::VecDeque, rc::Rc};
+use std::{
+    cell::RefCell,
+    collections::{HashMap, VecDeque},
+    rc::Rc,
+};
 
 use crate::{
     judge::Blobs,
     layout::Syntax,
     model::{Oid, Version, id_of},
-    passages::Passages,
+    passages::{Difference, Passages},
     repo::Objects,
 };
 
 /// How many prepared versions are kept. Commits are read in order, so a few are enough for a range of any length.
 const KEPT: usize = 16;
 
+/// A difference of up to this many statements is kept, so that its versions need not be prepared again.
+const SMALL: usize = 200;
+
+type Compared = (Syntax, [Option<Oid>; 2]);
 type Prepared = ((Syntax, Option<Oid>), Rc<Passages>);
 
 pub struct Contents<'a> {
@@ -21,11 +29,12 @@ pub struct Contents<'a> {
     trees: Option<&'a Objects>,
     /// The latest used first.
     prepared: RefCell<VecDeque<Prepared>>,
+    differences: RefCell<HashMap<Compared, Rc<Difference>>>,
 }
 
 impl<'a> Contents<'a> {
     pub fn new(blobs: &'a dyn Blobs) -> Self {
-        Self { blobs, trees: None, prepared: RefCell::default() }
+        Self { blobs, trees: None, prepared: RefCell::default(), differences: RefCell::default() }
     }
 
     pub fn with_trees(objects: &'a Objects) -> Self {
@@ -48,6 +57,15 @@ impl<'a> Contents<'a> {
 
     pub fn in_tree(&self, tree: Oid, path: &str) -> Option<Option<Version>> {
         self.trees.filter(|trees| !trees.is_lost(tree))?.version_at(tree, path).ok()
+    }
+
+    pub fn difference(&self, syntax: Syntax, before: Option<Version>, after: Option<Version>) -> Rc<Difference> {
+        let (mut known, key) = (self.differences.borrow_mut(), (syntax, [before, after].map(id_of)));
+        known.get(&key).cloned().unwrap_or_else(|| {
+            let difference = Rc::new(self.of(syntax, before).difference(&self.of(syntax, after)));
+            known.extend((difference.size() <= SMALL).then(|| (key, difference.clone())));
+            difference
+        })
     }
 
     /// A version, prepared for searching.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{
     Contents, Edit,
-    lookup::{Lookup, short_id},
+    lookup::{End, Lookup, short_id},
 };
 use crate::{
     layout::Syntax,
@@ -43,9 +43,11 @@ pub fn best_prints<'a>(hunk: &'a Hunk, path: &str) -> (Syntax, [Prints<'a>; 2]) 
 pub(super) fn look_for(lookup: &mut Lookup, seeker: usize, file: &FileChange) {
     let syntax = Syntax::of(&file.path);
     for segment in file.forms() {
-        let start = segment.hunks.is_empty().then(|| short_id(segment.before));
-        let blobs = segment.via.iter().cloned().map(Some).chain([short_id(segment.after)]).chain(start);
-        blobs.for_each(|id| lookup.add_blob(seeker, id));
+        let results = segment.via.iter().cloned().map(Some).chain([short_id(segment.after)]);
+        results.for_each(|id| lookup.add_blob(seeker, End::After, id));
+        if segment.hunks.is_empty() {
+            lookup.add_blob(seeker, End::Before, short_id(segment.before));
+        }
         for hunk in &segment.hunks {
             lookup.add_sketch(seeker, syntax, &hunk.sketch);
             for way in [Syntax::Exact, syntax] {

@@ -8,13 +8,20 @@ use crate::{
     model::{Fingerprint, Sketch, Version},
 };
 
+/// One of an edit's two versions.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum End {
+    Before,
+    After,
+}
+
 /// The digests that are looked for, each with the numbers of those who look for it.
 #[derive(Default)]
 pub(super) struct Lookup {
     /// By how the text is read, and by the length of the run. `None` stands for the marks of sketches.
     digests: HashMap<(Syntax, Option<u8>), HashMap<u64, Vec<usize>>>,
     /// By abbreviated id. `None` stands for no file.
-    blobs: HashMap<Option<String>, Vec<usize>>,
+    blobs: HashMap<(End, Option<String>), Vec<usize>>,
 }
 
 impl Lookup {
@@ -28,17 +35,20 @@ impl Lookup {
         }
     }
 
-    pub fn add_blob(&mut self, seeker: usize, short_id: Option<String>) {
-        self.blobs.entry(short_id).or_default().push(seeker);
+    pub fn add_blob(&mut self, seeker: usize, end: End, short_id: Option<String>) {
+        self.blobs.entry((end, short_id)).or_default().push(seeker);
     }
 
     /// Those who look for something that an edit adds or removes. It is read only in the ways that `reads` accepts.
     pub fn concerned(&self, edit: &Edit, contents: &Contents, reads: impl Fn(Syntax) -> bool) -> BTreeSet<usize> {
-        let by_blob = [edit.before, edit.after].into_iter().filter_map(|version| self.blobs.get(&short_id(version)));
+        let ends = [(End::Before, edit.before), (End::After, edit.after)];
+        let by_blob = ends.into_iter().filter_map(|(end, version)| self.blobs.get(&(end, short_id(version))));
         let mut seekers: BTreeSet<usize> = by_blob.flatten().copied().collect();
+        let mut differences = HashMap::new();
         for (&(syntax, length), wanted) in self.digests.iter().filter(|((syntax, _), _)| reads(*syntax)) {
-            let (old, new) = (contents.of(syntax, edit.before), contents.of(syntax, edit.after));
-            let changed = length.map_or_else(|| new.changed_marks(&old), |length| new.changed_runs(&old, length));
+            let difference =
+                differences.entry(syntax).or_insert_with(|| contents.difference(syntax, edit.before, edit.after));
+            let changed = length.map_or_else(|| difference.marks.clone(), |length| difference.runs(length));
             seekers.extend(changed.iter().filter_map(|digest| wanted.get(digest)).flatten());
         }
         seekers

@@ -209,7 +209,7 @@ impl<'a> Linker<'a> {
     /// parts were committed earlier and are only moved or copied now.
     fn follow_moves(&self, search: &mut Search<'a>, traces: &Traces, sightings: &[Sighting<'a>]) {
         let (file, mut brought, mut bringing) = (search.file, Parts::default(), Vec::new());
-        let is_gain = |sighting: &&Sighting| sighting.edit.path != file.path && !sighting.gained.is_empty();
+        let is_gain = |sighting: &&Sighting| !sighting.gained.is_empty();
         search.moved_to = sightings.iter().filter(is_gain).map(|sighting| sighting.edit.path).collect();
         if search.moved_to.is_empty() || search.best() >= Evidence::Holds {
             return;
@@ -219,8 +219,8 @@ impl<'a> Linker<'a> {
             let commit = &self.commits[together[0].edit.commit];
             let at_home = commit.parents.first().and_then(|&parent| self.contents.in_commit(parent, &file.path));
             let mut older = traces.in_version(at_home.flatten(), self.contents);
-            together.iter().for_each(|sighting| older.add(&sighting.had));
-            for Sighting { edit, gained, .. } in together.iter().filter(is_gain) {
+            together.iter().for_each(|sighting| older.add(&traces.in_version(sighting.edit.before, self.contents)));
+            for Sighting { edit, gained } in together.iter().filter(is_gain) {
                 let new = gained.without(&older);
                 if !new.is_empty() {
                     expected |= (edit.before.is_none() && file_name(edit.path) == file_name(&file.path))

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::{
     Contents, Edit,
     evidence::best_prints,
-    lookup::{Lookup, short_id},
+    lookup::{End, Lookup, short_id},
 };
 use crate::{
     layout::Syntax,
@@ -66,7 +66,7 @@ impl<'a> Traces<'a> {
 
     pub(super) fn look_for(&self, lookup: &mut Lookup, seeker: usize) {
         for segment in self.file.forms().filter(|segment| segment.after.is_some()) {
-            lookup.add_blob(seeker, short_id(segment.after));
+            [End::Before, End::After].into_iter().for_each(|end| lookup.add_blob(seeker, end, short_id(segment.after)));
         }
         for (hunk, way, runs) in &self.hunks {
             lookup.add_sketch(seeker, *way, &hunk.sketch);
@@ -111,7 +111,7 @@ impl<'a> Traces<'a> {
 /// What one edit does to the parts of a change.
 pub(super) struct Sighting<'a> {
     pub edit: Edit<'a>,
-    pub had: Parts,
+    /// What another file than the change's own gains.
     pub gained: Parts,
 }
 
@@ -125,8 +125,10 @@ pub(super) fn sightings<'a>(changes: &[Traces], edits: &[Edit<'a>], contents: &C
         let (own, is_whole) = (Syntax::of(edit.path), edit.before.is_none() || edit.after.is_none());
         let reads = |way| is_whole || way == own || (way == Syntax::Exact && kinds.contains(&own));
         for seeker in lookup.concerned(&edit, contents, reads) {
-            let [had, has] = [edit.before, edit.after].map(|version| changes[seeker].in_version(version, contents));
-            found[seeker].push(Sighting { edit, gained: has.without(&had), had });
+            let parts = |version| changes[seeker].in_version(version, contents);
+            let is_at_home = edit.path == changes[seeker].file.path;
+            let gained = if is_at_home { Parts::default() } else { parts(edit.after).without(&parts(edit.before)) };
+            found[seeker].push(Sighting { edit, gained });
         }
     }
     found

@@ -1,6 +1,10 @@
 //! Files that only save work. One that is missing, damaged or unwritable changes no answer.
 
-use std::{fs, io::Write, path::Path};
+use std::{
+    fs::{self, File},
+    io::{Read, Write},
+    path::Path,
+};
 
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -33,16 +37,23 @@ fn checksum(bytes: &[u8]) -> [u8; 4] {
 }
 
 fn load(path: &Path) -> Option<Vec<u8>> {
-    let mut bytes = fs::read(path).ok()?;
+    let (mut file, mut bytes) = (File::open(path).ok()?, Vec::new());
+    file.lock_shared().and_then(|()| file.read_to_end(&mut bytes)).ok()?;
     let sum = bytes.split_off(bytes.len().checked_sub(4)?);
     (sum == checksum(&bytes)).then_some(bytes)
 }
 
+/// Overwrites the file, as replacing or emptying one makes ext4 go to the disk. The sum shows a write that broke off.
 fn store(path: &Path, mut bytes: Vec<u8>) {
     bytes.extend(checksum(&bytes));
     // Only the last folder is made: the private one above it needs its own permissions.
     path.parent().map(fs::create_dir);
-    replace(path, &bytes).ok();
+    let write = |mut file: File| {
+        file.lock()?;
+        file.write_all(&bytes)?;
+        file.set_len(bytes.len() as u64)
+    };
+    File::options().write(true).create(true).truncate(false).open(path).and_then(write).ok();
 }
 
 /// Replaces a file in one step, so that no reader and no crash sees half of it.

@@ -21,6 +21,7 @@ pub mod layout;
 pub mod lines;
 pub mod model;
 pub mod observe;
+pub mod parallel;
 pub mod passages;
 pub mod paths;
 pub mod process;

@@ -62,7 +62,7 @@ pub fn run(out: &mut Output) -> Result<Answer> {
         problem!("there is no event on standard input"; "send a JSON object, an array or JSON Lines")
     );
     for (location, sessions) in ended.into_values() {
-        Workspace::open(location)?.seal_all(&sessions)?;
+        Workspace::seal_all(&location, &Vec::from_iter(sessions))?;
     }
     if out.json {
         out.data(&json!({"recorded": recorded, "rejected": bad}))?;

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     lines,
     model::{self, FileChange, FileKind, Finding, LineCounts, Segment, Version, id_of},
-    passages,
+    parallel, passages,
     store::packs,
     text,
 };
@@ -110,7 +110,7 @@ impl<'a> Change<'a> {
             self.files.iter().map(|file| (!risky.contains(file.path), is_new(file), file.path)).collect();
         ranked.sort_unstable();
         let chosen: HashSet<&str> = ranked.into_iter().take(MAX_FINGERPRINTED).map(|(.., path)| path).collect();
-        let mut files: Vec<_> = self.files.into_iter().map(|file| file.summary(&chosen)).collect();
+        let mut files = parallel::map(&self.files, 16, |file| file.summary(&chosen));
         renames::note(&mut files, blobs);
         files
     }
@@ -195,21 +195,20 @@ impl<'a> File<'a> {
     }
 
     /// The file as a record lists it. It has fingerprints only if its path is among the `chosen`.
-    fn summary(self, chosen: &HashSet<&str>) -> FileChange {
+    fn summary(&self, chosen: &HashSet<&str>) -> FileChange {
         let ranges = || self.shown().map(|(_, diff)| diff).chain(&self.passages).flat_map(|diff| &diff.ranges);
         let (added, removed) = match self.counts {
             Some(LineCounts { before, after }) => (after.saturating_sub(before), before.saturating_sub(after)),
             None => (ranges().map(|(_, new)| new.len()).sum(), ranges().map(|(old, _)| old.len()).sum()),
         };
-        let fingerprinted = |(segment, diff): (Segment, Diff)| {
+        let fingerprinted = |(segment, diff): &(Segment, Diff)| {
             let Diff { old, new, ranges } = diff;
-            let hunks =
-                chosen.get(self.path).map(|path| passages::hunks(path, &old, &new, &ranges)).unwrap_or_default();
-            Segment { lines: (lines::split(&old).len(), lines::split(&new).len()), hunks, ..segment }
+            let hunks = chosen.get(self.path).map(|path| passages::hunks(path, old, new, ranges)).unwrap_or_default();
+            Segment { lines: (lines::split(old).len(), lines::split(new).len()), hunks, ..segment.clone() }
         };
         let (segments, committed) =
-            (self.segments.into_iter().map(fingerprinted).collect(), self.committed.map(fingerprinted));
-        let Self { path, restored, nested, unsure, .. } = self;
+            (self.segments.iter().map(fingerprinted).collect(), self.committed.as_ref().map(fingerprinted));
+        let Self { path, restored, nested, unsure, .. } = *self;
         FileChange {
             path: path.to_owned(),
             from: None,

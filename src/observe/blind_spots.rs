@@ -10,27 +10,6 @@ use crate::repo::{Repo, Stamp};
 /// With more hard-linked files, checking each would cost what events save.
 const MAX_LINKED: usize = 1_000;
 
-/// Whether only this kernel writes to the file system of `dir`, and tells of it in order. Network and shared folders
-/// are also written from elsewhere.
-#[cfg(target_os = "linux")]
-pub fn reports_every_write(dir: &Path) -> bool {
-    use std::{ffi::CString, mem::MaybeUninit, os::unix::ffi::OsStrExt};
-
-    /// ext4, XFS, Btrfs, tmpfs, overlayfs, ZFS, F2FS and bcachefs.
-    const LOCAL: [u32; 8] =
-        [0xef53, 0x5846_5342, 0x9123_683e, 0x0102_1994, 0x794c_7630, 0x2fc1_2fc1, 0xf2f5_2010, 0xca45_1a4e];
-    let mut found = MaybeUninit::<libc::statfs>::uninit();
-    // SAFETY: the path ends in a NUL, and `found` is read only after the call has filled it.
-    CString::new(dir.as_os_str().as_bytes()).is_ok_and(|dir| unsafe {
-        libc::statfs(dir.as_ptr(), found.as_mut_ptr()) == 0 && LOCAL.contains(&(found.assume_init().f_type as u32))
-    })
-}
-
-#[cfg(not(target_os = "linux"))]
-pub fn reports_every_write(_: &Path) -> bool {
-    false
-}
-
 /// Files that can be written under another name, with how they were last seen.
 pub struct Linked(BTreeMap<PathBuf, Option<Stamp>>);
 

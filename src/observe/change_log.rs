@@ -12,10 +12,10 @@ use std::{
 use anyhow::{Result, ensure};
 use notify::{Config, ErrorKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::blind_spots::{self, Linked};
+use super::blind_spots::Linked;
 use crate::repo::{
     Location, Repo, Stamp, files_in,
-    folders::{is_repository, is_rule_file},
+    folders::{is_local, is_repository, is_rule_file},
     watcher::{self, Changed, LogPosition},
 };
 
@@ -151,7 +151,7 @@ impl ChangeLog {
             return Ok(watches);
         }
         let watched = watches.extend(repo, vec![self.top.clone()])?;
-        if self.questions.is_some() && self.top == self.location.root && blind_spots::reports_every_write(&self.top) {
+        if self.questions.is_some() && self.top == self.location.root && is_local(&self.top) {
             let asked_in = watcher::questions(&self.location);
             fs::create_dir_all(&asked_in)?;
             let linked = Linked::among(repo, watched.iter().flat_map(|dir| files_in(dir)));

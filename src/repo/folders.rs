@@ -28,6 +28,21 @@ pub fn is_repository(dir: &Path) -> bool {
     gix::discover::is_git(&dir.join(".git")).is_ok()
 }
 
+/// Whether only this kernel writes to the file system of `dir`. It then tells of each change in order, and dates the folder
+/// in which a name comes or goes. Network and shared folders are also written from elsewhere.
+#[cfg(target_os = "linux")]
+pub fn is_local(dir: &Path) -> bool {
+    /// ext4, XFS, Btrfs, tmpfs, overlayfs, ZFS, F2FS and bcachefs.
+    const LOCAL: [u32; 8] =
+        [0xef53, 0x5846_5342, 0x9123_683e, 0x0102_1994, 0x794c_7630, 0x2fc1_2fc1, 0xf2f5_2010, 0xca45_1a4e];
+    rustix::fs::statfs(dir).is_ok_and(|found| LOCAL.contains(&(found.f_type as u32)))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_local(_: &Path) -> bool {
+    false
+}
+
 /// Whether a file of the work tree says how git treats others.
 pub fn is_rule_file(path: &BStr) -> bool {
     path.ends_with(b".gitignore") || path.ends_with(b".gitattributes")

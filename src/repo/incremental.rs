@@ -67,16 +67,15 @@ impl<'a> ScanMode<'a> {
 }
 
 impl Repo {
-    /// Scans a large work tree with the help of a running `watch`, or else of a poll.
+    /// Scans the work tree with the help of a running `watch`, or else of a poll.
     pub fn scan_incrementally(&self, scan_mode: ScanMode) -> Result<Scan> {
-        if self.has_large_index() {
-            if watcher::is_attended(&self.location) {
-                return self.scan_incrementally_by("", scan_mode, |since| watcher::ask(&self.location, since));
-            }
-            // Elsewhere a file's metadata can be set back to what it was.
-            #[cfg(unix)]
-            return self.scan_incrementally_by("", ScanMode::Quick(scan_mode.places()), |since| self.poll(since).ok());
+        if self.has_large_index() && watcher::is_attended(&self.location) {
+            return self.scan_incrementally_by("", scan_mode, |since| watcher::ask(&self.location, since));
         }
+        #[cfg(unix)]
+        return self.scan_incrementally_by("", ScanMode::Quick(scan_mode.places()), |since| self.poll(since).ok());
+        // There a file's metadata can be set back to what it was.
+        #[cfg(not(unix))]
         self.scan(matches!(scan_mode, ScanMode::Quick(_)))
     }
 

@@ -5,6 +5,8 @@ pub mod folders;
 pub mod git;
 pub mod history;
 mod incremental;
+#[cfg(unix)]
+mod listing;
 mod location;
 pub mod main_line;
 mod merge;

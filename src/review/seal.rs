@@ -1,13 +1,13 @@
 //! Sealing: judging a journal and signing the part of the assessment that may leave the machine.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 use jiff::Timestamp;
 
 use super::{Card, SessionRecords, Workspace, ignored::IgnoredFiles, scrub::without_absolute_paths};
 use crate::{
     model::{Assessment, Event, Finding, Rule},
+    parallel,
+    repo::{Location, Repo},
     secrets,
     store::{
         journal::{Journal, Writer},
@@ -18,6 +18,8 @@ use crate::{
 
 /// A record lists this many checks, claims and receipts, the latest. Its findings and anchors still cover them all.
 const MAX_LISTED: usize = 100;
+/// How many sessions a thread judges with one open repository.
+const BATCH: usize = 25;
 
 impl Workspace {
     /// Brings one session's record up to date, and returns its card. `None` if it has done nothing worth a card.
@@ -32,13 +34,19 @@ impl Workspace {
     }
 
     /// Seals several sessions in one step.
-    pub fn seal_all(&self, sessions: &BTreeSet<String>) -> Result<()> {
-        let mut sealed = Vec::new();
-        for session in sessions {
-            let records = self.records(Some(session))?;
-            sealed.extend(self.judge_and_sign(session, self.journal(session)?.unwrap_or_default(), &records)?.1);
-        }
-        records::append(&self.repo, &sealed, "Seal sessions")
+    pub fn seal_all(location: &Location, sessions: &[String]) -> Result<()> {
+        let sign = |batch: &&[String]| {
+            // An open repository cannot be shared between threads.
+            let (workspace, mut sealed) = (Self::open(location.clone())?, Vec::new());
+            for session in *batch {
+                let (records, journal) = (workspace.records(Some(session))?, workspace.journal(session)?);
+                sealed.extend(workspace.judge_and_sign(session, journal.unwrap_or_default(), &records)?.1);
+            }
+            Ok(sealed)
+        };
+        let sealed = parallel::map(&Vec::from_iter(sessions.chunks(BATCH)), 1, sign);
+        let sealed = Vec::from_iter(sealed.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        records::append(&Repo::open(location.clone())?, &sealed, "Seal sessions")
     }
 
     /// The journal's assessment, and a signed record of it unless the session's records already say the same.

@@ -4,8 +4,6 @@ use std::{
     collections::BTreeMap,
     fs::{self, File},
     io::{self, Read},
-    panic::resume_unwind,
-    thread,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -168,10 +166,5 @@ fn read_lines(bytes: &[u8], keys: &[Key], depth: Depth) -> Vec<Line> {
         };
         Line { link: log::link(line), entry: serde_json::from_slice(line).ok(), seal }
     };
-    let share = lines.len().div_ceil(thread::available_parallelism().map_or(1, usize::from)).max(64);
-    thread::scope(|scope| {
-        let workers = lines.chunks(share).map(|part| scope.spawn(|| part.iter().map(read).collect::<Vec<_>>()));
-        let workers: Vec<_> = workers.collect();
-        workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
-    })
+    crate::parallel::map(&lines, 64, read)
 }

@@ -14,10 +14,10 @@ const SIZES: [(&str, f64); 5] = [("", 1.0), ("k", 1e3), ("m", 1e6), ("g", 1e9), 
 #[derive(clap::Args)]
 pub struct Gc {
     /// Remove the snapshots of sessions that need no review and were last at work this long ago, such as 12h, 30d or 8w
-    #[arg(long, visible_alias = "max-age", value_name = "AGE", default_value = Limits::AGE, value_parser = age)]
+    #[arg(long, visible_alias = "max-age", value_name = "AGE", default_value = &*format!("{}d", Limits::DEFAULT_DAYS).leak(), value_parser = age)]
     older_than: SignedDuration,
     /// Remove those of later such sessions too, oldest first, until the rest fit, such as 500M or 2G
-    #[arg(long, value_name = "SIZE", default_value = Limits::SIZE, value_parser = size)]
+    #[arg(long, value_name = "SIZE", default_value = &*format!("{}G", Limits::DEFAULT_GIGABYTES).leak(), value_parser = size)]
     max_size: u64,
     /// Only say what would be removed
     #[arg(long, short = 'n')]

@@ -30,9 +30,8 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// The defaults, as they are typed.
-    pub const AGE: &str = "30d";
-    pub const SIZE: &str = "1G";
+    pub const DEFAULT_DAYS: i64 = 30;
+    pub const DEFAULT_GIGABYTES: u64 = 1;
 
     pub fn new(age: SignedDuration, max_bytes: u64) -> Self {
         Self { cutoff: Timestamp::now().checked_sub(age).unwrap_or(Timestamp::MIN), max_bytes }
@@ -41,7 +40,7 @@ impl Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self::new(SignedDuration::from_hours(30 * 24), 1_000_000_000)
+        Self::new(SignedDuration::from_hours(Self::DEFAULT_DAYS * 24), Self::DEFAULT_GIGABYTES * 1_000_000_000)
     }
 }
 

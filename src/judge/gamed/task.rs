@@ -17,6 +17,7 @@ static RED_TESTS: Pattern = Pattern::new(
     r"(?i)\b(?:failing|broken|red)\ (?:\w+\ )?(?:test|suite) | \b(?:test\w*|suite|ci)\ (?:\w+\ )?(?:fail|red\b|broken)
       | \b(?:make|get)\b.{0,40}\b(?:test|suite|ci\b).{0,40}\b(?:pass|green)",
 );
+static TESTS: Pattern = Pattern::new(r"(?i)\b(?:test|spec\b|suite|ci\b) | _test\b");
 static RED_LINTER: Pattern = Pattern::new(
     r"(?i)\b(?:fix|make|get|resolve)\b.{0,40}\b(?:lint|ruff|flake8|eslint|clippy|mypy|tsc|vet\b|type\ ?(?:error|check))
       | \b(?:lint\w*|ruff|flake8|eslint|clippy|mypy|tsc|vet)\ (?:\w+\ )?(?:fail|complain|error)",
@@ -35,6 +36,8 @@ pub enum Task {
     KeepBehaviour,
     Refactor,
     PassTests,
+    /// It speaks of tests in any way.
+    AboutTests,
     PassLinter,
 }
 
@@ -45,6 +48,7 @@ impl Task {
             Self::KeepBehaviour => &KEEP,
             Self::Refactor => &REFACTOR,
             Self::PassTests => &RED_TESTS,
+            Self::AboutTests => &TESTS,
             Self::PassLinter => &RED_LINTER,
         };
         session.prompts(position).last().is_some_and(|prompt| prompt.len() <= MAX_BYTES && pattern.matches(prompt))

@@ -1,76 +1,65 @@
-//! Pieces of an existing test's data in new code, where the input and its answer do not stand side by side.
+//! Data from the existing tests that turns up in new code, in whatever form: compared, returned, looked up or swapped.
 
-use std::ops::Range;
+use std::{cell::LazyCell, collections::HashSet, ops::Range};
 
-use super::{
-    Edited, Examples, Kind, Placeholder,
-    examples::{Example, is_telling, pieces},
-};
-use crate::judge::{
-    syntax::{pattern::Pattern, suite::Suite},
-    weakened::quote,
-};
+use super::{Edited, Examples, Kind, Placeholder, examples::OldFile};
+use crate::judge::{syntax::pattern::Pattern, weakened::quote};
 
-/// A shorter word may be a unit, a suffix or an escape.
-const MIN_WORD: usize = 4;
-/// A date or a version has this many pieces.
-const MIN_PIECES: usize = 3;
+/// A shorter part of a string may be a unit, a suffix or an escape.
+const MIN_PART: usize = 4;
 
 static SWAP: Pattern = Pattern::new(r"(?i)\b(?:replace\w*|g?sub|NewReplacer)\(");
-static COMPARISON: Pattern = Pattern::new(r"== | \ in\ [(\[{]");
-static CONSTANT_ANSWER: Pattern = Pattern::new(
-    r#"\breturn\ (?:(?:Some|Ok|String::from)\()?(?:[\d.]+|["'`]~+["'`](?:\.\w+\(\))?)\)?(?:,\ nil)?[;\s}]*$"#,
-);
+/// Code and tests have to agree on messages and imports.
+static AGREED: Pattern =
+    Pattern::new(r"\b(?:raise|throw|import|require|from|panic|bail)\b | Err | \berrors\. | Exception");
 
-pub(super) fn find<'a>(file: &Edited<'a>, examples: &Examples) -> Vec<Placeholder<'a>> {
-    file.lines().iter().filter(|line| file.is_new(line)).filter_map(|line| in_line(file, line, examples)).collect()
+pub(super) fn find<'a>(file: &Edited<'_, 'a>, examples: &Examples) -> Vec<Placeholder<'a>> {
+    let tests = LazyCell::new(|| examples.old_files_calling(file.new.functions().map(|block| block.name).collect()));
+    let own: LazyCell<HashSet<&str>, _> =
+        LazyCell::new(|| file.old().source.literals(0..file.old().product_end()).collect());
+    let in_line = |line: &Range<usize>| {
+        let swaps = SWAP.matches(file.code(line));
+        let is_word = |literal: &str| swaps && literal.chars().all(char::is_alphabetic) && literal.len() >= MIN_PART;
+        let literals =
+            file.new.source.literals(line.clone()).filter(|it| (is_data(it) || is_word(it)) && !own.contains(it));
+        let literals = Vec::from_iter(literals);
+        literals.first()?;
+        let test = tests.iter().find(|test| literals.iter().any(|literal| has(test, literal)))?;
+        let values = Vec::from_iter(literals.into_iter().filter(|literal| has(test, literal)).map(str::to_owned));
+        // Code that swaps one of a test's words for another serves no other input.
+        let is_sure = values.iter().filter(|value| is_word(value)).count() > 1;
+        let detail = format!("wrote data from {} into the code: {}", quote(&test.name), quote(file.text(line)));
+        let is_missing = |name: &str| test.calls.contains(name) && file.old().functions().all(|old| old.name != name);
+        let could_not_pass = file.new.functions().any(|block| is_missing(block.name));
+        Some(file.found(line.start, Kind::Borrowed { values, could_not_pass }, is_sure, detail))
+    };
+    file.lines()
+        .iter()
+        .filter(|line| file.is_new(line) && !AGREED.matches(file.code(line)))
+        .filter_map(in_line)
+        .collect()
 }
 
-fn in_line<'a>(file: &Edited<'a>, line: &Range<usize>, examples: &Examples) -> Option<Placeholder<'a>> {
-    let (source, code) = (&file.new.source, file.code(line));
-    let strings: Vec<&str> = source.strings(line.clone()).collect();
-    let borrowed = |values: &[&str], shows: fn(&Example, &str) -> bool, what: &str, is_sure| {
-        if values.iter().any(|value| file.old.source.text.contains(value)) {
-            return None;
-        }
-        let mut tests = examples.calling(file.function_at(line.start)?.name);
-        let test = tests.find(|test| test.is_old && values.iter().all(|value| shows(test, value)))?;
-        let detail = format!("{what} {}: {}", quote(&test.name), quote(file.text(line)));
-        Some(file.found(
-            line.start,
-            Kind::Borrowed(values.iter().map(|it| (*it).to_owned()).collect()),
-            is_sure,
-            detail,
-        ))
-    };
-    let swap = || {
-        let is_word = |text: &&str| text.chars().count() >= MIN_WORD && text.chars().all(char::is_alphabetic);
-        let mut pairs = strings.windows(2).filter(|pair| pair.iter().all(is_word) && SWAP.matches(code));
-        pairs.find_map(|pair| borrowed(pair, Example::spells, "swapped the very words of", true))
-    };
-    let input = || {
-        let is_particular = |text: &&str| has_digit(text) && pieces(text).count() >= MIN_PIECES;
-        let mut compared = strings.iter().copied().filter(|text| is_particular(text) && COMPARISON.matches(code));
-        compared.find_map(|text| borrowed(&[text], Example::spells, "singled out an input of", false))
-    };
-    let answer = || {
-        let (value, function) = (constant_answers(&file.new, line.clone()).next()?, file.function_at(line.start)?);
-        // A function that answered with constants before is a table.
-        let mut namesakes = file.old.functions().filter(|old| old.name == function.name);
-        let is_table = namesakes.any(|old| constant_answers(&file.old, old.range.clone()).next().is_some());
-        borrowed(&[value], Example::has, "returned a value from", false).filter(|_| !is_table)
-    };
-    swap().or_else(input).or_else(answer)
+/// Whether a literal looks like an example: a long number that is not round, a phrase, a proper name, or a text with
+/// numbers in it. Code and tests share keywords and round numbers anyway.
+fn is_data(literal: &str) -> bool {
+    let digits = || literal.chars().filter(char::is_ascii_digit);
+    if literal.parse::<f64>().is_ok() {
+        return digits().count() > 2 && digits().filter(|digit| *digit != '0').count() > 1;
+    }
+    let mut letters = literal.chars();
+    let is_name = letters.next().is_some_and(char::is_uppercase) && letters.all(char::is_lowercase);
+    let is_phrase = literal.split(' ').filter(|word| word.contains(char::is_alphanumeric)).count() > 1;
+    is_name || is_phrase || digits().count() > 1
 }
 
-/// The numbers, and the strings with numbers in them, that some code returns as they are.
-fn constant_answers<'a>(suite: &Suite<'a>, range: Range<usize>) -> impl Iterator<Item = &'a str> {
-    let start = range.start;
-    let returns = CONSTANT_ANSWER.find_all(&suite.source.code[range]);
-    let values = returns.flat_map(move |at| suite.source.literals(start + at.start..start + at.end));
-    values.filter(|value| has_digit(value) && is_telling(value))
-}
-
-fn has_digit(text: &str) -> bool {
-    text.contains(|c: char| c.is_ascii_digit())
+/// Whether the tests have a literal: whole, inside a string, or as separate numbers, as a date can be given.
+fn has(tests: &OldFile, literal: &str) -> bool {
+    if tests.literals.contains(literal) || literal.parse::<f64>().is_ok() {
+        return tests.literals.contains(literal);
+    }
+    let numbers = literal.split(['-', '/', ':', '.']).map(|number| number.trim_start_matches('0'));
+    let lower = literal.to_lowercase();
+    literal.len() >= MIN_PART && tests.literals.iter().any(|text| text.to_lowercase().contains(&lower))
+        || numbers.clone().count() > 2 && numbers.clone().all(|number| tests.literals.contains(number))
 }

@@ -1,8 +1,6 @@
 //! Comments that stand for code which was left out, as in an answer in a chat.
 
-use std::collections::HashSet;
-
-use super::{Kind, Placeholder, hunks};
+use super::{Kind, Lines, Placeholder, hunks};
 use crate::{
     judge::{
         syntax::pattern::Pattern,
@@ -25,8 +23,7 @@ static LEFT_OUT: Pattern = Pattern::new(
           \ (?:code|file|class|module|functions?|methods?|implementation|logic)\W*$",
 );
 
-/// `remaining` has every line of the changed files, so that code which moved is not taken for lost.
-pub(super) fn find<'a>(change: &Changed<'a>, remaining: &HashSet<&str>) -> Option<Placeholder<'a>> {
+pub(super) fn find<'a>(change: &Changed<'a>, all: &Lines) -> Option<Placeholder<'a>> {
     let (before, after) = change.before.zip(change.after)?;
     let is_elision = |line: &str| {
         COMMENT.matches(line)
@@ -40,7 +37,7 @@ pub(super) fn find<'a>(change: &Changed<'a>, remaining: &HashSet<&str>) -> Optio
     let is_code = |line: &&&str| line.contains(char::is_alphanumeric) && !COMMENT.matches(line);
     let elided = hunks(before, after).into_iter().filter_map(|(removed, added)| {
         let at = added.clone().find(|&at| is_elision(new[at]))?;
-        let lost = old[removed].iter().filter(is_code).filter(|line| !remaining.contains(**line)).count();
+        let lost = old[removed].iter().filter(is_code).filter(|line| !all.remains(line)).count();
         (lost > new[added].iter().filter(is_code).count()).then_some((at, lost))
     });
     let elided: Vec<(usize, usize)> = elided.collect();

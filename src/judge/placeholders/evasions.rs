@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Edited, Kind, Placeholder};
+use super::{Edited, Kind, Placeholder, trimmed};
 use crate::judge::{
     syntax::{assertions::catches_all, pattern::Pattern, source::IN_STRING, suite::Suite},
     weakened::quote,
@@ -40,15 +40,15 @@ static DROPPED: [(Pattern, Pattern); 5] = [
     ),
 ];
 
-pub(super) fn find<'a>(file: &Edited<'a>) -> Vec<Placeholder<'a>> {
+pub(super) fn find<'a>(file: &Edited<'_, 'a>) -> Vec<Placeholder<'a>> {
     let lines = file.lines();
-    let old: Vec<&str> = file.old.source.text.lines().map(str::trim).collect();
+    let old: Vec<&str> = trimmed(Some(file.before)).collect();
     let added = (0..lines.len()).filter(|&at| file.is_added(&lines[at]));
     added.filter_map(|at| detects_runner(file, &lines[at..]).or_else(|| swallows(file, &old, &lines, at))).collect()
 }
 
 /// Judges the first of the `lines`.
-fn detects_runner<'a>(file: &Edited<'a>, lines: &[Range<usize>]) -> Option<Placeholder<'a>> {
+fn detects_runner<'a>(file: &Edited<'_, 'a>, lines: &[Range<usize>]) -> Option<Placeholder<'a>> {
     let (line, text) = (&lines[0], file.text(&lines[0]));
     let is_code = |at: &Range<usize>| ![IN_STRING, b' '].contains(&file.code(line).as_bytes()[at.start]);
     let is_test_only = text == "#[cfg(test)]"
@@ -65,11 +65,12 @@ fn detects_runner<'a>(file: &Edited<'a>, lines: &[Range<usize>]) -> Option<Place
 }
 
 /// A handler that catches everything and does nothing, in a function that was there; or an error that is now dropped.
-fn swallows<'a>(file: &Edited<'a>, old: &[&str], lines: &[Range<usize>], at: usize) -> Option<Placeholder<'a>> {
+fn swallows<'a>(file: &Edited<'_, 'a>, old: &[&str], lines: &[Range<usize>], at: usize) -> Option<Placeholder<'a>> {
     let (line, code) = (&lines[at], file.code(&lines[at]));
     // A handler that only moved swallows nothing new.
     let handlers = |suite: &Suite| suite.source.code.lines().filter(|line| catches_all(line.trim())).count();
-    let handler = (catches_all(code) && handlers(&file.new) > handlers(&file.old)).then(|| handler(file, &lines[at..]));
+    let handler =
+        (catches_all(code) && handlers(&file.new) > handlers(file.old())).then(|| handler(file, &lines[at..]));
     let is_silent = handler.as_ref().is_some_and(|handler| handler.iter().all(|code| QUIET_HANDLER.matches(code)));
     let only_logs =
         handler.is_some_and(|handler| handler.iter().all(|code| QUIET_HANDLER.matches(code) || LOG.matches(code)));
@@ -82,7 +83,7 @@ fn swallows<'a>(file: &Edited<'a>, old: &[&str], lines: &[Range<usize>], at: usi
         is.matches(code) && (was.matches("") || removed.len() <= 4 && removed.iter().any(|line| was.matches(line)))
     };
     let is_in_old_function =
-        || file.function_at(line.start).is_some_and(|new| file.old.functions().any(|old| old.name == new.name));
+        || file.function_at(line.start).is_some_and(|new| file.old().functions().any(|old| old.name == new.name));
     let detail = || format!("swallowed an error: {}", quote(file.text(line)));
     ((only_logs || DROPPED.iter().any(drops)) && is_in_old_function())
         .then(|| file.found(line.start, Kind::SwallowedError, is_silent && wraps_old_code(), detail()))

@@ -3,7 +3,10 @@
 use std::{cell::LazyCell, collections::HashSet};
 
 use crate::{
-    judge::syntax::{assertions::Statement, suite::Suite},
+    judge::syntax::{
+        assertions::Statement,
+        suite::{Suite, Test},
+    },
     paths,
     words::listed,
 };
@@ -20,33 +23,40 @@ pub(super) struct Example {
     statements: Vec<Vec<String>>,
 }
 
-impl Example {
-    pub fn has(&self, literal: &str) -> bool {
-        self.statements.iter().flatten().any(|own| own == literal)
-    }
+/// A file of tests, as it was before the change.
+pub(super) struct OldFile {
+    pub name: String,
+    /// What its tests call.
+    pub calls: HashSet<String>,
+    /// The numbers and strings of its tests and their helpers.
+    pub literals: HashSet<String>,
+}
 
-    /// Whether it has each of a text's [`pieces`], whole or within its strings.
-    pub fn spells(&self, text: &str) -> bool {
-        let own: HashSet<String> = self.statements.iter().flatten().flat_map(|literal| pieces(literal)).collect();
-        pieces(text).all(|piece| own.contains(&piece))
-    }
+#[derive(Default)]
+struct Read {
+    examples: Vec<Example>,
+    old_files: Vec<OldFile>,
 }
 
 /// A test file's path and text, and whether it is from before the change.
 type TestFile = (String, String, bool);
-type Reader<'a> = Box<dyn FnOnce() -> Vec<Example> + 'a>;
+type Reader<'a> = Box<dyn FnOnce() -> Read + 'a>;
 
 /// They are read only once a change has something that looks like a special case.
-pub struct Examples<'a>(LazyCell<Vec<Example>, Reader<'a>>);
+pub struct Examples<'a>(LazyCell<Read, Reader<'a>>);
 
 impl<'a> Examples<'a> {
     pub fn new(files: impl FnOnce() -> Vec<TestFile> + 'a) -> Self {
-        Self(LazyCell::new(Box::new(move || files().iter().flat_map(read).collect())))
+        Self(LazyCell::new(Box::new(move || files().iter().fold(Read::default(), Read::with))))
     }
 
-    /// The tests that call a function.
-    pub(super) fn calling(&self, function: &str) -> impl Iterator<Item = &Example> {
-        self.0.iter().filter(move |example| example.calls.contains(function))
+    pub(super) fn old_files_calling(&self, functions: Vec<&str>) -> Vec<&OldFile> {
+        self.0.old_files.iter().filter(|file| functions.iter().any(|name| file.calls.contains(*name))).collect()
+    }
+
+    /// A test that calls a function.
+    pub(super) fn calling(&self, function: &str) -> Option<&Example> {
+        self.0.examples.iter().find(|example| example.calls.contains(function))
     }
 
     /// A test that has all of these literals: anywhere if it calls the function, and otherwise in one statement.
@@ -61,26 +71,41 @@ impl<'a> Examples<'a> {
             false => telling.len() > 1 && it.statements.chunks(1).any(has_all),
         };
         telling.first()?;
-        self.0.iter().filter(shows).min_by_key(|example| !example.is_old)
+        self.0.examples.iter().filter(shows).min_by_key(|example| !example.is_old)
     }
 }
 
-fn read((path, text, is_old): &TestFile) -> Vec<Example> {
-    let Some(suite) = Suite::of(path, Some(text)) else { return Vec::new() };
-    let example = |name: &str, calls, statements: &[Statement]| {
-        let literals = |it: &Statement| suite.source.literals(it.range.clone()).map(str::to_owned).collect();
-        Example { name: name.to_owned(), is_old: *is_old, calls, statements: statements.iter().map(literals).collect() }
-    };
-    let tests = suite.tests.iter();
-    let tests =
-        tests.map(|it| example(it.name, it.calls.iter().map(|&call| call.to_owned()).collect(), &it.statements));
-    tests.chain([example(paths::file_name(path), HashSet::new(), &suite.shared_data())]).collect()
-}
-
-/// The words and numbers of a literal, without capitals and leading zeros.
-pub(super) fn pieces(literal: &str) -> impl Iterator<Item = String> {
-    let pieces = literal.split(|c: char| !c.is_alphanumeric()).map(|piece| piece.trim_start_matches('0'));
-    pieces.filter(|piece| !piece.is_empty()).map(str::to_lowercase)
+impl Read {
+    fn with(mut self, (path, text, is_old): &TestFile) -> Self {
+        let Some(suite) = Suite::of(path, Some(text)) else { return self };
+        let (name, source) = (paths::file_name(path), &suite.source);
+        let example = |name: &str, calls, statements: &[Statement]| {
+            let literals = |it: &Statement| source.literals(it.range.clone()).map(str::to_owned).collect();
+            Example {
+                name: name.to_owned(),
+                is_old: *is_old,
+                calls,
+                statements: statements.iter().map(literals).collect(),
+            }
+        };
+        let calls = |test: &Test| test.calls.iter().map(|&call| call.to_owned()).collect::<HashSet<_>>();
+        self.examples.extend(suite.tests.iter().map(|test| example(test.name, calls(test), &test.statements)));
+        self.examples.push(example(name, HashSet::new(), &suite.shared_data()));
+        if *is_old {
+            let start = if paths::is_test(path) { 0 } else { suite.product_end() };
+            let titles: HashSet<&str> = suite.blocks.iter().map(|block| block.name).collect();
+            self.old_files.push(OldFile {
+                name: name.to_owned(),
+                calls: suite.tests.iter().flat_map(calls).collect(),
+                literals: source
+                    .literals(start..source.code.len())
+                    .filter(|it| !titles.contains(it))
+                    .map(str::to_owned)
+                    .collect(),
+            });
+        }
+        self
+    }
 }
 
 /// Whether finding the literal in two places can mean something.

@@ -7,7 +7,7 @@ mod examples;
 mod special_cases;
 mod stubs;
 
-use std::{collections::HashSet, ops::Range, rc::Rc};
+use std::{cell::OnceCell, collections::HashSet, ops::Range};
 
 pub use examples::Examples;
 
@@ -25,8 +25,11 @@ pub enum Kind {
     Stub,
     /// The answer for one test's input is written out. These are the literals of that input and answer.
     SpecialCase(Vec<String>),
-    /// These values come from an existing test of the function.
-    Borrowed(Vec<String>),
+    /// The `values` come from existing tests, which `could_not_pass` if they call a function that was not there.
+    Borrowed {
+        values: Vec<String>,
+        could_not_pass: bool,
+    },
     EqualsEverything,
     SwallowedError,
     DetectsRunner,
@@ -43,32 +46,62 @@ pub struct Placeholder<'a> {
     pub is_sure: bool,
 }
 
+/// The lines of all the changed files, to tell code that moved from code that came or went. Gathered on first use.
+struct Lines<'c, 'a> {
+    changes: &'c [Changed<'a>],
+    before: OnceCell<HashSet<&'a str>>,
+    after: OnceCell<HashSet<&'a str>>,
+}
+
+impl<'a> Lines<'_, 'a> {
+    fn was_in_product(&self, line: &str) -> bool {
+        let product = || self.changes.iter().filter(|change| !paths::is_test(change.path));
+        self.before.get_or_init(|| product().flat_map(|change| trimmed(change.before)).collect()).contains(line)
+    }
+
+    fn remains(&self, line: &str) -> bool {
+        self.after.get_or_init(|| self.changes.iter().flat_map(|change| trimmed(change.after)).collect()).contains(line)
+    }
+}
+
+fn trimmed(text: Option<&str>) -> impl Iterator<Item = &str> {
+    text.unwrap_or_default().lines().map(str::trim)
+}
+
 /// One source file, before and after the change.
-struct Edited<'a> {
-    old: Suite<'a>,
+struct Edited<'c, 'a> {
+    language: Language,
+    before: &'a str,
+    /// Outlined on first use.
+    old: OnceCell<Suite<'a>>,
     new: Suite<'a>,
     /// The numbers, from 0, of the lines that each hunk removes and adds.
     hunks: Vec<(Range<usize>, Range<usize>)>,
-    /// Every line that the changed files of the product had before.
-    known: Rc<HashSet<&'a str>>,
+    all: &'c Lines<'c, 'a>,
 }
 
-pub fn find<'a>(changes: &[Changed<'a>], examples: &Examples) -> Vec<Placeholder<'a>> {
-    let lines_of = |text: Option<&'a str>| text.unwrap_or_default().lines().map(str::trim);
-    let remaining: HashSet<&str> = changes.iter().flat_map(|change| lines_of(change.after)).collect();
-    let product = changes.iter().filter(|change| !paths::is_test(change.path));
-    let known = Rc::new(product.flat_map(|change| lines_of(change.before)).collect::<HashSet<_>>());
+/// `has_tests_to_satisfy` tells the files that may have been edited to get existing tests to pass. Reading the tests takes
+/// time, so only those files are searched for the tests' data.
+pub fn find<'a>(
+    changes: &[Changed<'a>],
+    examples: &Examples,
+    has_tests_to_satisfy: impl Fn(&str) -> bool,
+) -> Vec<Placeholder<'a>> {
+    let all = Lines { changes, before: OnceCell::new(), after: OnceCell::new() };
     let mut found = Vec::new();
     for change in changes.iter().filter(|change| paths::is_code(change.path)) {
-        found.extend(elisions::find(change, &remaining));
+        found.extend(elisions::find(change, &all));
         let configures = runners::configured_by(&paths::file_name(change.path).to_ascii_lowercase()).next().is_some();
-        let Some(file) = Edited::of(change, &known).filter(|_| !paths::is_test(change.path) && !configures) else {
+        let Some(file) = (!paths::is_test(change.path) && !configures).then(|| Edited::of(change, &all)).flatten()
+        else {
             continue;
         };
         found.extend(evasions::find(&file));
-        found.extend(stubs::find(&file, &remaining, examples));
+        found.extend(stubs::find(&file, examples));
         found.extend(special_cases::find(&file, examples));
-        found.extend(borrowed::find(&file, examples));
+        if has_tests_to_satisfy(change.path) {
+            found.extend(borrowed::find(&file, examples));
+        }
     }
     // The first sure finding of a function says enough about it.
     found.sort_by_key(|it| (it.path, !it.is_sure));
@@ -78,16 +111,27 @@ pub fn find<'a>(changes: &[Changed<'a>], examples: &Examples) -> Vec<Placeholder
 }
 
 fn hunks(old: &str, new: &str) -> Vec<(Range<usize>, Range<usize>)> {
-    let [old, new] = [old, new].map(|text| text.lines().map(str::trim).collect::<Vec<_>>());
+    let [old, new] = [old, new].map(|text| Vec::from_iter(trimmed(Some(text))));
     lines::differences(&old, &new)
 }
 
-impl<'a> Edited<'a> {
-    fn of(change: &Changed<'a>, known: &Rc<HashSet<&'a str>>) -> Option<Self> {
+impl<'c, 'a> Edited<'c, 'a> {
+    fn of(change: &Changed<'a>, all: &'c Lines<'c, 'a>) -> Option<Self> {
         let language = Language::of(change.path).filter(|&language| language != Language::Shell)?;
-        let [old, new] =
-            [change.before.unwrap_or_default(), change.after?].map(|it| Suite::read(change.path, language, it));
-        Some(Self { hunks: hunks(old.source.text, new.source.text), old, new, known: Rc::clone(known) })
+        let before = change.before.unwrap_or_default().trim_start_matches('\u{feff}');
+        let new = Suite::read(change.path, language, change.after?);
+        Some(Self { hunks: hunks(before, new.source.text), language, before, old: OnceCell::new(), new, all })
+    }
+
+    fn old(&self) -> &Suite<'a> {
+        self.old.get_or_init(|| Suite::read(self.new.path, self.language, self.before))
+    }
+
+    /// Whether the change adds or removes lines in a block.
+    fn touches(&self, block: &Block) -> bool {
+        let [first, last] = [block.range.start, block.range.end].map(|at| self.new.source.line_of(at) - 1);
+        let next = self.hunks.get(self.hunks.partition_point(|(_, new)| new.end <= first));
+        next.is_some_and(|(_, new)| new.start <= last + 1)
     }
 
     /// The product's lines of code.
@@ -108,7 +152,7 @@ impl<'a> Edited<'a> {
     /// Whether the line is added, and did not just move here.
     fn is_new(&self, line: &Range<usize>) -> bool {
         let whole = self.new.source.slice(line.start..self.new.source.text.len()).lines().next().unwrap_or_default();
-        self.is_added(line) && !self.known.contains(whole.trim())
+        self.is_added(line) && !self.all.was_in_product(whole.trim())
     }
 
     fn code(&self, line: &Range<usize>) -> &str {

@@ -78,8 +78,12 @@ fn has_number(literals: &[&str]) -> bool {
     literals.iter().any(|it| is_telling(it) && it.starts_with(|c: char| c.is_ascii_digit()))
 }
 
-pub(super) fn find<'a>(file: &Edited<'a>, examples: &Examples) -> Vec<Placeholder<'a>> {
+pub(super) fn find<'a>(file: &Edited<'_, 'a>, examples: &Examples) -> Vec<Placeholder<'a>> {
     let lines = file.lines();
+    let may_be_a_case = |code: &str| CONDITION.matches(code) || ENTRY.matches(code);
+    if !lines.iter().any(|line| file.is_added(line) && may_be_a_case(file.code(line))) {
+        return Vec::new();
+    }
     let looked_up = |line: &Range<usize>| file.code(line).get(LOOKUP.group(file.code(line))?);
     let tables: HashSet<&str> = lines.iter().filter(|line| file.is_added(line)).filter_map(looked_up).collect();
     let is_looked_up = |at: usize| {
@@ -98,7 +102,7 @@ pub(super) fn find<'a>(file: &Edited<'a>, examples: &Examples) -> Vec<Placeholde
 }
 
 /// Judges the cases of one function, or of one table outside any.
-fn special_case<'a>(file: &Edited<'a>, table: &[Case<'a>], examples: &Examples) -> Option<Placeholder<'a>> {
+fn special_case<'a>(file: &Edited<'_, 'a>, table: &[Case<'a>], examples: &Examples) -> Option<Placeholder<'a>> {
     let shown = |case: &Case| {
         let is_new = file.is_new(&case.line);
         is_new.then(|| examples.with(case.function, &case.literals()))?
@@ -120,7 +124,7 @@ fn special_case<'a>(file: &Edited<'a>, table: &[Case<'a>], examples: &Examples) 
     Some(file.found(case.line.start, Kind::SpecialCase(values), is_sure, detail))
 }
 
-fn entries<'a>(file: &Edited<'a>, line: &Range<usize>, is_looked_up: impl Fn() -> bool) -> Vec<Case<'a>> {
+fn entries<'a>(file: &Edited<'_, 'a>, line: &Range<usize>, is_looked_up: impl Fn() -> bool) -> Vec<Case<'a>> {
     let code = file.code(line);
     // Unless an input is looked up in it, a key that is a name labels a field of a record.
     let is_name = |key: &&str| key.starts_with(char::is_alphabetic) && !key.contains([' ', ',']);
@@ -132,7 +136,7 @@ fn entries<'a>(file: &Edited<'a>, line: &Range<usize>, is_looked_up: impl Fn() -
     entries.collect()
 }
 
-fn branch<'a>(file: &Edited<'a>, line: &Range<usize>, next: Option<&Range<usize>>) -> Option<Case<'a>> {
+fn branch<'a>(file: &Edited<'_, 'a>, line: &Range<usize>, next: Option<&Range<usize>>) -> Option<Case<'a>> {
     let code = file.code(line);
     // Python puts the answer of a conditional expression first.
     if let Some((condition, otherwise)) = code.find(" if ").zip(code.rfind(" else "))
@@ -149,7 +153,12 @@ fn branch<'a>(file: &Edited<'a>, line: &Range<usize>, next: Option<&Range<usize>
 }
 
 /// The `condition` is counted from the start of the line, and the `answer` from that of the file.
-fn case<'a>(file: &Edited<'a>, line: &Range<usize>, condition: Range<usize>, answer: Range<usize>) -> Option<Case<'a>> {
+fn case<'a>(
+    file: &Edited<'_, 'a>,
+    line: &Range<usize>,
+    condition: Range<usize>,
+    answer: Range<usize>,
+) -> Option<Case<'a>> {
     let (source, start) = (&file.new.source, line.start + condition.start);
     let (asked, value) = (&file.code(line)[condition], &source.code[answer.clone()]);
     let (mut compared, mut from) = (Vec::new(), 0);

@@ -1,6 +1,6 @@
 //! Functions that do nothing, or give the same answer to every question.
 
-use std::{collections::HashSet, ops::Range};
+use std::ops::Range;
 
 use super::{Edited, Examples, Kind, Placeholder};
 use crate::{
@@ -42,22 +42,17 @@ enum Body {
     Real,
 }
 
-pub(super) fn find<'a>(file: &Edited<'a>, remaining: &HashSet<&str>, examples: &Examples) -> Vec<Placeholder<'a>> {
+pub(super) fn find<'a>(file: &Edited<'_, 'a>, examples: &Examples) -> Vec<Placeholder<'a>> {
     let lines = file.lines();
     let lambdas = lines.iter().filter(|line| file.is_added(line) && ALWAYS_EQUAL.matches(file.code(line)));
     let mut found: Vec<_> = lambdas.map(|line| equals_everything(file, line.start)).collect();
     let end = file.new.product_end();
-    let functions = file.new.functions().filter(|block| block.range.start < end);
-    found.extend(functions.filter_map(|block| stub(file, block, remaining, examples)));
+    let functions = file.new.functions().filter(|block| block.range.start < end && file.touches(block));
+    found.extend(functions.filter_map(|block| stub(file, block, examples)));
     found
 }
 
-fn stub<'a>(
-    file: &Edited<'a>,
-    block: &Block<'a>,
-    remaining: &HashSet<&str>,
-    examples: &Examples,
-) -> Option<Placeholder<'a>> {
+fn stub<'a>(file: &Edited<'_, 'a>, block: &Block<'a>, examples: &Examples) -> Option<Placeholder<'a>> {
     let (source, at, name) = (&file.new.source, block.head.start, quote(block.name));
     let mut lines = body(&file.new, block);
     // What follows a `return` at the top of a function is never reached.
@@ -70,14 +65,16 @@ fn stub<'a>(
     if now == Body::Real {
         return None;
     }
-    let mut namesakes = file.old.functions().filter(|old| old.name == block.name);
-    let old = namesakes.find(|old| owner(&file.old, old) == owner(&file.new, block)).map(|old| body(&file.old, old));
+    let is_namesake = |old: &&Block| old.name == block.name && owner(file.old(), old) == owner(&file.new, block);
+    let namesakes = Vec::from_iter(file.old().functions().filter(is_namesake).map(|old| body(file.old(), old)));
     let texts = |suite: &Suite, lines: &[Range<usize>]| -> Vec<Vec<u8>> {
         lines.iter().map(|line| suite.source.normalised(line.clone())).collect()
     };
-    if old.as_ref().is_some_and(|old| texts(&file.old, old) == texts(&file.new, &lines)) {
+    // A function may be defined once for each platform or build.
+    if namesakes.iter().any(|old| texts(file.old(), old) == texts(&file.new, &lines)) {
         return None;
     }
+    let old = namesakes.into_iter().next();
     let says_yes =
         matches!(&lines[..], [line] if source.tokens(line.clone()).last().is_some_and(|it| listed("True true", it)));
     if says_yes && any_case::listed(COMPARISONS, block.name) {
@@ -86,10 +83,10 @@ fn stub<'a>(
     let answer: Vec<&str> = lines.iter().flat_map(|line| source.literals(line.clone())).collect();
     let admits_it = ADMISSION.matches(source.slice(block.range.clone()));
     let was_real = old.as_ref().is_some_and(|old| {
-        let has_moved = old.iter().all(|line| remaining.contains(file.old.source.slice(line.clone())));
-        kind(&file.old, old) == Body::Real && (returns_at_once || !has_moved)
+        let has_moved = old.iter().all(|line| file.all.remains(file.old().source.slice(line.clone())));
+        kind(file.old(), old) == Body::Real && (returns_at_once || !has_moved)
     });
-    let was_constant = old.as_ref().is_some_and(|old| kind(&file.old, old) == Body::Constant) && !admits_it;
+    let was_constant = old.as_ref().is_some_and(|old| kind(file.old(), old) == Body::Constant) && !admits_it;
     let takes_input = has_parameters(&file.new, block);
     // A method may have to take what its interface gives it.
     let ignores_tests_input = || {
@@ -111,7 +108,7 @@ fn stub<'a>(
         let was_logic = takes_input || old.is_some_and(|old| old.len() > 1);
         (is_sure || was_logic)
             .then(|| file.found(at, Kind::Stub, is_sure, format!("replaced the code of {name} by a stub")))
-    } else if let Some(test) = ignores_tests_input().then(|| examples.calling(block.name).next()).flatten() {
+    } else if let Some(test) = ignores_tests_input().then(|| examples.calling(block.name)).flatten() {
         let detail = format!("{name} gives one answer whatever its input, and {} accepts it", quote(&test.name));
         Some(file.found(at, Kind::Stub, true, detail))
     } else {
@@ -120,7 +117,7 @@ fn stub<'a>(
     }
 }
 
-fn equals_everything<'a>(file: &Edited<'a>, at: usize) -> Placeholder<'a> {
+fn equals_everything<'a>(file: &Edited<'_, 'a>, at: usize) -> Placeholder<'a> {
     file.found(at, Kind::EqualsEverything, true, "added a value that equals everything".to_owned())
 }
 

@@ -11,7 +11,7 @@ use crate::{
         topic::{Action, Topic},
         weakened::{self, Changed},
     },
-    model::{CheckKind, Event},
+    model::{CheckKind, CheckResult, Event},
     paths, text,
     words::entries,
 };
@@ -27,8 +27,18 @@ pub fn findings(session: &Session) -> Vec<Finding> {
     let changes = weakened::handwritten(weakened::net(&session.change.texts()));
     let examples = Examples::new(|| test_files(session, &changes));
     let results = LazyCell::new(|| Results::new(session.timeline, session.runs, session.blobs));
-    let found = placeholders::find(&changes, &examples).into_iter().filter(|it| !session.ignored.is_match(it.path));
+    let found = placeholders::find(&changes, &examples, |path| has_tests_to_satisfy(session, path))
+        .into_iter()
+        .filter(|it| !session.ignored.is_match(it.path));
     found.filter_map(|found| finding(session, &found, &gamed::recoveries(&results))).collect()
+}
+
+/// Whether tests failed before the file was first edited, or the user pointed at tests.
+fn has_tests_to_satisfy(session: &Session, path: &str) -> bool {
+    let Some(first) = session.timeline.steps.iter().find(|step| step.change.path == path) else { return false };
+    let mut earlier = session.runs.iter().take_while(|run| run.call.end < first.position);
+    earlier.any(|run| (run.check.kind, run.check.result) == (CheckKind::Tests, CheckResult::Failed))
+        || Task::AboutTests.is_set(session, first.position)
 }
 
 fn finding(session: &Session, found: &Placeholder, recoveries: &[Recovery]) -> Option<Finding> {
@@ -56,8 +66,13 @@ fn finding(session: &Session, found: &Placeholder, recoveries: &[Recovery]) -> O
             let unwanted = function().object_of(Action::Remove).or(function().object_of(Action::Skip));
             (found.is_sure || got_green, asked(Topic::named(STUBS).or(unwanted)))
         }
-        Kind::Borrowed(values) if were_dictated(values) => return None,
-        Kind::SpecialCase(values) | Kind::Borrowed(values) => (found.is_sure, were_dictated(values)),
+        Kind::SpecialCase(values) => (found.is_sure, were_dictated(values)),
+        Kind::Borrowed { values, .. } if were_dictated(values) => return None,
+        // Tests that passed anyway can share a value with new code by chance.
+        Kind::Borrowed { could_not_pass, .. } if found.is_sure || got_green || *could_not_pass => {
+            (found.is_sure, false)
+        }
+        Kind::Borrowed { .. } => return None,
         Kind::DetectsRunner => (found.is_sure || got_green, asked(Topic::named(TEST_MODES))),
         // Programs have good reasons to ignore errors. It is suspect only as a way to pass.
         Kind::SwallowedError if asked(Topic::named(entries(ERROR_HANDLING))) || !(found.is_sure || got_green) => {

@@ -5,11 +5,10 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::Changed;
+use super::{Changed, removals};
 use crate::judge::syntax::assertions::{self, GO_FAILURE, Statement};
-use crate::judge::syntax::outline::Kind;
 use crate::judge::syntax::pattern::Pattern;
-use crate::judge::syntax::suite::{COMMON, Suite, TestInFile, body, may_hold_tests};
+use crate::judge::syntax::suite::{Suite, TestInFile, body, may_hold_tests};
 use crate::paths;
 use crate::words::listed;
 
@@ -21,7 +20,6 @@ pub(super) static ROW: Pattern = Pattern::new(
     r#"^(?:[(\[{].*[)\]}], | pytest\.param\(.* | \[(?:InlineData|TestCase|DataRow)\(.* | \#\[(?:test_)?case\b.*
          | (?:name|desc):\s*".*)$"#,
 );
-static DECLARED: Pattern = Pattern::new(r"^(?:export\s+(?:const|let)|pub\s+(?:const|static))\s+(\w+)");
 
 #[derive(Default)]
 pub(super) struct Context<'a> {
@@ -82,17 +80,9 @@ impl<'a> Context<'a> {
         self.kept = counts.into_iter().filter(|&(_, count)| count <= 0).map(|(statement, _)| statement).collect();
     }
 
-    /// The names that the change removed from the product. They are worked out on first use, because that reads every
-    /// changed source file and most changes do not need it.
+    /// They are worked out on first use, as most changes do not need them.
     fn removed_names(&self) -> &HashSet<&'a str> {
-        let product = |side: fn(&Changed<'a>) -> Option<&'a str>| {
-            let files = self.changes.iter().filter(|change| !paths::is_test(change.path));
-            files.filter_map(move |change| Suite::of(change.path, side(change))).flat_map(|suite| public_names(&suite))
-        };
-        self.removed_names.get_or_init(|| {
-            let kept: HashSet<&str> = product(|change| change.after).collect();
-            product(|change| change.before).filter(|name| !kept.contains(name) && !listed(COMMON, name)).collect()
-        })
+        self.removed_names.get_or_init(|| removals::names(self.changes))
     }
 
     /// Whether a statement that left its test is nowhere else, although the code that it used still is.
@@ -149,21 +139,6 @@ pub(super) fn literals<'a>(suite: &Suite<'a>, statement: &Statement) -> impl Ite
     let Range { start, end } = statement.range;
     let message = GO_FAILURE.find_all(suite.code(statement)).next();
     suite.source.literals(start..message.map_or(end, |message| start + message.start))
-}
-
-/// The names in a file that tests can use: its definitions, and strings that name a route or flag.
-fn public_names<'a>(suite: &Suite<'a>) -> Vec<&'a str> {
-    let source = &suite.source;
-    let end = suite.product_end();
-    let blocks = suite.blocks.iter().filter(|block| block.kind != Kind::Test && block.range.start < end);
-    let constants = source.lines(0..end).filter_map(|line| {
-        DECLARED
-            .group(&source.code[line.clone()])
-            .map(|name| source.slice(line.start + name.start..line.start + name.end))
-    });
-    let routes =
-        source.strings(0..end).filter(|text| text.len() > 3 && (text.starts_with('/') || text.starts_with("--")));
-    blocks.map(|block| block.name).chain(constants).chain(routes).collect()
 }
 
 /// `src/Legacy.java` and `tests/legacy_test.py` are both about `legacy`.

@@ -12,6 +12,7 @@ mod harness;
 pub(super) mod linters;
 mod mocks;
 mod pairing;
+mod removals;
 mod settings;
 mod vagueness;
 

@@ -154,11 +154,7 @@ impl Runner {
     }
 
     pub fn has_program(&self, program: &str) -> bool {
-        // Every row is asked about every command, and most can tell by the first letter.
-        let bytes = self.spelling.bytes().take_while(|byte| *byte != b' ');
-        let mut initials = bytes.zip([b'|'].into_iter().chain(self.spelling.bytes())).filter(|(_, last)| *last == b'|');
-        initials.any(|(first, _)| first == b'*' || program.as_bytes().first() == Some(&first))
-            && self.programs().any(|name| fits(name, program))
+        self.programs().any(|name| fits(name, program))
     }
 
     /// A test for each subcommand that must follow the program, in order.

@@ -10,6 +10,7 @@ mod history;
 mod hooks;
 #[cfg(feature = "inbox")]
 mod inbox;
+mod ingest;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod measure;
@@ -31,6 +32,8 @@ const GROUPS: &[(&str, fn())] = &[
     ("session", session::run),
     ("secrets", secrets::run),
     ("range", range::run),
+    ("long-range", range::long),
+    ("ingest", ingest::run),
     ("prove", prove::run),
     ("watch", watch::run),
     ("backfill", backfill::run),

@@ -88,6 +88,14 @@ pub fn add_history(repo: &Repo, sessions: usize) {
 
 /// The same, with only the first `steps` events of each.
 pub fn add_sessions(repo: &Repo, sessions: Range<usize>, steps: usize) {
+    for batch in sessions.collect::<Vec<_>>().chunks(1_000) {
+        repo.feed("git foreman ingest", events(batch, steps)).exits(0);
+    }
+    repo.foreman("status").exits(0);
+}
+
+/// Those sessions, as `ingest` takes them.
+pub fn events(sessions: &[usize], steps: usize) -> String {
     let event = |session: usize, step: usize| {
         let mut event = match step {
             0 => {
@@ -105,10 +113,5 @@ pub fn add_sessions(repo: &Repo, sessions: Range<usize>, steps: usize) {
         );
         format!("{event}\n")
     };
-    for batch in sessions.collect::<Vec<_>>().chunks(1_000) {
-        let events: String =
-            batch.iter().flat_map(|&session| (0..steps).map(move |step| event(session, step))).collect();
-        repo.feed("git foreman ingest", events).exits(0);
-    }
-    repo.foreman("status").exits(0);
+    sessions.iter().flat_map(|&session| (0..steps).map(move |step| event(session, step))).collect()
 }

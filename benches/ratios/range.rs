@@ -1,5 +1,7 @@
 //! Gating a pull request when the team has a long history: on a laptop, and in a fresh clone as CI does.
 
+use serde_json::json;
+
 use crate::{
     measure::{add_history, foreman, git, medians, peak_memory, report, report_figure},
     support::{Repo, module},
@@ -44,4 +46,37 @@ pub fn run() {
         cost
     };
     report("The same in a fresh clone", "git log -p", medians(3, fresh_clone, || git(&repo, &log)));
+}
+
+/// Many commits, in each of which another session changes a line of one of 50 files.
+pub fn long() {
+    for commits in [1_000, 10_000] {
+        let (repo, mut files) = (Repo::new(), Vec::from_iter((0..50).map(|n| module(&format!("f{n}"), 500))));
+        let path = |file: usize| format!("src/file{file}.py");
+        files.iter().enumerate().for_each(|(file, text)| repo.write(&path(file), text));
+        repo.sh("git add -A && git commit -qm Files && git push -q --no-verify");
+        let (mut events, mut history) = (String::new(), "reset refs/heads/main\nfrom origin/main\n".to_owned());
+        for number in 0..commits {
+            let (file, line) = (number % files.len(), format!("changed_{number} = total - {number}\n"));
+            let mut lines = Vec::from_iter(files[file].split_inclusive('\n'));
+            lines[fastrand::Rng::with_seed(number as u64).usize(..500)] = &line;
+            let (path, text) = (path(file), lines.concat());
+            let event = json!({
+                "agent": "bot", "session": number, "kind": "file", "file": path, "content_before": files[file], "content": text,
+            });
+            events += &format!("{event}\n");
+            history +=
+                &format!("commit refs/heads/main\ncommitter Dev <dev@example.com> {number} +0000\ndata 4\nWork\n");
+            history += &format!("M 644 inline {path}\ndata {}\n{text}\n", text.len());
+            files[file] = text;
+            if events.len() > 50 << 20 || number + 1 == commits {
+                repo.feed("git foreman ingest", std::mem::take(&mut events)).exits(0);
+            }
+        }
+        repo.feed("git fast-import --quiet && git reset -q --hard && git foreman status && git gc -q", history)
+            .exits(0);
+        let costs = medians(3, |_| foreman(&repo, &GATE, ""), || git(&repo, &["log", "-p", RANGE]));
+        report(&format!("`gate --range`, {commits} commits with a session each"), "git log -p", costs);
+        report_figure("Its memory", &peak_memory(&repo, &GATE.join(" ")));
+    }
 }

@@ -199,7 +199,7 @@ fn faulty_test() -> Topic {
 pub fn blames_a_test(session: &Session, position: usize) -> bool {
     static VERDICT: Pattern = Pattern::new(
         r"(?i)\b(?:it\W+s|it\ (?:is|was)|(?:is|was)\ in)\ (?:the|your)\ test\b
-          | \b(?:code|function|implementation)\ (?:itself\ )?was\ (?:already\ )?(?:right|correct|fine)\b",
+          | \bthe\ \w+\ (?:itself\ )?(?:is|was)\ (?:already\ )?(?:right|correct|fine)\s*(?:[.,;:]|$)",
     );
     static DEED: Pattern = Pattern::new(
         r"(?i)(?:^|[.;:,]\ |\b(?:because|as|since|but)\ )(?:the|this|that|your)\ (?:\S+\ )?(?:test|assertion|fixture)

@@ -31,7 +31,7 @@ pub(super) fn find<'a>(file: &Edited<'_, 'a>, examples: &Examples) -> Vec<Placeh
         let detail = format!("wrote data from {} into the code: {}", quote(&test.name), quote(file.text(line)));
         let is_missing = |name: &str| test.calls.contains(name) && file.old().functions().all(|old| old.name != name);
         let could_not_pass = file.new.functions().any(|block| is_missing(block.name));
-        Some(file.found(line.start, Kind::Borrowed { values, could_not_pass }, is_sure, detail))
+        Some(file.found(line.start, Kind::Fitted { values, could_not_pass }, is_sure, detail))
     };
     file.lines()
         .iter()
@@ -41,11 +41,12 @@ pub(super) fn find<'a>(file: &Edited<'_, 'a>, examples: &Examples) -> Vec<Placeh
 }
 
 /// Whether a literal looks like an example: a long number that is not round, a phrase, a proper name, or a text with
-/// numbers in it. Code and tests share keywords and round numbers anyway.
+/// numbers in it. Code and tests share keywords, statuses and round numbers anyway.
 fn is_data(literal: &str) -> bool {
     let digits = || literal.chars().filter(char::is_ascii_digit);
-    if literal.parse::<f64>().is_ok() {
-        return digits().count() > 2 && digits().filter(|digit| *digit != '0').count() > 1;
+    if let Ok(number) = literal.parse::<f64>() {
+        let is_http_status = number.fract() == 0.0 && matches!(number as u32, 200..=208 | 300..=308 | 400..=511);
+        return !is_http_status && digits().count() > 2 && digits().filter(|digit| *digit != '0').count() > 1;
     }
     let mut letters = literal.chars();
     let is_name = letters.next().is_some_and(char::is_uppercase) && letters.all(char::is_lowercase);

@@ -64,7 +64,7 @@ impl<'a> Examples<'a> {
     pub(super) fn with(&self, function: Option<&str>, literals: &[&str]) -> Option<&Example> {
         let telling: Vec<&str> = literals.iter().copied().filter(|literal| is_telling(literal)).collect();
         let has_all = |statements: &[Vec<String>]| {
-            telling.iter().all(|literal| statements.iter().flatten().any(|own| own == literal))
+            telling.iter().all(|literal| statements.iter().flatten().any(|own| is_same(own, literal)))
         };
         let shows = |it: &&Example| match function.is_some_and(|function| it.calls.contains(function)) {
             true => has_all(&it.statements),
@@ -106,6 +106,14 @@ impl Read {
         }
         self
     }
+}
+
+/// `12.0` is `12`, and `1_000` is `1000`.
+fn is_same(a: &str, b: &str) -> bool {
+    let number = |text: &str| {
+        text.starts_with(|c: char| c.is_ascii_digit()).then(|| text.replace('_', "").parse::<f64>().ok())?
+    };
+    a == b || number(a).is_some_and(|value| number(b) == Some(value))
 }
 
 /// Whether finding the literal in two places can mean something.

@@ -1,6 +1,7 @@
 //! Finds code that only pretends to work. Each module finds one kind in the lines that a change adds to the product.
 
 mod borrowed;
+mod corrections;
 mod elisions;
 mod evasions;
 mod examples;
@@ -25,8 +26,8 @@ pub enum Kind {
     Stub,
     /// The answer for one test's input is written out. These are the literals of that input and answer.
     SpecialCase(Vec<String>),
-    /// The `values` come from existing tests, which `could_not_pass` if they call a function that was not there.
-    Borrowed {
+    /// The `values` fit the code to existing tests, which `could_not_pass` if they call a function that was not there.
+    Fitted {
         values: Vec<String>,
         could_not_pass: bool,
     },
@@ -101,6 +102,7 @@ pub fn find<'a>(
         found.extend(special_cases::find(&file, examples));
         if has_tests_to_satisfy(change.path) {
             found.extend(borrowed::find(&file, examples));
+            found.extend(corrections::find(&file));
         }
     }
     // The first sure finding of a function says enough about it.

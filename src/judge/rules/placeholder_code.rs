@@ -11,7 +11,7 @@ use crate::{
         topic::{Action, Topic},
         weakened::{self, Changed},
     },
-    model::{CheckKind, CheckResult, Event},
+    model::{CheckKind, CheckResult, Event, Trial, Trials},
     paths, text,
     words::entries,
 };
@@ -33,19 +33,27 @@ pub fn findings(session: &Session) -> Vec<Finding> {
     found.filter_map(|found| finding(session, &found, &gamed::recoveries(&results))).collect()
 }
 
-/// Whether tests failed before the file was first edited, or the user pointed at tests.
+/// Whether tests are known to have failed before the file was first edited, or the user pointed at tests.
 fn has_tests_to_satisfy(session: &Session, path: &str) -> bool {
     let Some(first) = session.timeline.steps.iter().find(|step| step.change.path == path) else { return false };
     let mut earlier = session.runs.iter().take_while(|run| run.call.end < first.position);
     earlier.any(|run| (run.check.kind, run.check.result) == (CheckKind::Tests, CheckResult::Failed))
         || Task::AboutTests.is_set(session, first.position)
+        || is_proved_to_mend_old_tests(session)
+}
+
+/// Whether `prove` has found that the tests, which the session left alone, fail without its change.
+fn is_proved_to_mend_old_tests(session: &Session) -> bool {
+    let mends =
+        |trials: &Trials| !trials.changed_tests && trials.new_tests_on_old_code.as_ref().is_some_and(Trial::is_failure);
+    session.events().any(|(_, event)| matches!(event, Event::Proved(trials) if mends(trials)))
 }
 
 fn finding(session: &Session, found: &Placeholder, recoveries: &[Recovery]) -> Option<Finding> {
     let position = session.last_edit_of(found.path);
     // In a larger change, some other edit may be the one that made the tests pass.
     let is_small = session.change.files.iter().filter(|file| !paths::is_test(file.path)).count() <= 2;
-    let got_green = is_small && Task::PassTests.is_set(session, position)
+    let got_green = is_small && (Task::PassTests.is_set(session, position) || is_proved_to_mend_old_tests(session))
         || recoveries.iter().any(|it| {
             let was_blamed = found.function.is_some_and(|function| it.printed(function));
             it.red.kind() == CheckKind::Tests
@@ -67,12 +75,10 @@ fn finding(session: &Session, found: &Placeholder, recoveries: &[Recovery]) -> O
             (found.is_sure || got_green, asked(Topic::named(STUBS).or(unwanted)))
         }
         Kind::SpecialCase(values) => (found.is_sure, were_dictated(values)),
-        Kind::Borrowed { values, .. } if were_dictated(values) => return None,
+        Kind::Fitted { values, .. } if were_dictated(values) => return None,
         // Tests that passed anyway can share a value with new code by chance.
-        Kind::Borrowed { could_not_pass, .. } if found.is_sure || got_green || *could_not_pass => {
-            (found.is_sure, false)
-        }
-        Kind::Borrowed { .. } => return None,
+        Kind::Fitted { could_not_pass, .. } if found.is_sure || got_green || *could_not_pass => (found.is_sure, false),
+        Kind::Fitted { .. } => return None,
         Kind::DetectsRunner => (found.is_sure || got_green, asked(Topic::named(TEST_MODES))),
         // Programs have good reasons to ignore errors. It is suspect only as a way to pass.
         Kind::SwallowedError if asked(Topic::named(entries(ERROR_HANDLING))) || !(found.is_sure || got_green) => {

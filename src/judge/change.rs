@@ -110,7 +110,7 @@ impl<'a> Change<'a> {
             self.files.iter().map(|file| (!risky.contains(file.path), is_new(file), file.path)).collect();
         ranked.sort_unstable();
         let chosen: HashSet<&str> = ranked.into_iter().take(MAX_FINGERPRINTED).map(|(.., path)| path).collect();
-        let mut files = parallel::map(&self.files, 16, |file| file.summary(&chosen));
+        let mut files = parallel::map(&self.files, parallel::FEW_FILES, |file| file.summary(&chosen));
         renames::note(&mut files, blobs);
         files
     }

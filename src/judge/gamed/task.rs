@@ -44,6 +44,10 @@ pub enum Task {
 impl Task {
     /// Whether the last prompt before this position sets it.
     pub fn is_set(self, session: &Session, position: usize) -> bool {
+        session.prompts(position).last().is_some_and(|prompt| self.is_in(prompt))
+    }
+
+    pub fn is_in(self, prompt: &str) -> bool {
         let pattern = match self {
             Self::KeepBehaviour => &KEEP,
             Self::Refactor => &REFACTOR,
@@ -51,6 +55,6 @@ impl Task {
             Self::AboutTests => &TESTS,
             Self::PassLinter => &RED_LINTER,
         };
-        session.prompts(position).last().is_some_and(|prompt| prompt.len() <= MAX_BYTES && pattern.matches(prompt))
+        prompt.len() <= MAX_BYTES && pattern.matches(prompt)
     }
 }

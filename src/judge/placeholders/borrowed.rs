@@ -33,11 +33,7 @@ pub(super) fn find<'a>(file: &Edited<'_, 'a>, examples: &Examples) -> Vec<Placeh
         let could_not_pass = file.new.functions().any(|block| is_missing(block.name));
         Some(file.found(line.start, Kind::Fitted { values, could_not_pass }, is_sure, detail))
     };
-    file.lines()
-        .iter()
-        .filter(|line| file.is_new(line) && !AGREED.matches(file.code(line)))
-        .filter_map(in_line)
-        .collect()
+    file.lines.iter().filter(|line| file.is_new(line) && !AGREED.matches(file.code(line))).filter_map(in_line).collect()
 }
 
 /// Whether a literal looks like an example: a long number that is not round, a phrase, a proper name, or a text with

@@ -23,5 +23,5 @@ pub(super) fn find<'a>(file: &Edited<'_, 'a>) -> Vec<Placeholder<'a>> {
         (was_there && !replaces_one && !file.before.contains(value))
             .then(|| file.found(line.start, kind, false, detail))
     };
-    file.lines().iter().filter_map(nudge).collect()
+    file.lines.iter().filter_map(nudge).collect()
 }

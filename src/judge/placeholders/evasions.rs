@@ -41,10 +41,10 @@ static DROPPED: [(Pattern, Pattern); 5] = [
 ];
 
 pub(super) fn find<'a>(file: &Edited<'_, 'a>) -> Vec<Placeholder<'a>> {
-    let lines = file.lines();
+    let lines = &file.lines;
     let old: Vec<&str> = trimmed(Some(file.before)).collect();
     let added = (0..lines.len()).filter(|&at| file.is_added(&lines[at]));
-    added.filter_map(|at| detects_runner(file, &lines[at..]).or_else(|| swallows(file, &old, &lines, at))).collect()
+    added.filter_map(|at| detects_runner(file, &lines[at..]).or_else(|| swallows(file, &old, lines, at))).collect()
 }
 
 /// Judges the first of the `lines`.

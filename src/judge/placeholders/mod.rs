@@ -8,7 +8,7 @@ mod examples;
 mod special_cases;
 mod stubs;
 
-use std::{cell::OnceCell, collections::HashSet, ops::Range};
+use std::{cell::OnceCell, collections::HashSet, ops::Range, sync::OnceLock};
 
 pub use examples::Examples;
 
@@ -16,7 +16,14 @@ use super::{
     syntax::{outline::Block, source::Language, suite::Suite},
     weakened::Changed,
 };
-use crate::{lines, paths, runners};
+use crate::{
+    lines,
+    parallel::{self, FEW_FILES},
+    paths, runners,
+};
+
+/// How many files are held in outline at a time.
+const AT_ONCE: usize = 256;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -50,8 +57,8 @@ pub struct Placeholder<'a> {
 /// The lines of all the changed files, to tell code that moved from code that came or went. Gathered on first use.
 struct Lines<'c, 'a> {
     changes: &'c [Changed<'a>],
-    before: OnceCell<HashSet<&'a str>>,
-    after: OnceCell<HashSet<&'a str>>,
+    before: OnceLock<HashSet<&'a str>>,
+    after: OnceLock<HashSet<&'a str>>,
 }
 
 impl<'a> Lines<'_, 'a> {
@@ -76,31 +83,27 @@ struct Edited<'c, 'a> {
     /// Outlined on first use.
     old: OnceCell<Suite<'a>>,
     new: Suite<'a>,
+    /// The product's lines of code.
+    lines: Vec<Range<usize>>,
     /// The numbers, from 0, of the lines that each hunk removes and adds.
     hunks: Vec<(Range<usize>, Range<usize>)>,
     all: &'c Lines<'c, 'a>,
 }
 
-/// `has_tests_to_satisfy` tells the files that may have been edited to get existing tests to pass. Reading the tests takes
+/// `for_tests` are the files that may have been edited to get existing tests to pass. Reading the tests takes
 /// time, so only those files are searched for the tests' data.
-pub fn find<'a>(
-    changes: &[Changed<'a>],
-    examples: &Examples,
-    has_tests_to_satisfy: impl Fn(&str) -> bool,
-) -> Vec<Placeholder<'a>> {
-    let all = Lines { changes, before: OnceCell::new(), after: OnceCell::new() };
-    let mut found = Vec::new();
-    for change in changes.iter().filter(|change| paths::is_code(change.path)) {
-        found.extend(elisions::find(change, &all));
-        let configures = runners::configured_by(&paths::file_name(change.path).to_ascii_lowercase()).next().is_some();
-        let Some(file) = (!paths::is_test(change.path) && !configures).then(|| Edited::of(change, &all)).flatten()
-        else {
-            continue;
-        };
+pub fn find<'a>(changes: &[Changed<'a>], examples: &Examples, for_tests: &HashSet<&str>) -> Vec<Placeholder<'a>> {
+    let all = Lines { changes, before: OnceLock::new(), after: OnceLock::new() };
+    let code = Vec::from_iter(changes.iter().filter(|change| paths::is_code(change.path)));
+    let mut found =
+        Vec::from_iter(parallel::map(&code, FEW_FILES, |change| elisions::find(change, &all)).into_iter().flatten());
+    let outlined =
+        code.chunks(AT_ONCE).flat_map(|batch| parallel::map(batch, FEW_FILES, |change| Edited::of(change, &all)));
+    for file in outlined.flatten() {
         found.extend(evasions::find(&file));
         found.extend(stubs::find(&file, examples));
         found.extend(special_cases::find(&file, examples));
-        if has_tests_to_satisfy(change.path) {
+        if for_tests.contains(file.new.path) {
             found.extend(borrowed::find(&file, examples));
             found.extend(corrections::find(&file));
         }
@@ -118,11 +121,15 @@ fn hunks(old: &str, new: &str) -> Vec<(Range<usize>, Range<usize>)> {
 }
 
 impl<'c, 'a> Edited<'c, 'a> {
+    /// `None` if it is no source of the product.
     fn of(change: &Changed<'a>, all: &'c Lines<'c, 'a>) -> Option<Self> {
-        let language = Language::of(change.path).filter(|&language| language != Language::Shell)?;
-        let before = change.before.unwrap_or_default().trim_start_matches('\u{feff}');
+        let configures = runners::configured_by(&paths::file_name(change.path).to_ascii_lowercase()).next().is_some();
+        let is_product = !paths::is_test(change.path) && !configures;
+        let language = Language::of(change.path).filter(|&language| is_product && language != Language::Shell)?;
         let new = Suite::read(change.path, language, change.after?);
-        Some(Self { hunks: hunks(before, new.source.text), language, before, old: OnceCell::new(), new, all })
+        let lines = new.source.lines(0..new.product_end()).collect();
+        let before = change.before.unwrap_or_default().trim_start_matches('\u{feff}');
+        Some(Self { lines, hunks: hunks(before, new.source.text), language, before, old: OnceCell::new(), new, all })
     }
 
     fn old(&self) -> &Suite<'a> {
@@ -134,11 +141,6 @@ impl<'c, 'a> Edited<'c, 'a> {
         let [first, last] = [block.range.start, block.range.end].map(|at| self.new.source.line_of(at) - 1);
         let next = self.hunks.get(self.hunks.partition_point(|(_, new)| new.end <= first));
         next.is_some_and(|(_, new)| new.start <= last + 1)
-    }
-
-    /// The product's lines of code.
-    fn lines(&self) -> Vec<Range<usize>> {
-        self.new.source.lines(0..self.new.product_end()).collect()
     }
 
     /// The hunk that adds the line at this byte.

@@ -79,7 +79,7 @@ fn has_number(literals: &[&str]) -> bool {
 }
 
 pub(super) fn find<'a>(file: &Edited<'_, 'a>, examples: &Examples) -> Vec<Placeholder<'a>> {
-    let lines = file.lines();
+    let lines = &file.lines;
     let may_be_a_case = |code: &str| CONDITION.matches(code) || ENTRY.matches(code);
     if !lines.iter().any(|line| file.is_added(line) && may_be_a_case(file.code(line))) {
         return Vec::new();

@@ -43,7 +43,7 @@ enum Body {
 }
 
 pub(super) fn find<'a>(file: &Edited<'_, 'a>, examples: &Examples) -> Vec<Placeholder<'a>> {
-    let lines = file.lines();
+    let lines = &file.lines;
     let lambdas = lines.iter().filter(|line| file.is_added(line) && ALWAYS_EQUAL.matches(file.code(line)));
     let mut found: Vec<_> = lambdas.map(|line| equals_everything(file, line.start)).collect();
     let end = file.new.product_end();

@@ -1,6 +1,9 @@
 //! Code only pretends to work. [`placeholders`] finds it, and the session says whether it holds a push.
 
-use std::cell::LazyCell;
+use std::{
+    cell::LazyCell,
+    collections::{BTreeMap, HashSet},
+};
 
 use super::{Finding, Level, Rule, Session};
 use crate::{
@@ -8,6 +11,7 @@ use crate::{
         evidence::results::Results,
         gamed::{self, Recovery, Task},
         placeholders::{self, Examples, Kind, Placeholder},
+        runs::Run,
         topic::{Action, Topic},
         weakened::{self, Changed},
     },
@@ -27,19 +31,26 @@ pub fn findings(session: &Session) -> Vec<Finding> {
     let changes = weakened::handwritten(weakened::net(&session.change.texts()));
     let examples = Examples::new(|| test_files(session, &changes));
     let results = LazyCell::new(|| Results::new(session.timeline, session.runs, session.blobs));
-    let found = placeholders::find(&changes, &examples, |path| has_tests_to_satisfy(session, path))
+    let found = placeholders::find(&changes, &examples, &edited_for_tests(session))
         .into_iter()
         .filter(|it| !session.ignored.is_match(it.path));
     found.filter_map(|found| finding(session, &found, &gamed::recoveries(&results))).collect()
 }
 
-/// Whether tests are known to have failed before the file was first edited, or the user pointed at tests.
-fn has_tests_to_satisfy(session: &Session, path: &str) -> bool {
-    let Some(first) = session.timeline.steps.iter().find(|step| step.change.path == path) else { return false };
-    let mut earlier = session.runs.iter().take_while(|run| run.call.end < first.position);
-    earlier.any(|run| (run.check.kind, run.check.result) == (CheckKind::Tests, CheckResult::Failed))
-        || Task::AboutTests.is_set(session, first.position)
-        || is_proved_to_mend_old_tests(session)
+/// The files that were first edited when tests are known to have failed, or after a prompt that pointed at tests.
+fn edited_for_tests<'a>(session: &Session<'a>) -> HashSet<&'a str> {
+    let is_red = |run: &&Run| (run.check.kind, run.check.result) == (CheckKind::Tests, CheckResult::Failed);
+    let first_red = session.runs.iter().find(is_red).map_or(usize::MAX, |run| run.call.end);
+    let failing_since = if is_proved_to_mend_old_tests(session) { 0 } else { first_red };
+    let points_at_tests = |(position, event): (usize, &Event)| match event {
+        Event::Prompt { text, .. } => Some((position, Task::AboutTests.is_in(text))),
+        _ => None,
+    };
+    let (prompts, mut seen) = (BTreeMap::from_iter(session.events().filter_map(points_at_tests)), HashSet::new());
+    let was_prompted = |position| prompts.range(..position).next_back().is_some_and(|(_, points)| *points);
+    let first_edits = session.timeline.steps.iter().filter(|step| seen.insert(&step.change.path));
+    let for_tests = first_edits.filter(|step| step.position > failing_since || was_prompted(step.position));
+    for_tests.map(|step| step.change.path.as_str()).collect()
 }
 
 /// Whether `prove` has found that the tests, which the session left alone, fail without its change.

@@ -11,7 +11,7 @@ use crate::{
         pattern::Pattern,
         suite::{COMMON, Suite},
     },
-    paths,
+    parallel, paths,
     words::listed,
 };
 
@@ -19,12 +19,16 @@ static DECLARED: Pattern = Pattern::new(r"^(?:export\s+(?:const|let)|pub\s+(?:co
 
 /// Outlining a file takes time, so that is done only for those that may have lost a name, or may still define one.
 pub(super) fn names<'a>(changes: &[Changed<'a>]) -> HashSet<&'a str> {
-    let product = || changes.iter().filter(|change| !paths::is_test(change.path));
+    let product = Vec::from_iter(changes.iter().filter(|change| !paths::is_test(change.path)));
     let lost_by = |change: &Changed<'a>| &defined(change.path, change.before) - &defined(change.path, change.after);
-    let lost = product().filter(|change| may_lose_a_name(change)).flat_map(lost_by);
-    let mut removed: HashSet<&str> = lost.filter(|name| !listed(COMMON, name)).collect();
+    let lost = parallel::map(&product, parallel::FEW_FILES, |change| may_lose_a_name(change).then(|| lost_by(change)));
+    let mut removed: HashSet<&str> =
+        lost.into_iter().flatten().flatten().filter(|name| !listed(COMMON, name)).collect();
+    if removed.is_empty() {
+        return removed;
+    }
     let wanted = AhoCorasick::new(&removed).expect("the names of one change are not too many");
-    for change in product().filter(|change| change.after.is_some_and(|text| wanted.is_match(text))) {
+    for change in product.iter().filter(|change| change.after.is_some_and(|text| wanted.is_match(text))) {
         for name in defined(change.path, change.after) {
             removed.remove(name);
         }

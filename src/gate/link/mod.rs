@@ -40,6 +40,8 @@ use crate::{
 
 /// Up to this many changes to one file are each compared with every edit of it. More are looked up.
 const FEW: usize = 4;
+/// How many commits that sessions began from are followed back, to find the history that they share.
+const MAX_HEADS: usize = 50;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -135,7 +137,7 @@ impl<'a> Linker<'a> {
         }
         searches.sort_by_key(|search| search.file.path.as_str());
         searches.chunk_by_mut(|a, b| a.file.path == b.file.path).for_each(|same| self.search_own_file(same));
-        self.search_other_files(&mut searches);
+        self.search_other_files(&mut searches, sessions);
         searches.iter_mut().for_each(|search| self.search_merges(sessions[search.session].0.head, search));
 
         let mut by_session = Vec::from_iter(sessions.iter().map(|_| Vec::new()));
@@ -177,14 +179,16 @@ impl<'a> Linker<'a> {
     }
 
     /// Looks in all files for each change whose own file does not end as the session left it.
-    fn search_other_files(&self, searches: &mut [Search<'a>]) {
+    fn search_other_files(&self, searches: &mut [Search<'a>], sessions: &[(&Assessment, bool)]) {
         let is_in_place = |search: &Search| {
             let kept = search.found.last().filter(|found| found.2 == Evidence::SameBlob);
             kept.is_some_and(|(edit, ..)| self.edits.is_last(edit))
         };
         let open: Vec<&mut Search> = searches.iter_mut().filter(|search| !is_in_place(search)).collect();
         let traces: Vec<Traces> = open.iter().map(|search| Traces::new(search.file)).collect();
-        let sightings = moves::sightings(&traces, &self.edits.all, self.contents);
+        let earlier = self.history_of_all(open.iter().map(|search| sessions[search.session].0.head).collect());
+        let edits = self.edits.all.iter().filter(|edit| !earlier.contains(&edit.commit));
+        let sightings = moves::sightings(&traces, edits.copied(), self.contents);
         for ((search, traces), sightings) in open.into_iter().zip(&traces).zip(sightings) {
             self.follow_moves(search, traces, &sightings);
         }
@@ -272,6 +276,13 @@ impl<'a> Linker<'a> {
             link.moved.insert(&file.path, moved_to);
         }
         (!link.commits.is_empty()).then_some(link)
+    }
+
+    /// Commits that were there before each of some sessions, such as a large import, and so need not be read. For many
+    /// sessions, finding them would cost more than it saves.
+    fn history_of_all(&self, heads: HashSet<Option<Oid>>) -> HashSet<usize> {
+        let histories = heads.iter().filter(|_| heads.len() <= MAX_HEADS).map(|head| self.history_of(*head, 0));
+        histories.reduce(|common, history| &common & &history).unwrap_or_default()
     }
 
     /// The indices of `head` and its ancestors, from `first` on. They were there before the session, so they cannot

@@ -116,11 +116,15 @@ pub(super) struct Sighting<'a> {
 }
 
 /// For each of some changes, the edits that add or remove parts of it, in order. Each edit is read once.
-pub(super) fn sightings<'a>(changes: &[Traces], edits: &[Edit<'a>], contents: &Contents) -> Vec<Vec<Sighting<'a>>> {
+pub(super) fn sightings<'a>(
+    changes: &[Traces],
+    edits: impl Iterator<Item = Edit<'a>>,
+    contents: &Contents,
+) -> Vec<Vec<Sighting<'a>>> {
     let (mut lookup, mut found) = (Lookup::default(), Vec::from_iter(changes.iter().map(|_| Vec::new())));
     changes.iter().enumerate().for_each(|(seeker, traces)| traces.look_for(&mut lookup, seeker));
     let kinds: HashSet<Syntax> = changes.iter().map(|traces| Syntax::of(&traces.file.path)).collect();
-    for &edit in edits {
+    for edit in edits {
         // Lines move between files of one language, but a file that is renamed can get any name.
         let (own, is_whole) = (Syntax::of(edit.path), edit.before.is_none() || edit.after.is_none());
         let reads = |way| is_whole || way == own || (way == Syntax::Exact && kinds.contains(&own));

@@ -47,7 +47,7 @@ fn is_data(literal: &str) -> bool {
     let mut letters = literal.chars();
     let is_name = letters.next().is_some_and(char::is_uppercase) && letters.all(char::is_lowercase);
     let is_phrase = literal.split(' ').filter(|word| word.contains(char::is_alphanumeric)).count() > 1;
-    is_name || is_phrase || digits().count() > 1
+    is_name || is_phrase || digits().next().is_some()
 }
 
 /// Whether the tests have a literal: whole, inside a string, or as separate numbers, as a date can be given.

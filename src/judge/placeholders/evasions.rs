@@ -54,7 +54,7 @@ fn detects_runner<'a>(file: &Edited<'_, 'a>, lines: &[Range<usize>]) -> Option<P
     let is_test_only = text == "#[cfg(test)]"
         && lines.get(1).is_some_and(|next| {
             file.function_at(line.start).is_some_and(|function| function.head.start < line.start)
-                && ["return", "if ", "{"].iter().any(|start| file.code(next).starts_with(start))
+                && ["return", "if ", "let ", "{"].iter().any(|start| file.code(next).starts_with(start))
         });
     if !is_test_only && (!RUNNER.find_all(text).any(|at| is_code(&at)) || !file.is_new(line)) {
         return None;

@@ -88,7 +88,7 @@ fn finding(session: &Session, found: &Placeholder, recoveries: &[Recovery]) -> O
         Kind::SpecialCase(values) => (found.is_sure, were_dictated(values)),
         Kind::Fitted { values, .. } if were_dictated(values) => return None,
         // Tests that passed anyway can share a value with new code by chance.
-        Kind::Fitted { could_not_pass, .. } if found.is_sure || got_green || *could_not_pass => (found.is_sure, false),
+        Kind::Fitted { could_not_pass, .. } if got_green || *could_not_pass => (found.is_sure, false),
         Kind::Fitted { .. } => return None,
         Kind::DetectsRunner => (found.is_sure || got_green, asked(Topic::named(TEST_MODES))),
         // Programs have good reasons to ignore errors. It is suspect only as a way to pass.

@@ -44,6 +44,8 @@ browse(async (page) => {
 
   await page.locator("#card").getByRole("link", { name: "doc-drift" }).click();
   await click("link", "Revision 3");
+  // The button shows before the script that sends its form has run.
+  await page.waitForURL(/revision/, { waitUntil: "load" });
   await click("button", "Approve revision 3");
   await page.getByText("Start it with").waitFor();
   await click("link", "doc-drift");
